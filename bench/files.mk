@@ -1,0 +1,1 @@
+# The files of bench/, for Makefile.am.

@@ -1,0 +1,31 @@
+# The files of model/, for Makefile.am.
+
+library_sources += \
+	model/base/assets.c \
+	model/base/assets.h \
+	model/base/base.c \
+	model/base/base.h \
+	model/base/names.c \
+	model/base/names.h \
+	model/base/text.h \
+	model/rows/batch.c \
+	model/rows/batch.h \
+	model/rows/cause.c \
+	model/rows/cause.h \
+	model/rows/host.c \
+	model/rows/host.h \
+	model/rows/memory.c \
+	model/rows/memory.h \
+	model/rows/rows.h \
+	model/rows/run.c \
+	model/rows/run.h \
+	model/rows/table.c \
+	model/rows/table.h \
+	model/rows/work.c \
+	model/rows/work.h \
+	model/workload/recording.h \
+	model/workload/workload.c \
+	model/workload/workload.h
+
+EXTRA_DIST += \
+	model/base/embed.sh

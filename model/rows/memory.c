@@ -1,0 +1,39 @@
+/* The columns of the tables in memory.h. */
+#include "model/rows/memory.h"
+
+static const char *const action_words[] = {"start", "alloc", "free", "reserve", "release", NULL};
+
+#define ROW OrrAllocationRow
+static const OrrColumn allocation_columns[] = {
+    {ORR_ID("device_id", item.device, ORR_TABLE_DEVICE), .hashed = true},
+    {ORR_ID("stream_id", item.stream, ORR_TABLE_STREAM)},
+    {ORR_INT64("bytes", item.bytes), .hashed = true},
+    {ORR_NAME("name_id", item.name)},
+    {ORR_NAME("usage_id", item.usage)},
+    {ORR_NAME("site_id", item.site)},
+    {ORR_NAME("stack_id", item.stack)},
+    {ORR_INT64("recorded_address", item.recorded_address)},
+    {ORR_INT64("address", address), .hashed = true},
+    {0},
+};
+const OrrTableInfo orr_allocation_table = {"allocation_row", sizeof(OrrAllocation), sizeof(ROW),
+                                           allocation_columns};
+#undef ROW
+
+#define ROW OrrMemoryRow
+static const OrrColumn memory_columns[] = {
+    {ORR_ENUM("action", item.action, action_words), .hashed = true},
+    {ORR_ID("device_id", item.device, ORR_TABLE_DEVICE), .hashed = true},
+    {ORR_ID("thread_id", item.thread, ORR_TABLE_THREAD)},
+    {ORR_ID("allocation_id", item.allocation, ORR_TABLE_ALLOCATION), .hashed = true},
+    {ORR_INT64("recorded_ns", item.recorded_ns)},
+    {ORR_INT64("recorded_allocated_bytes", item.recorded_allocated_bytes)},
+    {ORR_INT64("recorded_reserved_bytes", item.recorded_reserved_bytes)},
+    {ORR_INT64("time_ns", time_ns), .hashed = true},
+    {ORR_INT64("allocated_bytes", allocated_bytes), .hashed = true},
+    {ORR_INT64("reserved_bytes", reserved_bytes), .hashed = true},
+    {0},
+};
+const OrrTableInfo orr_memory_table = {"memory_row", sizeof(OrrMemoryEvent), sizeof(ROW),
+                                       memory_columns};
+#undef ROW

@@ -1,0 +1,58 @@
+/* Rows about a run as a whole: its steps, its diagnostics and its headline. */
+#pragma once
+
+#include "model/rows/table.h"
+
+typedef enum {
+    ORR_BOUND_UNKNOWN, /* the step launched nothing */
+    ORR_BOUND_HOST,
+    ORR_BOUND_DEVICE,
+} OrrBound;
+
+/* Device figures cover the work launched during the step, by any thread of its process. */
+typedef struct {
+    OrrSpan span; /* on the host */
+    OrrTime device_span_ns;
+    OrrTime device_busy_ns;
+    OrrTime period_ns; /* from the end of the step before's device work to the end of its own */
+    OrrTime recorded_period_ns;
+    OrrName name;
+    OrrId process;
+    OrrId scope;      /* 0 where the device span stands in for a step */
+    int32_t position; /* among its process's steps, from 0 */
+    uint8_t bound;    /* OrrBound */
+} OrrStep;
+
+/* Something repaired, skipped or found. */
+typedef struct {
+    int64_t count;
+    OrrName kind; /* lower_case_words */
+    OrrName message;
+} OrrDiagnostic;
+
+typedef struct {
+    OrrDiagnostic item;
+    bool added;
+} OrrDiagnosticRow;
+
+typedef struct {
+    OrrName format;     /* of the recording: "kineto", "nsight", "workload", "library"... */
+    bool partial;       /* the input was cut short */
+    bool simulated;     /* made by a simulator: free of noise, and its dependencies are stated */
+    bool python_stacks; /* recorded with Python stacks, which inflate host time */
+} OrrSource;
+
+/* The only row of its table, put last. The store adds the digest. */
+typedef struct {
+    OrrSource item;
+    OrrName scenario; /* the what-if flags, as a shell would take them */
+    OrrTime device_span_ns;
+    OrrTime recorded_device_span_ns;
+    OrrTime critical_path_ns;
+    OrrTime unexplained_ns;
+    OrrTime period_ns; /* the median over steps */
+    OrrTime recorded_period_ns;
+} OrrRunRow;
+
+extern const char *const orr_bound_words[];
+extern const OrrTableInfo orr_step_table, orr_diagnostic_table, orr_run_table;

@@ -1,0 +1,41 @@
+/* A workload while profilers' readers fill it, and the stage that ties their loose events together.
+ *
+ * A reader only translates. It adds a process for each rank, then scopes, calls and commands in
+ * any order, with times in [0, ORR_MAX_TIME] and no end before its start. It leaves out what
+ * orr_recording_link() derives: a scope's parent; a call's kind, scope, stream and event; a
+ * command's call and segment. */
+#pragma once
+
+#include "model/workload/workload.h"
+
+/* What a profiler's sync record says about the call with this correlation. 0 is unknown. */
+typedef struct {
+    OrrId process;
+    uint32_t correlation;
+    OrrId stream;               /* that the call records on, makes wait or synchronizes */
+    uint32_t event_correlation; /* of the record call whose event it waits for */
+    OrrId event_stream;         /* that the event was recorded on */
+} OrrSyncRecord;
+
+typedef struct {
+    OrrWorkload *workload;
+    GArray *sync_records; /* OrrSyncRecord */
+    bool python_frames;   /* keep Python frames as scopes */
+} OrrRecording;
+
+/* Once, after the last reader:
+ * - gives a rank to each process without one, and refuses two processes of one rank;
+ * - sorts scopes, calls and commands by start on the common clock (time + base_ns), so that the
+ *   order of events in a file does not matter; outer before inner, and untimed commands by launch;
+ * - names each call's kind, and marks as collectives the kernels that are so by name;
+ * - joins commands and sync records to calls by process and correlation;
+ * - nests scopes and calls, and makes a segment of each graph launch's commands;
+ * - counts what does not fit in diagnostics. */
+bool orr_recording_link(OrrRecording *recording, GError **error);
+
+/* The kind of a CUDA or HIP call, runtime or driver, by its name without version suffix. */
+OrrCallKind orr_call_kind_of(const char *name);
+
+/* The fingerprint of a segment made of these commands: 64 hex digits over their kinds, names,
+ * geometries and sizes. */
+OrrName orr_segment_fingerprint(const OrrWorkload *workload, const OrrId *commands, size_t count);

@@ -1,0 +1,17 @@
+/* Turns the inputs on a command line, of any format, into one workload. */
+#pragma once
+
+#include "model/workload/workload.h"
+#include "traces/input/input.h"
+
+typedef struct {
+    bool python_frames; /* keep a trace's Python frames as scopes */
+    bool strict;        /* a hazard in a workload file is ORR_ERROR_CHECK */
+    const OrrProgress *progress;
+} OrrLoadOptions;
+
+/* `paths` is NULL-terminated: one input, or a folder or list of one recording per rank. */
+OrrWorkload *orr_load(const char *const *paths, const OrrLoadOptions *options, GError **error);
+
+/* The same for one input that is already open. */
+OrrWorkload *orr_load_input(OrrInput *input, const OrrLoadOptions *options, GError **error);

@@ -1,0 +1,46 @@
+/* The event queue: the only thing that moves virtual time. */
+#pragma once
+
+#include "model/base/base.h"
+
+typedef void (*OrrHandler)(void *data);
+
+typedef struct {
+    OrrTime at_ns;
+    uint64_t serial;
+    OrrHandler handler;
+    void *data;
+} OrrEvent;
+
+/* Zeroed, it is empty and at time 0. */
+typedef struct {
+    OrrTime now_ns;
+    uint64_t scheduled; /* events so far */
+    OrrEvent *heap;
+    size_t length;
+    size_t capacity;
+} OrrQueue;
+
+/* Drops the events that are left, without running them. */
+void orr_queue_clear(OrrQueue *queue);
+
+/* An instant in the past counts as now. */
+void orr_queue_schedule(OrrQueue *queue, OrrTime at_ns, OrrHandler handler, void *data);
+
+/* Moves time to the next event and runs it. False if there is none. */
+bool orr_queue_step(OrrQueue *queue);
+
+/* Runs every event that is due by `until_ns`, then moves time there. */
+void orr_queue_run_until(OrrQueue *queue, OrrTime until_ns);
+
+/* The time of the next event, or ORR_NULL. */
+static inline OrrTime orr_queue_next_ns(const OrrQueue *queue)
+{
+    return queue->length ? queue->heap[0].at_ns : ORR_NULL;
+}
+
+/* `at_ns + lag_ns`, both not negative. Time stops at ORR_MAX_TIME rather than wrap. */
+static inline OrrTime orr_time_after(OrrTime at_ns, OrrTime lag_ns)
+{
+    return lag_ns > ORR_MAX_TIME - at_ns ? ORR_MAX_TIME : at_ns + lag_ns;
+}

@@ -1,0 +1,11 @@
+# The files of sim/, for Makefile.am.
+
+program_sources += \
+	sim/cli/cli.h
+
+library_sources += \
+	sim/analysis/load.h \
+	sim/core/queue.c \
+	sim/core/queue.h \
+	sim/core/runtime.c \
+	sim/core/runtime.h

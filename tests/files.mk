@@ -1,0 +1,9 @@
+# The files of tests/, for Makefile.am.
+
+test_sources += \
+	tests/core/test_runtime.c \
+	tests/support/folder.c \
+	tests/support/folder.h \
+	tests/support/main.c \
+	tests/support/run.c \
+	tests/support/test.h

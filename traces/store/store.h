@@ -1,0 +1,43 @@
+/* The run database: a sink that writes rows to SQLite, and the way back to a workload. */
+#pragma once
+
+#include "model/workload/workload.h"
+
+#include <sqlite3.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
+typedef enum {
+    ORR_STORE_WHOLE, /* written on a thread of its own; appears by rename when finished */
+    ORR_STORE_LIVE,  /* committed as it goes, and marked partial until finished */
+} OrrStoreMode;
+
+typedef struct OrrStore OrrStore;
+
+/* With a NULL `path` the database is in memory. Refuses to replace a file that is not a run
+ * database. `names` must outlive the store. */
+OrrStore *orr_store_new(const char *path, OrrStoreMode mode, OrrNames *names, GError **error);
+
+/* An unfinished ORR_STORE_WHOLE store leaves nothing behind. */
+void orr_store_free(OrrStore *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrStore, orr_store_free)
+
+OrrSink *orr_store_sink(OrrStore *store);
+
+/* Writes and commits the rows put so far. Returns the connection, which the store owns, for
+ * reading them; NULL if any write has failed. */
+sqlite3 *orr_store_flush(OrrStore *store, GError **error);
+
+/* After the run row: adds the digest, commits and puts the file in place. A store in memory can
+ * still be flushed and read afterwards. */
+bool orr_store_finish(OrrStore *store, GError **error);
+
+/* Opens anybody's SQLite file read-only and defensively, leaving it and its folder untouched. */
+sqlite3 *orr_database_open(const char *path, GError **error);
+
+bool orr_database_is_run(sqlite3 *database);
+
+/* Fills an empty workload with the one that a run database holds, checking every reference.
+ * `path` is for messages. */
+bool orr_store_load(sqlite3 *database, const char *path, OrrWorkload *workload, GError **error);
