@@ -1,6 +1,8 @@
 # The files of model/, for Makefile.am.
 
 library_sources += \
+	model/allocator/caching.h \
+	model/allocator/settings.h \
 	model/base/assets.c \
 	model/base/assets.h \
 	model/base/base.c \

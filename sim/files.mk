@@ -1,11 +1,13 @@
 # The files of sim/, for Makefile.am.
 
 program_sources += \
-	sim/cli/cli.h
+	sim/cli/cli.h \
+	sim/cli/memory_summary.h
 
 library_sources += \
 	sim/analysis/load.h \
 	sim/core/queue.c \
 	sim/core/queue.h \
 	sim/core/runtime.c \
-	sim/core/runtime.h
+	sim/core/runtime.h \
+	sim/replay/memory.h

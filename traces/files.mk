@@ -7,4 +7,6 @@ library_sources += \
 	traces/json/writer.c \
 	traces/json/writer.h \
 	traces/kineto/kineto.h \
+	traces/nsight/nsight.h \
+	traces/snapshot/snapshot.h \
 	traces/store/store.h

@@ -1,7 +1,8 @@
 /* The columns of the tables in memory.h. */
 #include "model/rows/memory.h"
 
-static const char *const action_words[] = {"start", "alloc", "free", "reserve", "release", NULL};
+static const char *const action_words[] = {"start", "alloc",  "free",   "reserve",     "release",
+                                           "hold",  "retire", "refuse", "empty_cache", NULL};
 
 #define ROW OrrAllocationRow
 static const OrrColumn allocation_columns[] = {
@@ -13,7 +14,10 @@ static const OrrColumn allocation_columns[] = {
     {ORR_NAME("site_id", item.site)},
     {ORR_NAME("stack_id", item.stack)},
     {ORR_INT64("recorded_address", item.recorded_address)},
+    {ORR_INT64("recorded_block_bytes", item.recorded_block_bytes)},
+    {ORR_TAG("graph_pool", item.graph_pool)},
     {ORR_INT64("address", address), .hashed = true},
+    {ORR_INT64("block_bytes", block_bytes)},
     {0},
 };
 const OrrTableInfo orr_allocation_table = {"allocation_row", sizeof(OrrAllocation), sizeof(ROW),
@@ -29,9 +33,19 @@ static const OrrColumn memory_columns[] = {
     {ORR_INT64("recorded_ns", item.recorded_ns)},
     {ORR_INT64("recorded_allocated_bytes", item.recorded_allocated_bytes)},
     {ORR_INT64("recorded_reserved_bytes", item.recorded_reserved_bytes)},
+    {ORR_NAME("settings_id", item.settings)},
+    {ORR_INT64("segment_address", item.segment.address)},
+    {ORR_INT64("segment_bytes", item.segment.bytes)},
+    {ORR_ID("segment_stream_id", item.segment.stream, ORR_TABLE_STREAM)},
+    {ORR_TAG("segment_graph_pool", item.segment.graph_pool)},
+    {ORR_FLAG("segment_small", item.segment.small)},
+    {ORR_FLAG("segment_expandable", item.segment.expandable)},
     {ORR_INT64("time_ns", time_ns), .hashed = true},
     {ORR_INT64("allocated_bytes", allocated_bytes), .hashed = true},
     {ORR_INT64("reserved_bytes", reserved_bytes), .hashed = true},
+    {ORR_INT64("stranded_bytes", stranded_bytes)},
+    {ORR_FLAG("modelled", modelled)},
+    {ORR_FLAG("out_of_memory", out_of_memory), .hashed = true},
     {0},
 };
 const OrrTableInfo orr_memory_table = {"memory_row", sizeof(OrrMemoryEvent), sizeof(ROW),

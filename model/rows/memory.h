@@ -3,12 +3,15 @@
 
 #include "model/rows/table.h"
 
-/* Its id is its handle. */
+/* Its id is its handle. One that no ORR_MEMORY_ALLOC or ORR_MEMORY_REFUSE names is older than the
+ * recording. */
 typedef struct {
     int64_t bytes; /* as requested */
     int64_t recorded_address;
+    int64_t recorded_block_bytes; /* what a pool set aside for it; 0 if not known */
     OrrId device;
     OrrId stream;
+    uint32_t graph_pool; /* the private pool of a captured graph that it comes from; 0 is none */
     OrrName name;
     OrrName usage;
     OrrName site;  /* the source line that asked for it */
@@ -19,6 +22,7 @@ typedef struct {
 typedef struct {
     OrrAllocation item;
     int64_t address;
+    int64_t block_bytes; /* 0 if not known */
 } OrrAllocationRow;
 
 /* The values are stored, so the list only grows at its end. */
@@ -26,26 +30,49 @@ typedef enum {
     ORR_MEMORY_START, /* the state when the recording begins */
     ORR_MEMORY_ALLOC,
     ORR_MEMORY_FREE,
-    ORR_MEMORY_RESERVE, /* a pool takes memory from the device */
-    ORR_MEMORY_RELEASE, /* and gives it back */
+    ORR_MEMORY_RESERVE,     /* a pool takes memory from the device */
+    ORR_MEMORY_RELEASE,     /* and gives it back */
+    ORR_MEMORY_HOLD,        /* before the start: a segment that the pool already has */
+    ORR_MEMORY_RETIRE,      /* freed by the program, but not reusable until its ORR_MEMORY_FREE */
+    ORR_MEMORY_REFUSE,      /* a request that was out of memory when recorded */
+    ORR_MEMORY_EMPTY_CACHE, /* the program tells the pool to release what it can */
 } OrrMemoryAction;
+
+/* The memory that a pool holds, reserves or releases. Zero if the recording does not say. */
+typedef struct {
+    int64_t address;
+    int64_t bytes;
+    OrrId stream;
+    uint32_t graph_pool;
+    bool small; /* it serves requests of up to 1 MiB */
+    bool expandable;
+} OrrPoolSegment;
 
 /* Ids ascend in order of occurrence. */
 typedef struct {
     OrrTime recorded_ns;
     int64_t recorded_allocated_bytes; /* on its device, afterwards */
     int64_t recorded_reserved_bytes;
+    OrrPoolSegment segment;
     OrrId device;
     OrrId thread; /* whose progress it follows under a what-if */
     OrrId allocation;
+    /* ORR_MEMORY_START: the caching allocator's settings (model/allocator/settings.h), where the
+     * events give its whole state. */
+    OrrName settings;
     uint8_t action; /* OrrMemoryAction */
 } OrrMemoryEvent;
 
+/* `allocated_bytes` is null where the event is only evidence for the allocator's model, which
+ * reserves and releases by itself. */
 typedef struct {
     OrrMemoryEvent item;
     OrrTime time_ns;
     int64_t allocated_bytes;
     int64_t reserved_bytes;
+    int64_t stranded_bytes; /* free in partly used segments; meaningless unless `modelled` */
+    bool modelled;
+    bool out_of_memory; /* the request does not fit */
 } OrrMemoryRow;
 
 extern const OrrTableInfo orr_allocation_table, orr_memory_table;
