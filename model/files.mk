@@ -9,6 +9,8 @@ library_sources += \
 	model/base/base.h \
 	model/base/names.c \
 	model/base/names.h \
+	model/base/sort.c \
+	model/base/sort.h \
 	model/base/text.h \
 	model/rows/batch.c \
 	model/rows/batch.h \
@@ -25,7 +27,12 @@ library_sources += \
 	model/rows/table.h \
 	model/rows/work.c \
 	model/rows/work.h \
+	model/workload/calls.c \
+	model/workload/order.c \
+	model/workload/order.h \
+	model/workload/recording.c \
 	model/workload/recording.h \
+	model/workload/segments.c \
 	model/workload/workload.c \
 	model/workload/workload.h
 

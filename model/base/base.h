@@ -28,6 +28,13 @@ static inline OrrTime orr_span_ns(OrrSpan span)
     return span.end_ns - span.start_ns;
 }
 
+/* Folds `value` into `hash`, for keys made of several numbers. */
+static inline uint64_t orr_hash_mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15U + 1;
+    return hash ^ hash >> 29;
+}
+
 /* Limits on input; doc/limits.md says why. */
 #define ORR_MAX_NESTING 256
 #define ORR_MAX_STRING_BYTES (16 << 20)

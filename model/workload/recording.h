@@ -3,7 +3,7 @@
  * A reader only translates. It adds a process for each rank, then scopes, calls and commands in
  * any order, with times in [0, ORR_MAX_TIME] and no end before its start. It leaves out what
  * orr_recording_link() derives: a scope's parent; a call's kind, scope, stream and event; a
- * command's call and segment. */
+ * command's call and segment. Where a reader does know one of these, it stands. */
 #pragma once
 
 #include "model/workload/workload.h"
@@ -36,6 +36,15 @@ bool orr_recording_link(OrrRecording *recording, GError **error);
 /* The kind of a CUDA or HIP call, runtime or driver, by its name without version suffix. */
 OrrCallKind orr_call_kind_of(const char *name);
 
+/* Whether a kernel is one of NCCL's or RCCL's. */
+bool orr_kernel_is_collective(const char *name);
+
 /* The fingerprint of a segment made of these commands: 64 hex digits over their kinds, names,
  * geometries and sizes. */
 OrrName orr_segment_fingerprint(const OrrWorkload *workload, const OrrId *commands, size_t count);
+
+/* Those commands as a segment that belongs to no program. */
+OrrSegment orr_segment_of(const OrrWorkload *workload, const OrrId *commands, size_t count);
+
+/* The step of linking that makes segments. */
+void orr_recording_find_segments(OrrWorkload *workload);

@@ -56,6 +56,20 @@ OrrId orr_workload_add(OrrWorkload *workload, OrrTable table, const void *item)
     return g_array_append_vals(workload->tables[table], item, 1)->len - 1;
 }
 
+OrrTime *orr_workload_bases_ns(const OrrWorkload *workload)
+{
+    OrrId count = orr_workload_count(workload, ORR_TABLE_PROCESS);
+    OrrTime *bases_ns = g_new0(OrrTime, count + 1);
+    OrrTime earliest_ns = INT64_MAX;
+    for (OrrId id = 1; id <= count; id++) {
+        bases_ns[id] = CLAMP(orr_processes(workload)[id].base_ns, 0, ORR_MAX_TIME);
+        earliest_ns = MIN(earliest_ns, bases_ns[id]);
+    }
+    for (OrrId id = 1; id <= count; id++)
+        bases_ns[id] -= earliest_ns;
+    return bases_ns;
+}
+
 /* The item of `table` known by `identity`, which begins with the table; `item` if it is new. */
 static OrrId find_or_add(OrrWorkload *workload, const void *identity, size_t size, OrrTable table,
                          const void *item)

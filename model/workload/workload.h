@@ -58,6 +58,10 @@ static inline OrrId orr_stream_process(const OrrWorkload *workload, OrrId stream
     return orr_devices(workload)[orr_streams(workload)[stream].device].process;
 }
 
+/* By process, what to add to its recorded times to put them on a clock that all share: its base
+ * less the earliest base. The caller frees the array. */
+OrrTime *orr_workload_bases_ns(const OrrWorkload *workload);
+
 /* Each finds the item, adding it if it is new. */
 OrrId orr_workload_thread(OrrWorkload *workload, OrrId process, int64_t number);
 OrrId orr_workload_device(OrrWorkload *workload, OrrId process, int32_t ordinal);

@@ -1,0 +1,24 @@
+/* Sorting ids by integer keys, and medians. */
+#pragma once
+
+#include "model/base/base.h"
+
+typedef struct {
+    int64_t major;
+    int64_t minor;
+    OrrId id;
+} OrrSortKey;
+
+/* Ascending and stable. Linear on sorted input, and quick on a few sorted runs, which is how
+ * profilers write events. */
+void orr_sort_keys(OrrSortKey *keys, size_t count);
+
+/* The first index whose `major` is not below `major`. */
+size_t orr_sort_find(const OrrSortKey *keys, size_t count, int64_t major);
+
+/* The value that `fraction` of `values` do not exceed, by nearest rank from below. Reorders them.
+ * ORR_NULL if there are none. */
+int64_t orr_quantile(int64_t *values, size_t count, double fraction);
+
+/* Of a GArray of int64_t; for an even count, the mean of the middle two. */
+int64_t orr_median(GArray *values);

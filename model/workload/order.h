@@ -1,0 +1,9 @@
+/* Renumbers the items of a table. */
+#pragma once
+
+#include "model/base/sort.h"
+#include "model/workload/workload.h"
+
+/* Sorts `keys`, one for each item of `table`, moves the items into that order and corrects every
+ * reference to them. */
+void orr_workload_reorder(OrrWorkload *workload, OrrTable table, OrrSortKey *keys);
