@@ -11,7 +11,10 @@ library_sources += \
 	model/base/names.h \
 	model/base/sort.c \
 	model/base/sort.h \
+	model/base/text.c \
 	model/base/text.h \
+	model/base/text_match.c \
+	model/base/text_number.c \
 	model/rows/batch.c \
 	model/rows/batch.h \
 	model/rows/cause.c \

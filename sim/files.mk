@@ -1,7 +1,10 @@
 # The files of sim/, for Makefile.am.
 
 program_sources += \
+	sim/cli/cli.c \
 	sim/cli/cli.h \
+	sim/cli/flags.c \
+	sim/cli/main.c \
 	sim/cli/memory_summary.h
 
 library_sources += \

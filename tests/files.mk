@@ -1,6 +1,7 @@
 # The files of tests/, for Makefile.am.
 
 test_sources += \
+	tests/base/test_text.c \
 	tests/core/test_runtime.c \
 	tests/support/folder.c \
 	tests/support/folder.h \

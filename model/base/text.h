@@ -29,8 +29,9 @@ char *orr_text_printable(const char *text);
  * type, parameters, namespaces and template arguments go before its end is cut. */
 char *orr_text_shorten(const char *name, size_t columns);
 
-/* `name` without its counters and hashes, for grouping and matching: "ProfilerStep#12" and
- * "ProfilerStep#13" give one text. Digits that tell kernels apart ("sgemm_128x64") stay. */
+/* `name` with a star for each counter and hash, for grouping and matching: "ProfilerStep#12" gives
+ * "ProfilerStep#*", which is also a glob for it. Digits that tell kernels apart ("sgemm_128x64")
+ * stay. */
 char *orr_text_stem(const char *name);
 
 /* The up to `most` of `candidates` that are nearest to `wanted`, which may be a glob: printable,

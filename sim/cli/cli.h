@@ -28,7 +28,8 @@ extern const OrrCliCommand orr_cli_demo, orr_cli_replay, orr_cli_query, orr_cli_
 /* Parses flags from a NULL-terminated list of entry tables, answering --help and suggesting the
  * nearest flag for a mistyped one. Returns the other arguments, of which there must be from
  * `least` to `most`; the caller frees them with g_strfreev(). Flags that take text use
- * G_OPTION_ARG_FILENAME, which passes bytes through whatever the locale. */
+ * G_OPTION_ARG_FILENAME, which passes bytes through whatever the locale. Whatever follows
+ * "--" is an argument. */
 char **orr_cli_parse(const OrrCliCommand *command, int argc, char **argv,
                      const GOptionEntry *const *tables, guint least, guint most, GError **error);
 
@@ -40,3 +41,6 @@ void orr_cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* The width of the terminal on stdout, or $COLUMNS, or 100. */
 size_t orr_cli_columns(void);
+
+/* Flushes stdout, prints what went wrong, and gives the exit status for a command's outcome. */
+OrrExit orr_cli_finish(bool done, const GError *error);

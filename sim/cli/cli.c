@@ -1,0 +1,113 @@
+/* What the commands share on the terminal: messages, the progress bar and the exit status. */
+#include "sim/cli/cli.h"
+
+#include "model/base/text.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+void orr_cli_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = orr_text_printable(message);
+    (void)fprintf(stderr, "orrery: %s\n", printable);
+}
+
+/* An error may run over several lines, as when it points into SQL. Later lines are indented, so
+ * that no name in one can pass for a message. */
+static void print_error(const GError *error)
+{
+    g_auto(GStrv) lines = g_strsplit(error->message, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *printable = orr_text_printable(*line);
+        (void)fprintf(stderr, "%s%s\n", line == lines ? "orrery: " : "  ", printable);
+    }
+}
+
+OrrExit orr_cli_finish(bool done, const GError *error)
+{
+    int reason = fflush(stdout) == 0 ? 0 : errno;
+    if (error)
+        print_error(error);
+    if (ferror(stdout) && !g_error_matches(error, ORR_ERROR, ORR_ERROR_IO)) {
+        orr_cli_warn("cannot write the output: %s", reason ? g_strerror(reason) : "write error");
+        return ORR_EXIT_BAD_INPUT;
+    }
+    if (error && !g_error_matches(error, ORR_ERROR, ORR_ERROR_CHECK))
+        return ORR_EXIT_BAD_INPUT;
+    return done ? ORR_EXIT_DONE : ORR_EXIT_CHECK_FAILED;
+}
+
+static size_t terminal_columns(int descriptor)
+{
+    struct winsize size = {0};
+    if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+        return size.ws_col;
+    const char *text = g_getenv("COLUMNS");
+    guint64 columns = 0;
+    return text && g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT16, &columns, NULL) ? columns
+                                                                                        : 100;
+}
+
+size_t orr_cli_columns(void)
+{
+    return terminal_columns(STDOUT_FILENO);
+}
+
+typedef struct {
+    int64_t due_us; /* on the wall clock, which reaches nothing but this bar */
+    bool drawn;
+} Bar;
+
+enum {
+    BAR_CELLS = 24,
+    BAR_COLUMNS = BAR_CELLS + 26, /* with its figures, without the file's name */
+    BAR_DELAY_US = 300000,        /* a quick import shows none */
+    BAR_PERIOD_US = 100000,
+};
+
+static void draw_bar(void *data, const char *path, int64_t done_bytes, int64_t total_bytes)
+{
+    Bar *bar = data;
+    int64_t now_us = g_get_monotonic_time();
+    size_t columns = terminal_columns(STDERR_FILENO);
+    if (now_us < bar->due_us || columns <= BAR_COLUMNS)
+        return;
+    *bar = (Bar){now_us + BAR_PERIOD_US, true};
+
+    char cells[BAR_CELLS + 1] = "";
+    for (int i = 0; i < BAR_CELLS; i++)
+        cells[i] = total_bytes > 0 && done_bytes >= total_bytes / BAR_CELLS * (i + 1) ? '#' : '-';
+    g_autofree char *base = g_path_get_basename(path);
+    g_autofree char *name = orr_text_shorten(base, columns - BAR_COLUMNS);
+    (void)fprintf(stderr, "\r%s [%s] %6s %s\033[K", name, cells,
+                  orr_share(done_bytes, MAX(total_bytes, 0)).text, orr_size(done_bytes).text);
+}
+
+static void mention_diagnostics(const OrrWorkload *workload)
+{
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC); id++) {
+        const OrrDiagnostic *diagnostic = &orr_diagnostics(workload)[id];
+        orr_cli_warn("%s (%s): %s", orr_workload_text(workload, diagnostic->kind),
+                     orr_count(diagnostic->count).text,
+                     orr_workload_text(workload, diagnostic->message));
+    }
+}
+
+OrrWorkload *orr_cli_load(const char *const *paths, OrrLoadOptions options, GError **error)
+{
+    Bar bar = {.due_us = g_get_monotonic_time() + BAR_DELAY_US};
+    OrrProgress progress = {draw_bar, &bar};
+    if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
+        options.progress = &progress;
+    OrrWorkload *workload = orr_load(paths, &options, error);
+    if (bar.drawn)
+        (void)fputs("\r\033[K", stderr);
+    if (workload)
+        mention_diagnostics(workload);
+    return workload;
+}
