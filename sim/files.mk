@@ -14,3 +14,7 @@ library_sources += \
 	sim/core/runtime.c \
 	sim/core/runtime.h \
 	sim/replay/memory.h
+
+EXTRA_DIST += \
+	sim/api/orrery.pc.in \
+	sim/cli/completion/orrery

@@ -22,6 +22,9 @@ static bool is_counter(const char *name, const char *digits, size_t length)
         return false;
     if (digits[-1] == '#')
         return !follows(name, digits, ")#"); /* "{lambda()#2}" is part of a C++ name */
+    /* The compiler numbers the kernels that it fuses, and anew at each compilation. */
+    if (g_str_has_prefix(name, "triton_") && digits[-1] == '_' && digits[length] == '\0')
+        return !follows(name, digits, "_fused_"); /* then the number is all that it has */
     const char *word_end = digits - (strchr(" _-:", digits[-1]) != NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(counter_words); i++)
         if (follows(name, word_end, counter_words[i]))

@@ -93,6 +93,8 @@ static const char *const stems[][2] = {
     {"<built-in method to of Tensor object at 0x7f12ab34cd50>",
      "<built-in method to of Tensor object at *>"},
     {"fused_0123456789abcdef_k", "fused_*_k"},
+    {"triton_poi_fused_gelu_view_10", "triton_poi_fused_gelu_view_*"},
+    {"triton_poi_fused_0", NULL},
     {"ampere_sgemm_128x64_nn", NULL},
     {"sm90_gemm_bf16bf16_f32f32_stage4", NULL},
     {"void k<128, f()::{lambda()#2}>(int)", NULL},

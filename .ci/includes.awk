@@ -1,0 +1,32 @@
+# Checks that includes run one way. The first rule whose folder holds a file says what that file
+# may include; doc/architecture.md gives the reasons.
+function rule(folder, allowed) {
+    folders[++rules] = folder
+    patterns[rules] = "^(" allowed ")"
+}
+
+BEGIN {
+    public = "(sim/api/)?orrery(-plan)?[.]h"
+    rule("model/", "model/")
+    rule("traces/", "model/|traces/")
+    rule("sim/core/", "model/|sim/core/")
+    rule("sim/replay/", "model/|sim/core/|sim/replay/")
+    # Plans drive the device as any user does.
+    rule("sim/api/plan/", "model/(base|plan)/|sim/api/plan/|" public)
+    rule("sim/api/", "model/|traces/|sim/(core|replay|api)/|" public)
+    rule("sim/analysis/", "model/|traces/|sim/(core|replay|api|analysis)/|" public)
+    rule("sim/cli/", "model/|traces/|sim/|" public)
+    rule("doc/", "[^/]*$")
+}
+
+/^#include ("|<(model|traces|sim|tests|bench)\/)/ {
+    header = substr($2, 2, length($2) - 2)
+    for (i = 1; i <= rules && index(FILENAME, folders[i]) != 1; i++)
+        continue
+    if (i <= rules && (header !~ patterns[i] || header ~ /[.][.]/)) {
+        print FILENAME ":" FNR ": " folders[i] " may not include " header
+        failed = 1
+    }
+}
+
+END { exit failed }
