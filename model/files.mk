@@ -15,6 +15,7 @@ library_sources += \
 	model/base/text.h \
 	model/base/text_match.c \
 	model/base/text_number.c \
+	model/orrery-types.h \
 	model/rows/batch.c \
 	model/rows/batch.h \
 	model/rows/cause.c \

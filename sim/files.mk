@@ -9,6 +9,11 @@ program_sources += \
 
 library_sources += \
 	sim/analysis/load.h \
+	sim/api/embed.h \
+	sim/api/orrery-types.h \
+	sim/api/orrery.h \
+	sim/api/probe.c \
+	sim/api/probe.h \
 	sim/core/queue.c \
 	sim/core/queue.h \
 	sim/core/runtime.c \
@@ -16,5 +21,6 @@ library_sources += \
 	sim/replay/memory.h
 
 EXTRA_DIST += \
+	sim/api/orrery.map \
 	sim/api/orrery.pc.in \
 	sim/cli/completion/orrery

@@ -1,0 +1,1 @@
+../../model/orrery-types.h

@@ -1,0 +1,333 @@
+/* liborrery: a fake GPU with real semantics, a virtual clock and faults on demand.
+ *
+ *     orr_sim *sim;
+ *     orr_create(&(orr_options){.device = "h100", .database = "run.db"}, &sim);
+ *
+ *     orr_buffer x;
+ *     uint8_t bytes[3] = {1, 2, 3};
+ *     orr_alloc(sim, &(orr_buffer_info){.name = "x", .bytes = 3}, &x);
+ *     orr_upload(sim, &(orr_transfer){x, .from = bytes, .bytes = 3}, 1);
+ *
+ *     orr_binding bindings[] = {{x, ORR_READ}, {x, ORR_READ}, {x, ORR_WRITE}};
+ *     orr_command add = {.name = "add_u8", .bindings = bindings, .binding_count = 3};
+ *     orr_dispatch(sim, (orr_stream){0}, &add, NULL);
+ *
+ *     if (orr_download(sim, &(orr_transfer){x, .to = bytes, .bytes = 3}, 1) != ORR_OK)
+ *         puts(orr_last_error(sim)->message);
+ *     orr_free(sim, x);
+ *     orr_destroy(sim);
+ *
+ * A call that is refused changes nothing, and orr_last_error() says why. No argument makes one
+ * abort. The library copies what it needs from its arguments. Options may be NULL for all defaults.
+ *
+ * Simulators share nothing. Several threads may call one: the calls take turns on one virtual
+ * clock, and their order decides the run. Marks such as (B4) name the rules in doc/rules.md. */
+#ifndef ORRERY_H
+#define ORRERY_H
+
+#include "orrery-types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
+/* ---- Simulators ---- */
+
+typedef struct orr_sim orr_sim;
+
+typedef struct {
+    size_t size;
+    const char *device;   /* device 0, as for orr_device_add() */
+    const char *settings; /* likewise */
+    const char *database; /* where rows go: a path, ":memory:", or NULL for nowhere */
+    bool strict;          /* hazards make orr_shutdown() fail */
+    bool ignore_races;    /* do not look for them */
+} orr_options;
+
+/* Even on failure *out_sim must be destroyed; it is then good only for orr_last_error(). */
+orr_status orr_create(const orr_options *options, orr_sim **out_sim);
+
+/* Lets queued work end, reports leaks and deadlocks, and completes the database. HAZARD if the
+ * simulator is strict and there was one. It can be repeated. Afterwards calls that only report
+ * still work, and those that would change the run are CONTRACT. */
+orr_status orr_shutdown(orr_sim *sim);
+
+/* Shuts down if need be. No other thread may be in a call. NULL is ignored. */
+void orr_destroy(orr_sim *sim);
+
+/* The calling thread's latest failure on `sim`, good until its next one. Never NULL. */
+const orr_error *orr_last_error(orr_sim *sim);
+
+/* "ok", "oom", "double_free"...; NULL if there is no such status. */
+const char *orr_status_name(orr_status status);
+
+/* ---- Devices ---- */
+
+/* `device` is a built-in description ("h100"; NULL is "reference", where everything is free) or
+ * the path of a key file. `settings` overrides its keys: "memory_bytes=1048576 submit_ns=1000".
+ * doc/devices.md lists both. Ordinals count from 0; `out_device` may be NULL. */
+orr_status orr_device_add(orr_sim *sim, const char *device, const char *settings,
+                          uint32_t *out_device);
+
+orr_status orr_device_describe(orr_sim *sim, uint32_t device, orr_device_info *out_info);
+
+typedef enum {
+    ORR_PREPARE,         /* checks that it is still the device that was added */
+    ORR_FLUSH,           /* runs what is due; never reports a launch's failure */
+    ORR_RECOVER,         /* orr_stream_recover() on each of its streams */
+    ORR_CLEANUP,         /* releases every empty page */
+    ORR_SEAL_CATALOGUE,  /* from now on capturing is CONTRACT */
+    ORR_CLEAR_CATALOGUE, /* forgets its programs, and unseals */
+} orr_device_action;
+
+orr_status orr_device_control(orr_sim *sim, uint32_t device, orr_device_action action);
+
+/* ---- Buffers ---- */
+
+orr_status orr_alloc(orr_sim *sim, const orr_buffer_info *request, orr_buffer *out_buffer);
+
+/* The handle dies at once; the memory when no queued command or open view holds it. */
+orr_status orr_free(orr_sim *sim, orr_buffer buffer);
+
+/* The name lives as long as the simulator. */
+orr_status orr_buffer_describe(orr_sim *sim, orr_buffer buffer, orr_buffer_info *out_info);
+
+/* Counts the live buffers, and gives the first `capacity` of them, ascending. */
+orr_status orr_buffer_list(orr_sim *sim, orr_buffer *out_buffers, size_t capacity,
+                           size_t *out_count);
+
+/* PERSISTENT or DEDICATED opens a window in which allocations come from that pool; AUTOMATIC
+ * closes the innermost. */
+orr_status orr_pool_select(orr_sim *sim, uint32_t device, orr_pool pool);
+
+orr_status orr_pool_describe(orr_sim *sim, uint32_t device, orr_pool pool, orr_pool_info *out_info);
+
+/* Lays tensors out in one allocation, each on a 4-byte boundary. */
+orr_status orr_pack(orr_sim *sim, const uint64_t *sizes, size_t count, uint64_t *out_offsets,
+                    uint64_t *out_total);
+
+/* ---- Direct transfers: each waits for the work queued on its buffers, and is all or nothing ----
+ */
+
+orr_status orr_upload(orr_sim *sim, const orr_transfer *transfers, size_t count);
+orr_status orr_download(orr_sim *sim, const orr_transfer *transfers, size_t count);
+
+/* UNWRITTEN if a failure left any of the ranges without its bytes. With `wait` it first waits for
+ * the work queued on them. */
+orr_status orr_check(orr_sim *sim, const orr_binding *ranges, size_t count, bool wait);
+
+/* Adds typed components to the weight import of their device, which the first one opens. They
+ * appear when it is ended with `seal`. Where the device lacks the capability "weight_import", each
+ * is checked in the same way and uploaded at once. */
+orr_status orr_import(orr_sim *sim, const orr_transfer *components, size_t count);
+orr_status orr_import_end(orr_sim *sim, uint32_t device, bool seal);
+
+/* ---- Checked views ---- */
+
+typedef enum {
+    ORR_ON_HOST,
+    ORR_ON_DEVICE,
+} orr_side;
+
+/* Checks a view of `buffer`, and maps nothing. `out_info` may be NULL. */
+orr_status orr_view_check(orr_sim *sim, orr_buffer buffer, const orr_view *view,
+                          orr_view_info *out_info);
+
+/* Checks it and opens it as elements of `type`. The host first waits for the buffer's queued work.
+ * A buffer has many open readers or one writer. */
+orr_status orr_view_open(orr_sim *sim, orr_buffer buffer, const orr_view *view, orr_type type,
+                         orr_side side, orr_mapping *out_mapping);
+
+/* Copy all elements of a view that is open on the host, first axis fastest. */
+orr_status orr_view_read(orr_sim *sim, const orr_mapping *mapping, void *to, uint64_t bytes);
+orr_status orr_view_write(orr_sim *sim, const orr_mapping *mapping, const void *from,
+                          uint64_t bytes);
+
+orr_status orr_view_close(orr_sim *sim, const orr_mapping *mapping);
+
+/* ---- Kernels ---- */
+
+/* Defines or replaces a name, for commands encoded from now on. An undefined kernel only takes its
+ * command's time. Built in are "add_u8" (the third binding is the sum of the first two) and
+ * "scratch" (E12). */
+orr_status orr_define(orr_sim *sim, const orr_kernel *kernel);
+
+/* Gives each kernel and segment in a run database its median recorded duration as its cost. */
+orr_status orr_load_costs(orr_sim *sim, const char *database);
+
+/* Compiles ahead of a launch. A kernel without a function has no pipeline. `out_has_pipeline` may
+ * be NULL. */
+orr_status orr_compile(orr_sim *sim, const char *kernel, bool *out_has_pipeline);
+
+/* Enters or leaves a dry run, in which launches compile and do not run. Dry runs nest. */
+orr_status orr_dry_run(orr_sim *sim, bool enter);
+
+/* ---- Streams and batches ---- */
+
+/* `name` may be NULL. A stream lasts as long as its simulator. */
+orr_status orr_stream_create(orr_sim *sim, uint32_t device, const char *name,
+                             orr_stream *out_stream);
+
+/* Adds a command to the batch that the stream is recording. */
+orr_status orr_encode(orr_sim *sim, orr_stream stream, const orr_command *command);
+
+/* Has that batch, which still runs eagerly, also captured for ORR_OP_REPLAY. */
+orr_status orr_encode_capture(orr_sim *sim, orr_stream stream, const orr_capture *capture);
+
+/* Forgets that batch. */
+orr_status orr_discard(orr_sim *sim, orr_stream stream);
+
+/* Submits that batch; if it is refused, it is discarded whole. A fence that is given (its id is not
+ * 0, which can go with CONTRACT: G9) must be released. With `out_fence` NULL that is done for you.
+ */
+orr_status orr_submit(orr_sim *sim, orr_stream stream, const orr_batch *batch,
+                      orr_fence *out_fence);
+
+/* Submits one command of any op as a batch of its own, apart from what the stream is recording. */
+orr_status orr_dispatch(orr_sim *sim, orr_stream stream, const orr_command *command,
+                        orr_fence *out_fence);
+
+/* Dispatches and waits. Unlike orr_dispatch() it returns the launch's own failure. */
+orr_status orr_dispatch_timed(orr_sim *sim, orr_stream stream, const orr_command *command,
+                              orr_dispatch_times *out_times);
+
+/* What is submitted to the stream from now on starts after the fence's work. The host goes on. */
+orr_status orr_stream_wait(orr_sim *sim, orr_stream stream, orr_fence fence);
+
+/* Waits until the stream is idle. */
+orr_status orr_synchronize(orr_sim *sim, orr_stream stream);
+
+orr_status orr_stream_query(orr_sim *sim, orr_stream stream, orr_stream_state *out_state);
+
+/* After an INDETERMINATE wait or submit: synchronizes, releases what those batches hold and closes
+ * the stream; or fails and quarantines it. On any other stream it does nothing. */
+orr_status orr_stream_recover(orr_sim *sim, orr_stream stream);
+
+/* ---- Fences ---- */
+
+/* Waits for the fence's work, and returns its failure if it has one. INDETERMINATE, never a hang,
+ * if it cannot end. */
+orr_status orr_wait(orr_sim *sim, orr_fence fence);
+
+/* Asks without waiting. ORR_OK whatever the state. */
+orr_status orr_fence_query(orr_sim *sim, orr_fence fence, orr_fence_state *out_state);
+
+/* The fence's timing and attribution. It takes no time and releases nothing. */
+orr_status orr_fence_describe(orr_sim *sim, orr_fence fence, orr_fence_info *out_info);
+
+/* Fails with the error that a failed fence has for a participant, counted from 0. */
+orr_status orr_fence_error(orr_sim *sim, orr_fence fence, size_t participant);
+
+/* A fence for a batch to come (orr_batch.fence), which streams can wait for already. */
+orr_status orr_fence_reserve(orr_sim *sim, orr_fence *out_fence);
+
+/* Gives up the handle. It neither cancels nor waits. */
+orr_status orr_fence_release(orr_sim *sim, orr_fence fence);
+
+/* ---- Time, and marks in the record ---- */
+
+/* The virtual time, from 0. */
+int64_t orr_now(orr_sim *sim);
+
+/* The host is busy for a while, and the devices go on. */
+orr_status orr_think(orr_sim *sim, int64_t ns);
+
+/* Scopes nest. Steps are the scopes that headlines, advice and comparisons speak of. */
+orr_status orr_scope_begin(orr_sim *sim, const char *name, bool step);
+orr_status orr_scope_end(orr_sim *sim);
+
+/* Profiling windows may overlap. Tokens count from 0. */
+orr_status orr_window_open(orr_sim *sim, uint64_t *out_token);
+orr_status orr_window_close(orr_sim *sim, uint64_t token, int64_t *out_ns);
+
+/* Adds a row to the relation `note`. `subject` and `text` may be NULL. */
+orr_status orr_note(orr_sim *sim, const char *kind, const char *subject, const char *text,
+                    int64_t value);
+
+/* Adds a row to the relation `diagnostic`. */
+orr_status orr_diagnose(orr_sim *sim, const char *kind, const char *message);
+
+/* For layers above this one: fails with `error` as the library's own calls do. */
+orr_status orr_raise(orr_sim *sim, const orr_error *error);
+
+/* ---- Reading the record ---- */
+
+/* Kept even when no rows are. */
+typedef enum {
+    ORR_COUNT_ALLOCATIONS,
+    ORR_COUNT_FREES,
+    ORR_COUNT_UPLOADS,
+    ORR_COUNT_DOWNLOADS,
+    ORR_COUNT_DISPATCHES,
+    ORR_COUNT_SUBMISSIONS,
+    ORR_COUNT_REPLAYS,
+    ORR_COUNT_WAITS,
+    ORR_COUNT_SYNCHRONIZES,
+    ORR_COUNT_READ_MAPS,
+    ORR_COUNT_WRITE_MAPS,
+    ORR_COUNT_ERRORS,
+    ORR_COUNT_RACES,
+    ORR_COUNT_DEADLOCKS,
+    /* As they stand now: */
+    ORR_COUNT_LIVE_BUFFERS,
+    ORR_COUNT_LIVE_FENCES,
+    ORR_COUNT_OPEN_VIEWS,
+    ORR_COUNT_HELD_FAILURES, /* that some live range carries (E10) */
+} orr_counter;
+
+uint64_t orr_counter_get(orr_sim *sim, orr_counter counter);
+
+/* Takes one row of a result, as text; a null is NULL. Returns 0 to go on. Calls into the same
+ * simulator are CONTRACT. */
+typedef int (*orr_row_function)(size_t column_count, const char *const *names,
+                                const char *const *values, void *data);
+
+/* Runs one read-only statement over the rows so far (doc/schema.md). A command, scope or fence has
+ * its row once it has ended. UNSUPPORTED if the simulator has no database. */
+orr_status orr_sql(orr_sim *sim, const char *sql, orr_row_function function, void *data);
+
+/* ---- Faults ---- */
+
+/* The next call of that kind fails with `error`, once. Its kind is OOM, UNSUPPORTED, POISONED,
+ * INVALID, DISPATCH or COMPILE, and all else in it is optional. NULL disarms. */
+orr_status orr_inject(orr_sim *sim, orr_fault_point at, const orr_error *error);
+
+/* Decides what the fence with this id (0: every fence) reports, until changed. It need not exist
+ * yet. Its work runs all the same, and it succeeds or fails only once that has ended. `error` is
+ * for ORR_FORCE_FAILED, and may be NULL. */
+orr_status orr_force(orr_sim *sim, uint64_t fence_id, orr_forced forced, const orr_error *error);
+
+orr_status orr_switch_set(orr_sim *sim, orr_switch which, uint64_t value);
+uint64_t orr_switch_get(orr_sim *sim, orr_switch which);
+
+/* Each download is filled with the pattern's next byte, cycling. A count of 0 ends that. */
+orr_status orr_readback_pattern(orr_sim *sim, const uint8_t *pattern, size_t count);
+
+typedef enum {
+    ORR_HOLD_WAIT,         /* the next orr_wait() */
+    ORR_HOLD_STREAM_QUERY, /* the next orr_stream_query() */
+    ORR_HOLD_WORKER,       /* the next start of a worker of <orrery-plan.h> */
+} orr_hold_point;
+
+typedef enum {
+    ORR_HOLD_PEEK,    /* only reports */
+    ORR_HOLD_ARM,     /* the next call to arrive is held, and gives up the lock */
+    ORR_HOLD_AWAIT,   /* blocks, in real time, while it is armed and nobody has arrived */
+    ORR_HOLD_RELEASE, /* lets the held call go on, or disarms */
+    ORR_HOLD_ENTER,   /* for layers above this one: arrives, without blocking */
+    ORR_HOLD_PASS,    /* likewise, and blocks until it is released */
+} orr_hold_action;
+
+/* `out_entered`, which may be NULL, tells whether a call is being held there afterwards. */
+orr_status orr_hold(orr_sim *sim, orr_hold_point point, orr_hold_action action, bool *out_entered);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+#ifdef __cplusplus
+}
+#endif
+#endif
