@@ -20,6 +20,9 @@ library_sources += \
 	model/rows/batch.h \
 	model/rows/cause.c \
 	model/rows/cause.h \
+	model/rows/cell.h \
+	model/rows/digest.c \
+	model/rows/digest.h \
 	model/rows/host.c \
 	model/rows/host.h \
 	model/rows/memory.c \

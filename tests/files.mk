@@ -3,6 +3,7 @@
 test_sources += \
 	tests/base/test_text.c \
 	tests/core/test_runtime.c \
+	tests/store/test_store.c \
 	tests/support/folder.c \
 	tests/support/folder.h \
 	tests/support/main.c \

@@ -9,4 +9,23 @@ library_sources += \
 	traces/kineto/kineto.h \
 	traces/nsight/nsight.h \
 	traces/snapshot/snapshot.h \
-	traces/store/store.h
+	traces/store/database.c \
+	traces/store/draft.c \
+	traces/store/draft.h \
+	traces/store/load.c \
+	traces/store/schema.c \
+	traces/store/schema.h \
+	traces/store/store.c \
+	traces/store/store.h \
+	traces/store/writer.c \
+	traces/store/writer.h \
+	traces/table/printer.h
+
+assets += \
+	traces/store/schema/base.sql \
+	traces/store/schema/batches.sql \
+	traces/store/schema/causes.sql \
+	traces/store/schema/host.sql \
+	traces/store/schema/memory.sql \
+	traces/store/schema/run.sql \
+	traces/store/schema/work.sql

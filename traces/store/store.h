@@ -1,9 +1,17 @@
 /* The run database: a sink that writes rows to SQLite, and the way back to a workload. */
 #pragma once
 
+#include "model/rows/digest.h"
 #include "model/workload/workload.h"
 
 #include <sqlite3.h>
+
+/* PRAGMA application_id ("Orry") and user_version. */
+#define ORR_APPLICATION_ID 0x4f727279
+#define ORR_FORMAT_VERSION 1
+
+/* How long a connection waits for another's lock. */
+#define ORR_BUSY_TIMEOUT_MS 5000
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
@@ -33,10 +41,19 @@ sqlite3 *orr_store_flush(OrrStore *store, GError **error);
  * still be flushed and read afterwards. */
 bool orr_store_finish(OrrStore *store, GError **error);
 
+/* Of the rows put so far. */
+OrrDigestText orr_store_digest(const OrrStore *store);
+
 /* Opens anybody's SQLite file read-only and defensively, leaving it and its folder untouched. */
 sqlite3 *orr_database_open(const char *path, GError **error);
 
 bool orr_database_is_run(sqlite3 *database);
+
+/* Refuses anything but a run database of a format that this release reads. */
+bool orr_database_check_run(sqlite3 *database, const char *path, GError **error);
+
+/* A URI that opens or attaches `path` as orr_database_open() does. The caller frees it. */
+char *orr_database_uri(const char *path);
 
 /* Fills an empty workload with the one that a run database holds, checking every reference.
  * `path` is for messages. */

@@ -1,0 +1,100 @@
+/* Opens SQLite files that others wrote. */
+#include "traces/store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Where the header says that the file uses a write-ahead log. */
+#define WRITE_VERSION_OFFSET 18
+#define WRITE_VERSION_WAL 2
+
+static bool has_sidecar(const char *path, const char *suffix)
+{
+    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *sidecar = g_strconcat(real ? real : path, suffix, NULL);
+    return g_file_test(sidecar, G_FILE_TEST_EXISTS);
+}
+
+static bool uses_log(const char *path)
+{
+    char version = 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    ssize_t size = pread(descriptor, &version, 1, WRITE_VERSION_OFFSET);
+    close(descriptor);
+    return size == 1 && version == WRITE_VERSION_WAL;
+}
+
+char *orr_database_uri(const char *path)
+{
+    /* Even a reader creates or rewrites the files of a write-ahead log, unless told otherwise. */
+    const char *option = "";
+    if (has_sidecar(path, "-wal"))
+        option = has_sidecar(path, "-shm") ? "&readonly_shm=1" : "";
+    else if (uses_log(path))
+        option = "&immutable=1";
+    g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
+    return g_strconcat(g_path_is_absolute(path) ? "file://" : "file:./", escaped, "?mode=ro",
+                       option, NULL);
+}
+
+static int configure(sqlite3 *database)
+{
+    sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_busy_timeout(database, ORR_BUSY_TIMEOUT_MS);
+    /* Reading the schema tells whether it is a database at all. */
+    return sqlite3_exec(database,
+                        "PRAGMA cell_size_check = ON; SELECT 1 FROM sqlite_master LIMIT 1", NULL,
+                        NULL, NULL);
+}
+
+sqlite3 *orr_database_open(const char *path, GError **error)
+{
+    if (access(path, R_OK) != 0) {
+        orr_fail(error, ORR_ERROR_IO, "cannot read %s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    g_autofree char *uri = orr_database_uri(path);
+    g_autoptr(sqlite3) database = NULL;
+    int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(uri, &database, flags, NULL) == SQLITE_OK &&
+        configure(database) == SQLITE_OK)
+        return g_steal_pointer(&database);
+    orr_fail(error, ORR_ERROR_INPUT,
+             "%s cannot be read as an SQLite database (%s): if it was cut short or damaged, copy "
+             "or make it again",
+             path, sqlite3_errmsg(database));
+    return NULL;
+}
+
+static int read_pragma(sqlite3 *database, const char *sql)
+{
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
+    return sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int(statement, 0) : 0;
+}
+
+bool orr_database_is_run(sqlite3 *database)
+{
+    return read_pragma(database, "PRAGMA application_id") == ORR_APPLICATION_ID;
+}
+
+bool orr_database_check_run(sqlite3 *database, const char *path, GError **error)
+{
+    int version = read_pragma(database, "PRAGMA user_version");
+    if (!orr_database_is_run(database) || version < 1)
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s is not a run database: make one with `orrery replay INPUT -o RUN.db`",
+                        path);
+    if (version > ORR_FORMAT_VERSION)
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s is a run database of format version %d, and this orrery reads up to "
+                        "version %d: use a newer orrery",
+                        path, version, ORR_FORMAT_VERSION);
+    return true;
+}

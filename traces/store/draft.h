@@ -1,0 +1,25 @@
+/* A database file in the making. Where the system allows, it has no name until it is published, so
+ * that even a killed process leaves nothing behind. */
+#pragma once
+
+#include "traces/store/store.h"
+
+typedef struct OrrDraft OrrDraft;
+
+/* Refuses a `path` that holds anything but a run database. */
+OrrDraft *orr_draft_new(const char *path, GError **error);
+
+/* After its connection has been closed. Discards the file unless it was published. */
+void orr_draft_free(OrrDraft *draft);
+
+/* Opens the only connection, which must keep no journal. Returns SQLite's result code. */
+int orr_draft_connect(OrrDraft *draft, sqlite3 **out_database);
+
+/* The errno of the read or write that failed, or 0. */
+int orr_draft_errno(const OrrDraft *draft);
+
+/* Puts the file at its path in one step, in place of any run database there. */
+bool orr_draft_publish(OrrDraft *draft, GError **error);
+
+/* That path, absolute and with links followed. */
+const char *orr_draft_target(const OrrDraft *draft);

@@ -1,0 +1,36 @@
+-- What the other files here build on. All are applied in order of name, after the tables *_row that
+-- model/rows/ describes. schema.c explains WORD(), which names the value of an enum column.
+--
+-- Views look things up with scalar subqueries rather than joins: SQLite evaluates those only for
+-- the columns that a query uses, even in an aggregate.
+
+-- Interned text. `stem` is the text without its counters and hashes, where that differs.
+CREATE TABLE name(id INTEGER PRIMARY KEY, text TEXT, stem TEXT);
+
+-- One row. It has no digest until the run is finished.
+CREATE TABLE seal(format_version INTEGER, digest TEXT);
+
+CREATE VIEW device AS
+SELECT d.id,
+       (SELECT rank FROM process_row WHERE id = d.process_id) AS rank,
+       d.ordinal AS device,
+       (SELECT text FROM name WHERE id = d.name_id) AS name,
+       d.memory_bytes
+FROM device_row d;
+
+CREATE VIEW stream AS
+SELECT s.id,
+       s.device_id,
+       (SELECT p.rank FROM device_row d JOIN process_row p ON p.id = d.process_id
+        WHERE d.id = s.device_id) AS rank,
+       (SELECT ordinal FROM device_row WHERE id = s.device_id) AS device,
+       coalesce((SELECT text FROM name WHERE id = s.name_id), s.number) AS stream,
+       WORD('stream_row.kind', s.kind) AS kind
+FROM stream_row s;
+
+CREATE VIEW thread AS
+SELECT t.id,
+       (SELECT rank FROM process_row WHERE id = t.process_id) AS rank,
+       t.number AS thread,
+       (SELECT text FROM name WHERE id = t.name_id) AS name
+FROM thread_row t;

@@ -1,0 +1,39 @@
+-- Why things happened when they did.
+
+-- Those that the replay obeyed; in a database that the library wrote, those that it stated.
+-- A point is a kind in its low three bits, then an id (model/rows/cause.h).
+CREATE VIEW dependency AS
+SELECT id,
+       WORD('dependency_row.cause', cause) AS kind,
+       inferred,
+       lag_ns,
+       unexplained_ns,
+       CASE from_point & 7 WHEN 1 THEN 'meeting' WHEN 2 THEN 'call_start' WHEN 3 THEN 'call_end'
+            WHEN 4 THEN 'command_start' WHEN 5 THEN 'command_end' ELSE 'origin' END AS from_point,
+       CASE WHEN from_point & 7 IN (2, 3) THEN from_point >> 3 END AS from_call_id,
+       CASE WHEN from_point & 7 IN (4, 5) THEN from_point >> 3 END AS from_command_id,
+       CASE WHEN from_point & 7 = 1 THEN from_point >> 3 END AS from_meeting,
+       CASE to_point & 7 WHEN 1 THEN 'meeting' WHEN 2 THEN 'call_start' WHEN 3 THEN 'call_end'
+            WHEN 4 THEN 'command_start' WHEN 5 THEN 'command_end' END AS to_point,
+       CASE WHEN to_point & 7 IN (2, 3) THEN to_point >> 3 END AS to_call_id,
+       CASE WHEN to_point & 7 IN (4, 5) THEN to_point >> 3 END AS to_command_id,
+       CASE WHEN to_point & 7 = 1 THEN to_point >> 3 END AS to_meeting
+FROM (SELECT * FROM dependency_row
+      UNION ALL
+      SELECT * FROM stated_dependency_row WHERE NOT EXISTS (SELECT 1 FROM dependency_row));
+
+CREATE VIEW critical_path AS
+SELECT l.id,
+       WORD('link_row.cause', l.cause) AS cause,
+       l.start_ns,
+       l.end_ns,
+       l.end_ns - l.start_ns AS duration_ns,
+       coalesce((SELECT rank FROM command WHERE id = l.command_id),
+                (SELECT rank FROM thread WHERE id = l.thread_id)) AS rank,
+       (SELECT number FROM thread_row WHERE id = l.thread_id) AS thread,
+       (SELECT name FROM scope WHERE id = l.scope_id) AS operator,
+       (SELECT name FROM command WHERE id = l.command_id) AS kernel,
+       l.command_id,
+       l.scope_id,
+       l.thread_id
+FROM link_row l;

@@ -1,0 +1,210 @@
+/* The connection, its transactions, and the INSERTs generated from the column tables. */
+#include "traces/store/writer.h"
+
+#include "model/base/text.h"
+#include "model/rows/cell.h"
+#include "traces/store/draft.h"
+#include "traces/store/schema.h"
+
+#include <string.h>
+
+/* One INSERT takes this many rows: more gain nothing, and take longer to prepare. */
+#define ROWS_PER_INSERT 16
+
+/* A draft that fails is thrown away, so it needs no journal. Rows are appended, so few pages are
+ * in use at once. */
+#define DRAFT_SETTINGS                                                                             \
+    "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"                \
+    "PRAGMA cache_size = -2048;"
+
+/* With a write-ahead log, readers never hold up the program, and what a crash leaves can be read
+ * without the right to repair it. */
+#define LIVE_SETTINGS "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;"
+
+struct OrrWriter {
+    char *path;
+    OrrDraft *draft; /* NULL in memory, and once a live file is in place */
+    sqlite3 *database;
+    sqlite3_stmt *insert_one[ORR_TABLE_COUNT];
+    sqlite3_stmt *insert_many[ORR_TABLE_COUNT];
+    sqlite3_stmt *insert_name;
+    OrrName names_written;
+    GError *failure;
+};
+
+/* Takes SQLite's result code. Returns whether all has gone well so far. */
+static bool check(OrrWriter *writer, int result)
+{
+    if (writer->failure || result == SQLITE_OK || result == SQLITE_DONE)
+        return !writer->failure;
+    int cause = writer->draft ? orr_draft_errno(writer->draft) : 0;
+    return orr_fail(&writer->failure, ORR_ERROR_IO, "cannot write %s: %s",
+                    writer->path ? writer->path : "the run database in memory",
+                    cause              ? g_strerror(cause)
+                    : writer->database ? sqlite3_errmsg(writer->database)
+                                       : sqlite3_errstr(result));
+}
+
+static bool execute(OrrWriter *writer, const char *sql)
+{
+    return !writer->failure && check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
+}
+
+static bool prepare(OrrWriter *writer, const char *sql, sqlite3_stmt **out_statement)
+{
+    return check(writer, sqlite3_prepare_v3(writer->database, sql, -1, SQLITE_PREPARE_PERSISTENT,
+                                            out_statement, NULL));
+}
+
+static void run(OrrWriter *writer, sqlite3_stmt *statement)
+{
+    check(writer, sqlite3_step(statement));
+    sqlite3_reset(statement);
+}
+
+static int open_file(const char *path, sqlite3 **out_database)
+{
+    return sqlite3_open_v2(path, out_database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+}
+
+/* Makes sure of a database with its schema, and of an open transaction. */
+static bool begin(OrrWriter *writer)
+{
+    if (writer->failure)
+        return false;
+    if (writer->database)
+        return !sqlite3_get_autocommit(writer->database) || execute(writer, "BEGIN");
+    int result = writer->draft ? orr_draft_connect(writer->draft, &writer->database)
+                               : open_file(":memory:", &writer->database);
+    return check(writer, result) && execute(writer, DRAFT_SETTINGS "BEGIN") &&
+           check(writer, orr_schema_create(writer->database));
+}
+
+/* A live file, too, appears by rename: it is a run database from its first moment. */
+static bool go_live(OrrWriter *writer, GError **error)
+{
+    if (!orr_writer_commit(writer, error) || !orr_draft_publish(writer->draft, error))
+        return false;
+    sqlite3_close(g_steal_pointer(&writer->database));
+    check(writer, open_file(orr_draft_target(writer->draft), &writer->database));
+    g_clear_pointer(&writer->draft, orr_draft_free);
+    sqlite3_busy_timeout(writer->database, ORR_BUSY_TIMEOUT_MS);
+    execute(writer, LIVE_SETTINGS);
+    return orr_writer_commit(writer, error);
+}
+
+OrrWriter *orr_writer_new(const char *path, OrrStoreMode mode, GError **error)
+{
+    OrrWriter *writer = g_new0(OrrWriter, 1);
+    if (!path)
+        return writer;
+    writer->path = g_strdup(path);
+    writer->draft = orr_draft_new(path, error);
+    if (writer->draft && (mode == ORR_STORE_WHOLE || go_live(writer, error)))
+        return writer;
+    orr_writer_free(writer);
+    return NULL;
+}
+
+void orr_writer_free(OrrWriter *writer)
+{
+    for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++) {
+        sqlite3_finalize(writer->insert_one[table]);
+        sqlite3_finalize(writer->insert_many[table]);
+    }
+    sqlite3_finalize(writer->insert_name);
+    sqlite3_close(writer->database);
+    orr_draft_free(writer->draft);
+    g_clear_error(&writer->failure);
+    g_free(writer->path);
+    g_free(writer);
+}
+
+/* OR FAIL spares SQLite the means to undo half a statement. */
+static bool prepare_insert(OrrWriter *writer, const OrrTableInfo *table, size_t rows,
+                           sqlite3_stmt **out_statement)
+{
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "INSERT OR FAIL INTO %s VALUES", table->name);
+    for (size_t row = 0; row < rows; row++) {
+        g_string_append(sql, row ? ",(?" : "(?");
+        for (const OrrColumn *column = table->columns; column->name; column++)
+            g_string_append(sql, ",?");
+        g_string_append_c(sql, ')');
+    }
+    return prepare(writer, sql->str, out_statement);
+}
+
+static void insert(OrrWriter *writer, const OrrRowBlock *block, size_t first, size_t rows)
+{
+    const OrrTableInfo *table = orr_table_info(block->table);
+    sqlite3_stmt **statement =
+        &(rows == 1 ? writer->insert_one : writer->insert_many)[block->table];
+    if (!*statement && !prepare_insert(writer, table, rows, statement))
+        return;
+    size_t stride = orr_row_block_stride(block->table);
+    int parameter = 1;
+    for (size_t row = first; row < first + rows; row++) {
+        const int64_t *entry = (const void *)(block->entries + row * stride);
+        sqlite3_bind_int64(*statement, parameter++, entry[0]);
+        for (const OrrColumn *column = table->columns; column->name; column++) {
+            int64_t value = orr_cell_get(column, entry + 1);
+            if (value == ORR_NULL)
+                sqlite3_bind_null(*statement, parameter++);
+            else
+                sqlite3_bind_int64(*statement, parameter++, value);
+        }
+    }
+    run(writer, *statement);
+}
+
+void orr_writer_add_rows(OrrWriter *writer, const OrrRowBlock *block)
+{
+    for (size_t done = 0; done < block->count && begin(writer);) {
+        size_t rows = block->count - done >= ROWS_PER_INSERT ? ROWS_PER_INSERT : 1;
+        insert(writer, block, done, rows);
+        done += rows;
+    }
+}
+
+void orr_writer_add_names(OrrWriter *writer, const OrrNames *names)
+{
+    while (writer->names_written < orr_names_count(names) && begin(writer)) {
+        if (!writer->insert_name &&
+            !prepare(writer, "INSERT INTO name VALUES (?, ?, ?)", &writer->insert_name))
+            return;
+        const char *text = orr_names_text(names, ++writer->names_written);
+        g_autofree char *stem = orr_text_stem(text);
+        sqlite3_bind_int64(writer->insert_name, 1, writer->names_written);
+        sqlite3_bind_text(writer->insert_name, 2, text, -1, SQLITE_STATIC);
+        sqlite3_bind_text(writer->insert_name, 3, strcmp(stem, text) != 0 ? stem : NULL, -1,
+                          SQLITE_STATIC);
+        run(writer, writer->insert_name);
+    }
+}
+
+void orr_writer_seal(OrrWriter *writer, const char *digest)
+{
+    g_autofree char *sql = g_strdup_printf("UPDATE seal SET digest = '%s'", digest);
+    if (begin(writer))
+        execute(writer, sql);
+}
+
+sqlite3 *orr_writer_commit(OrrWriter *writer, GError **error)
+{
+    if (begin(writer) && execute(writer, "COMMIT"))
+        return writer->database;
+    g_propagate_error(error, g_error_copy(writer->failure));
+    return NULL;
+}
+
+bool orr_writer_publish(OrrWriter *writer, GError **error)
+{
+    if (writer->draft)
+        return orr_draft_publish(writer->draft, error);
+    /* Folds the log into the file. While somebody is reading this fails, and the log stays valid.
+     */
+    sqlite3_busy_timeout(writer->database, 0);
+    sqlite3_exec(writer->database, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+    return true;
+}
