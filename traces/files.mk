@@ -7,7 +7,15 @@ library_sources += \
 	traces/json/writer.c \
 	traces/json/writer.h \
 	traces/kineto/kineto.h \
+	traces/nsight/host.c \
+	traces/nsight/memory.c \
+	traces/nsight/nsight.c \
 	traces/nsight/nsight.h \
+	traces/nsight/reader.c \
+	traces/nsight/reader.h \
+	traces/nsight/scan.c \
+	traces/nsight/scan.h \
+	traces/nsight/work.c \
 	traces/snapshot/snapshot.h \
 	traces/store/database.c \
 	traces/store/draft.c \
