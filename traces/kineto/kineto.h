@@ -4,5 +4,9 @@
 #include "model/workload/recording.h"
 #include "traces/input/input.h"
 
+/* A profiler writes a file for each rank. An export of several starts with a metadata event of this
+ * name for each pid, in order of its args.rank. */
+#define ORR_KINETO_RANK_EVENT "process_rank"
+
 /* Adds the trace as one process. What it mends or skips is counted in diagnostics. */
 bool orr_kineto_read(OrrInput *input, OrrRecording *recording, GError **error);

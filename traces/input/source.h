@@ -1,0 +1,20 @@
+/* The bytes of a file or of memory, inflated if they are gzip. */
+#pragma once
+
+#include "traces/input/input.h"
+
+typedef struct OrrByteSource OrrByteSource;
+
+/* `path` and `bytes` must outlive the source. `progress` may be NULL. */
+OrrByteSource *orr_byte_source_open(const char *path, const OrrProgress *progress, GError **error);
+OrrByteSource *orr_byte_source_open_memory(const char *path, const void *bytes, size_t size);
+void orr_byte_source_close(OrrByteSource *source);
+
+/* Copies `size` bytes, or fewer only at the end. Returns how many, or -1 with `error` set. */
+gssize orr_byte_source_read(OrrByteSource *source, void *buffer, size_t size, GError **error);
+
+/* Whether the end has been read, and came before the gzip stream's own. */
+bool orr_byte_source_was_cut(const OrrByteSource *source);
+
+/* Whether opening the path again would give the same bytes. */
+bool orr_byte_source_is_plain_file(const OrrByteSource *source);

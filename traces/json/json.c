@@ -1,0 +1,447 @@
+/* The JSON reader: its window on the text, and the grammar of everything but unusual strings. */
+#include "traces/json/reader.h"
+#include "traces/json/writer.h"
+
+#define WINDOW_BYTES (128 << 10)
+
+/* The longest string, with room for its key and for a look at what follows it. */
+#define MAX_HELD_BYTES (ORR_MAX_STRING_BYTES + (1 << 20))
+
+/* The few functions that run for every value are to become one. */
+#define HOT static inline __attribute__((always_inline))
+
+static const char too_long[] = "a string, or a run of blanks, is longer than the limit of 16 MiB";
+static const char too_deep[] =
+    "JSON is nested deeper than the limit of " G_STRINGIFY(ORR_MAX_NESTING) " levels";
+static const char *const problems[ORR_JSON_REPAIR_COUNT] = {
+    [ORR_JSON_BARE_QUOTE] = "a quote inside a string needs a backslash before it",
+    [ORR_JSON_BAD_ESCAPE] = "this backslash starts no valid escape; write \\\\ for a backslash",
+    [ORR_JSON_CONTROL_BYTE] = "a string holds a control character, or lacks its closing quote",
+    [ORR_JSON_BAD_UTF8] = "a string is not valid UTF-8; save the file as UTF-8",
+    [ORR_JSON_BAD_VALUE] = "expected a value: a number, a string in double quotes, true, false, "
+                           "null, [...] or {...}",
+    [ORR_JSON_BAD_COMMA] = "expected one comma between values, and none after the last",
+};
+
+/* The window. */
+
+static void reserve(OrrJson *json, size_t capacity)
+{
+    if (json->window && capacity <= json->capacity)
+        return;
+    json->window = g_realloc(json->window, capacity + 1 + ORR_SCAN_PADDING);
+    json->capacity = capacity;
+}
+
+static void show(OrrJson *json, size_t length)
+{
+    memset(json->window + length, 0, 1 + ORR_SCAN_PADDING);
+    json->at = json->start = json->counted = json->window;
+    json->end = json->window + length;
+}
+
+/* Places are asked for in the order of the text, so each byte is counted once. */
+static OrrJsonPlace place_of(OrrJson *json, const char *at)
+{
+    if (at <= json->counted)
+        return json->place;
+    size_t lines = orr_scan_count_lines(json->counted, at);
+    if (lines) {
+        json->place = (OrrJsonPlace){json->place.line + (int64_t)lines, 1};
+        for (json->counted = at; json->counted[-1] != '\n';)
+            json->counted--;
+    }
+    json->place.column += at - json->counted;
+    json->counted = at;
+    return json->place;
+}
+
+static void set_error(OrrJson *json, const char *at, const char *problem)
+{
+    OrrJsonPlace place = place_of(json, at);
+    orr_fail(&json->error, ORR_ERROR_INPUT,
+             "%s: line %" G_GINT64_FORMAT ", column %" G_GINT64_FORMAT ": %s", json->path,
+             place.line, place.column, problem);
+}
+
+/* Drops what has been read, and adds at least as much text as is left. */
+static void refill(OrrJson *json)
+{
+    size_t held = (size_t)(json->end - json->at);
+    if (held > MAX_HELD_BYTES) {
+        set_error(json, json->at, too_long);
+        return;
+    }
+    place_of(json, json->at);
+    memmove(json->window, json->at, held);
+    reserve(json, CLAMP(2 * held, WINDOW_BYTES, MAX_HELD_BYTES + WINDOW_BYTES));
+    while (held < json->capacity && !json->drained) {
+        gssize got =
+            orr_input_read(json->input, json->window + held, json->capacity - held, &json->error);
+        json->drained = got <= 0;
+        held += (size_t)MAX(got, 0);
+    }
+    show(json, held);
+}
+
+OrrJson *orr_json_new(OrrInput *input, OrrJsonMode mode)
+{
+    OrrJson *json = g_new0(OrrJson, 1);
+    json->tolerant = mode == ORR_JSON_TOLERANT;
+    json->key_buffer = g_string_new(NULL);
+    json->text_buffer = g_string_new(NULL);
+    orr_json_set_text(json, "", 0, input ? orr_input_path(input) : "", 1);
+    json->input = input;
+    json->drained = !input;
+    return json;
+}
+
+void orr_json_free(OrrJson *json)
+{
+    if (!json)
+        return;
+    g_string_free(json->key_buffer, TRUE);
+    g_string_free(json->text_buffer, TRUE);
+    g_clear_error(&json->error);
+    g_free(json->window);
+    g_free(json);
+}
+
+void orr_json_set_text(OrrJson *json, const char *text, size_t length, const char *path,
+                       int64_t line)
+{
+    reserve(json, length);
+    memcpy(json->window, text, length);
+    show(json, length);
+    json->path = path;
+    json->place = (OrrJsonPlace){line, 1};
+    json->depth = 0;
+    json->unentered = '\0';
+    json->follows = json->stopped = false;
+    json->drained = true;
+    memset(json->repairs, 0, sizeof json->repairs);
+    g_clear_error(&json->error);
+}
+
+/* Failures and repairs. */
+
+const char *orr_json_fail(OrrJson *json, const char *at, const char *problem)
+{
+    if (at < json->end)
+        set_error(json, at, problem);
+    return NULL;
+}
+
+const char *orr_json_mend(OrrJson *json, const char *at, OrrJsonRepair repair)
+{
+    if (!json->tolerant)
+        return orr_json_fail(json, at, problems[repair]);
+    json->mended |= 1U << repair;
+    return at;
+}
+
+static void count_repairs(OrrJson *json)
+{
+    for (OrrJsonRepair repair = 0; repair < ORR_JSON_REPAIR_COUNT; repair++)
+        if (json->mended & 1U << repair && json->repairs[repair].count++ == 0)
+            json->repairs[repair].first = place_of(json, json->start);
+    json->mended = 0;
+}
+
+/* The grammar. Each parse returns the place after what it has read, or NULL. */
+
+HOT bool ends_word(char c)
+{
+    return c == ',' || c == '}' || c == ']' || (unsigned char)c <= ' ';
+}
+
+/* The end of the number at `at`, or NULL if there is none. */
+HOT const char *scan_number(const char *at)
+{
+    const char *digits = at + (*at == '-');
+    at = orr_scan_digits(digits);
+    if (at == digits || (*digits == '0' && at - digits > 1))
+        return NULL;
+    if (*at == '.' && orr_is_digit(at[1]))
+        at = orr_scan_digits(at + 1);
+    if (G_UNLIKELY(*at == 'e' || *at == 'E')) {
+        digits = at + 1 + (at[1] == '+' || at[1] == '-');
+        if (orr_is_digit(*digits))
+            at = orr_scan_digits(digits);
+    }
+    return ends_word(*at) ? at : NULL;
+}
+
+/* true, false or null; or else whatever stands where a value should. */
+static const char *parse_word(OrrJson *json, const char *start, OrrJsonValue *value)
+{
+    static const char *const words[] = {
+        [ORR_JSON_NULL] = "null", [ORR_JSON_FALSE] = "false", [ORR_JSON_TRUE] = "true"};
+    for (OrrJsonType type = 0; type < G_N_ELEMENTS(words); type++) {
+        size_t length = strlen(words[type]);
+        if (memcmp(start, words[type], length) == 0 && ends_word(start[length])) {
+            value->type = type;
+            value->text = (OrrJsonText){start, length};
+            return start + length;
+        }
+    }
+    const char *end = start + strcspn(start, ",]}\n");
+    if (end == json->end && (json->depth || !json->drained))
+        return NULL;
+    if (end == start && (!json->depth || !*start))
+        return orr_json_fail(json, start, problems[ORR_JSON_BAD_VALUE]);
+    value->type = ORR_JSON_NULL;
+    value->text = (OrrJsonText){words[ORR_JSON_NULL], strlen(words[ORR_JSON_NULL])};
+    return orr_json_mend(json, start, ORR_JSON_BAD_VALUE) ? end : NULL;
+}
+
+/* Whether the quote before `at` surely ends a value, as it does in almost every file. */
+HOT bool surely_ends_value(const char *at)
+{
+    if (at[0] != ',')
+        return false;
+    if (at[1] == '\n')
+        return true;
+    at += 1 + (at[1] == ' ');
+    if (*at != '"')
+        return false;
+    at = orr_scan_plain(at + 1);
+    return at[0] == '"' && at[1] == ':';
+}
+
+HOT const char *parse_value(OrrJson *json, const char *at, OrrJsonValue *value)
+{
+    const char *end;
+    if (*at == '"') {
+        value->type = ORR_JSON_STRING;
+        end = orr_scan_plain(at + 1);
+        if (G_UNLIKELY(*end != '"' || !surely_ends_value(end + 1)))
+            return orr_json_parse_string(json, at + 1, false, &value->text);
+        value->text = (OrrJsonText){at + 1, (size_t)(end - at - 1)};
+        return end + 1;
+    }
+    if (*at == '{' || *at == '[') {
+        if (G_UNLIKELY(json->depth == ORR_MAX_NESTING))
+            return orr_json_fail(json, at, too_deep);
+        value->type = *at == '{' ? ORR_JSON_OBJECT : ORR_JSON_ARRAY;
+        value->text = (OrrJsonText){at, 0};
+        return at + 1;
+    }
+    end = scan_number(at);
+    if (G_UNLIKELY(!end))
+        return parse_word(json, at, value);
+    value->type = ORR_JSON_NUMBER;
+    value->text = (OrrJsonText){at, (size_t)(end - at)};
+    return end;
+}
+
+/* Up to the start of the key's value. */
+HOT const char *parse_key(OrrJson *json, const char *at, OrrJsonText *key)
+{
+    if (G_UNLIKELY(*at != '"'))
+        return orr_json_fail(json, at, "expected a key in double quotes, or }");
+    const char *end = orr_scan_plain(at + 1);
+    if (G_LIKELY(end[0] == '"' && end[1] == ':')) {
+        *key = (OrrJsonText){at + 1, (size_t)(end - at - 1)};
+        return orr_scan_blanks(end + 2);
+    }
+    end = orr_json_parse_string(json, at + 1, true, key);
+    if (!end)
+        return NULL;
+    end = orr_scan_blanks(end);
+    if (*end != ':')
+        return orr_json_fail(json, end, "expected a colon after the key");
+    return orr_scan_blanks(end + 1);
+}
+
+/* Up to the next value, key or closer, where commas are not as they should be. */
+static const char *parse_odd_commas(OrrJson *json, const char *at)
+{
+    if (!orr_json_mend(json, at, ORR_JSON_BAD_COMMA))
+        return NULL;
+    while (*at == ',')
+        at = orr_scan_blanks(at + 1);
+    return at;
+}
+
+HOT const char *parse_comma(OrrJson *json, const char *at, char closer)
+{
+    bool wanted = json->follows && closer;
+    at = orr_scan_blanks(at);
+    if (*at != ',')
+        return wanted && *at != '}' && *at != ']' && *at ? parse_odd_commas(json, at) : at;
+    const char *next = orr_scan_blanks(at + 1);
+    return G_LIKELY(wanted && *next != ',' && *next != closer) ? next : parse_odd_commas(json, at);
+}
+
+/* Where no value begins though one should: a wrong bracket, a NUL, or the window's end. */
+static void parse_stray(OrrJson *json, const char *at)
+{
+    if (at == json->end)
+        return;
+    if (!*at && json->tolerant) /* A crashed writer leaves zeros where the rest would have been. */
+        json->stopped = json->drained = true;
+    else
+        set_error(json, at, *at ? "this bracket closes nothing that is open" : "unexpected NUL");
+}
+
+typedef enum {
+    STEP_VALUE,
+    STEP_CLOSE,
+    STEP_STUCK,
+} Step;
+
+HOT Step parse_step(OrrJson *json, OrrJsonValue *value)
+{
+    char closer = json->closers[json->depth];
+    const char *at = parse_comma(json, json->at, closer);
+    if (G_UNLIKELY(!at))
+        return STEP_STUCK;
+    json->start = at;
+    if (*at == closer && closer) {
+        json->at = at + 1;
+        json->depth--;
+        json->follows = true;
+        return STEP_CLOSE;
+    }
+    if (G_UNLIKELY(!*at || *at == '}' || *at == ']')) {
+        parse_stray(json, at);
+        return STEP_STUCK;
+    }
+
+    value->key = (OrrJsonText){at, 0};
+    if (closer == '}' && !(at = parse_key(json, at, &value->key)))
+        return STEP_STUCK;
+    at = parse_value(json, at, value);
+    if (G_UNLIKELY(!at || (at == json->end && !json->drained)))
+        return STEP_STUCK;
+    if (G_UNLIKELY((value->text.length | value->key.length) >= ORR_MAX_STRING_BYTES) &&
+        MAX(value->text.length, value->key.length) > ORR_MAX_STRING_BYTES) {
+        set_error(json, json->start, too_long);
+        return STEP_STUCK;
+    }
+    json->at = at;
+    json->follows = true;
+    if (value->type >= ORR_JSON_ARRAY)
+        json->unentered = value->type == ORR_JSON_ARRAY ? ']' : '}';
+    return STEP_VALUE;
+}
+
+/* After a parse got stuck: whether there is now more text to try it on. */
+static bool recover(OrrJson *json)
+{
+    json->mended = 0;
+    if (!json->error && !json->drained) {
+        refill(json);
+        if (!json->error)
+            return true;
+    }
+    bool finished = !json->depth && !*orr_scan_blanks(json->at);
+    if (!finished && !json->error && !json->tolerant)
+        set_error(json, json->end, "the text ends before its quote or bracket is closed");
+    json->stopped = json->error || !finished;
+    return false;
+}
+
+HOT bool read_value(OrrJson *json, OrrJsonValue *value)
+{
+    if (G_UNLIKELY(json->stopped))
+        return false;
+    Step step;
+    while (G_UNLIKELY((step = parse_step(json, value)) == STEP_STUCK))
+        if (!recover(json))
+            return false;
+    if (G_UNLIKELY(json->mended))
+        count_repairs(json);
+    return step == STEP_VALUE;
+}
+
+HOT void descend(OrrJson *json)
+{
+    json->closers[++json->depth] = json->unentered;
+    json->unentered = '\0';
+    json->follows = false;
+}
+
+/* Reads on until no more than `depth` containers are open. */
+static void skip_to_depth(OrrJson *json, int depth)
+{
+    OrrJsonValue value;
+    do {
+        if (json->unentered)
+            descend(json);
+        read_value(json, &value);
+    } while (json->depth > depth && !json->stopped);
+}
+
+bool orr_json_next(OrrJson *json, OrrJsonValue *out_value)
+{
+    if (json->unentered)
+        skip_to_depth(json, json->depth);
+    return read_value(json, out_value);
+}
+
+bool orr_json_enter(OrrJson *json, OrrJsonType type)
+{
+    if (json->unentered != (type == ORR_JSON_ARRAY ? ']' : '}'))
+        return false;
+    descend(json);
+    return true;
+}
+
+void orr_json_leave(OrrJson *json)
+{
+    if (json->depth)
+        skip_to_depth(json, json->depth - 1);
+}
+
+void orr_json_copy(OrrJson *json, GString *out)
+{
+    int depth = json->depth;
+    while ((json->unentered || json->depth > depth) && !json->stopped) {
+        if (json->unentered) {
+            g_string_append_c(out, json->unentered == ']' ? '[' : '{');
+            descend(json);
+        }
+        char closer = json->closers[json->depth];
+        bool follows = json->follows;
+        OrrJsonValue value;
+        if (!orr_json_next(json, &value)) {
+            g_string_append_c(out, closer);
+            continue;
+        }
+        if (follows)
+            g_string_append_c(out, ',');
+        if (closer == '}') {
+            orr_json_append_string(out, value.key.bytes, value.key.length);
+            g_string_append_c(out, ':');
+        }
+        if (value.type == ORR_JSON_STRING)
+            orr_json_append_string(out, value.text.bytes, value.text.length);
+        else if (value.text.length)
+            g_string_append_len(out, value.text.bytes, (gssize)value.text.length);
+    }
+}
+
+bool orr_json_stopped(const OrrJson *json)
+{
+    return json->stopped;
+}
+
+bool orr_json_check(const OrrJson *json, GError **error)
+{
+    if (json->error)
+        g_propagate_error(error, g_error_copy(json->error));
+    return !json->error;
+}
+
+OrrJsonPlace orr_json_place(OrrJson *json)
+{
+    return place_of(json, json->start);
+}
+
+int64_t orr_json_repairs(const OrrJson *json, OrrJsonRepair repair, OrrJsonPlace *out_first)
+{
+    *out_first = json->repairs[repair].first;
+    return json->repairs[repair].count;
+}

@@ -1,0 +1,10 @@
+/* What a tolerant JSON reader met, as a recording's diagnostics. */
+#pragma once
+
+#include "model/workload/workload.h"
+#include "traces/json/json.h"
+
+/* Once `json` has read `input`: counts its repairs, and marks the workload partial if the text
+ * was cut short. False if reading failed. */
+bool orr_json_report(const OrrJson *json, const OrrInput *input, OrrWorkload *workload,
+                     GError **error);

@@ -1,0 +1,213 @@
+/* The words of every dialect, and how each field is read. */
+#include "traces/kineto/event.h"
+
+#include "traces/json/scan.h"
+
+static const OrrWord keys[] = {
+    {"ph", ORR_FIELD_PHASE},    {"cat", ORR_FIELD_CATEGORY},    {"name", ORR_FIELD_NAME},
+    {"pid", ORR_FIELD_PID},     {"tid", ORR_FIELD_TID},         {"args", ORR_FIELD_ARGS},
+    {"ts", ORR_FIELD_START_NS}, {"dur", ORR_FIELD_DURATION_NS},
+};
+
+static const OrrWord arguments[] = {
+    {"correlation", ORR_FIELD_CORRELATION},
+    {"device", ORR_FIELD_DEVICE},
+    {"inDevice", ORR_FIELD_DEVICE}, /* of a peer copy */
+    {"stream", ORR_FIELD_STREAM},
+    {"bytes", ORR_FIELD_BYTES},
+    {"size", ORR_FIELD_BYTES}, /* of a HIP call */
+    {"grid", ORR_FIELD_GRID},
+    {"block", ORR_FIELD_BLOCK},
+    {"registers per thread", ORR_FIELD_REGISTERS},
+    {"shared memory", ORR_FIELD_SHARED_BYTES},
+    {"wait_on_stream", ORR_FIELD_EVENT_STREAM},
+    {"wait_on_cuda_event_record_corr_id", ORR_FIELD_EVENT_CORRELATION},
+    {"Input Dims", ORR_FIELD_SHAPES},
+    {"Input dims", ORR_FIELD_SHAPES},
+    {"Input type", ORR_FIELD_TYPES},
+    {"Collective name", ORR_FIELD_COLLECTIVE},
+    {"In msg nelems", ORR_FIELD_ELEMENTS},
+    {"Seq", ORR_FIELD_SEQUENCE},
+    {"Group size", ORR_FIELD_GROUP_SIZE},
+    {"Process Group Name", ORR_FIELD_GROUP},
+    {"Process Group ID", ORR_FIELD_GROUP},
+    {"Process Group Ranks", ORR_FIELD_GROUP_RANKS},
+    {"Device Type", ORR_FIELD_DEVICE_TYPE},
+    {"Device Id", ORR_FIELD_DEVICE},
+    {"Addr", ORR_FIELD_ADDRESS},
+    {"Bytes", ORR_FIELD_BYTES},
+    {"Total Allocated", ORR_FIELD_ALLOCATED_BYTES},
+    {"Total Reserved", ORR_FIELD_RESERVED_BYTES},
+    {"name", ORR_FIELD_LABEL},
+    {"rank", ORR_FIELD_RANK},
+};
+
+static const OrrWord categories[] = {
+    {"cpu_op", ORR_KINETO_OPERATOR},
+    {"Operator", ORR_KINETO_OPERATOR},
+    {"user_annotation", ORR_KINETO_ANNOTATION},
+    {"python_function", ORR_KINETO_PYTHON},
+    {"overhead", ORR_KINETO_OVERHEAD},
+    {"cuda_runtime", ORR_KINETO_CALL},
+    {"cuda_driver", ORR_KINETO_CALL},
+    {"Runtime", ORR_KINETO_CALL},
+    {"kernel", ORR_KINETO_KERNEL},
+    {"Kernel", ORR_KINETO_KERNEL},
+    {"gpu_memcpy", ORR_KINETO_COPY},
+    {"Memcpy", ORR_KINETO_COPY},
+    {"gpu_memset", ORR_KINETO_FILL},
+    {"Memset", ORR_KINETO_FILL},
+    {"cuda_sync", ORR_KINETO_SYNC},
+    {"cuda_event", ORR_KINETO_SYNC},
+    {"gpu_user_annotation", ORR_KINETO_IGNORED},
+    {"gpu_user_Annotation", ORR_KINETO_IGNORED},
+    {"Trace", ORR_KINETO_IGNORED},
+};
+
+OrrKinetoEvent *orr_kineto_event_new(bool python_frames)
+{
+    OrrKinetoEvent *event = g_new0(OrrKinetoEvent, 1);
+    for (OrrKinetoField field = ORR_FIELD_NAME; field < ORR_FIELD_PHASE; field++)
+        event->texts[field] = g_string_new(NULL);
+    event->python_frames = python_frames;
+    orr_vocabulary_learn(&event->keys, keys, G_N_ELEMENTS(keys));
+    orr_vocabulary_learn(&event->arguments, arguments, G_N_ELEMENTS(arguments));
+    orr_vocabulary_learn(&event->categories, categories, G_N_ELEMENTS(categories));
+    return event;
+}
+
+void orr_kineto_event_free(OrrKinetoEvent *event)
+{
+    for (OrrKinetoField field = ORR_FIELD_NAME; field < ORR_FIELD_PHASE; field++)
+        g_string_free(event->texts[field], TRUE);
+    g_free(event);
+}
+
+static void mark(OrrKinetoEvent *event, OrrKinetoField field, bool present)
+{
+    event->present |= (uint64_t)present << field;
+}
+
+static void read_text(OrrKinetoEvent *event, OrrKinetoField field, OrrJson *json,
+                      const OrrJsonValue *value)
+{
+    GString *text = event->texts[field];
+    if (value->type >= ORR_JSON_ARRAY) {
+        orr_json_copy(json, g_string_truncate(text, 0));
+    } else {
+        g_string_set_size(text, value->text.length);
+        memcpy(text->str, value->text.bytes, text->len);
+    }
+    mark(event, field, value->type != ORR_JSON_NULL);
+}
+
+/* The number of a process or thread that goes by a name: the one that ends it, as in "stream 7",
+ * or else a hash. */
+static int64_t number_for_name(OrrJsonText name)
+{
+    const char *end = name.bytes + name.length, *digits = end;
+    while (digits > name.bytes && orr_is_digit(digits[-1]))
+        digits--;
+    OrrJsonValue tail = {.text = {digits, (size_t)(end - digits)}};
+    int64_t number;
+    if (orr_json_integer(&tail, &number))
+        return number;
+    uint32_t hash = 0;
+    for (size_t i = 0; i < name.length; i++)
+        hash = hash * 31 + (unsigned char)name.bytes[i];
+    return hash;
+}
+
+static void read_identity(OrrKinetoEvent *event, OrrKinetoField field, OrrJson *json,
+                          const OrrJsonValue *value)
+{
+    mark(event, field, true);
+    if (orr_json_integer(value, &event->numbers[field]))
+        return;
+    event->numbers[field] = number_for_name(value->text);
+    if (field == ORR_FIELD_TID && value->type == ORR_JSON_STRING)
+        read_text(event, ORR_FIELD_TID_TEXT, json, value);
+}
+
+static bool read_extents(OrrJson *json, int32_t extents[3])
+{
+    if (!orr_json_enter(json, ORR_JSON_ARRAY))
+        return false;
+    extents[0] = extents[1] = extents[2] = 1;
+    OrrJsonValue value;
+    for (size_t axis = 0; orr_json_next(json, &value); axis++) {
+        int64_t extent;
+        bool fits = orr_json_integer(&value, &extent) && extent >= 0 && extent <= INT32_MAX;
+        if (axis < 3)
+            extents[axis] = fits ? (int32_t)extent : ORR_NULL32;
+    }
+    return true;
+}
+
+static void read_argument(OrrKinetoEvent *event, OrrJson *json, const OrrJsonValue *value)
+{
+    OrrKinetoField field = (OrrKinetoField)orr_vocabulary_find(&event->arguments, value->key);
+    if (field == ORR_FIELD_NONE)
+        return;
+    if (field < ORR_FIELD_NAME)
+        mark(event, field, orr_json_integer(value, &event->numbers[field]));
+    else if (field < ORR_FIELD_PHASE)
+        read_text(event, field, json, value);
+    else
+        mark(event, field, read_extents(json, field == ORR_FIELD_GRID ? event->grid : event->block));
+}
+
+static bool is_flow(char phase)
+{
+    return phase == 's' || phase == 't' || phase == 'f';
+}
+
+/* Returns whether the event may still be wanted. */
+static bool read_member(OrrKinetoEvent *event, OrrJson *json, OrrJsonValue *value)
+{
+    OrrKinetoField field = (OrrKinetoField)orr_vocabulary_find(&event->keys, value->key);
+    switch (field) {
+    case ORR_FIELD_PHASE:
+        event->phase = (char)(value->text.length == 1 ? value->text.bytes[0] : '?');
+        if (is_flow(event->phase))
+            event->category = ORR_KINETO_IGNORED;
+        return !is_flow(event->phase);
+    case ORR_FIELD_CATEGORY:
+        event->category = (OrrKinetoCategory)orr_vocabulary_find(&event->categories, value->text);
+        return event->category != ORR_KINETO_IGNORED &&
+               (event->category != ORR_KINETO_PYTHON || event->python_frames);
+    case ORR_FIELD_NAME:
+        read_text(event, field, json, value);
+        break;
+    case ORR_FIELD_PID:
+    case ORR_FIELD_TID:
+        read_identity(event, field, json, value);
+        break;
+    case ORR_FIELD_START_NS:
+    case ORR_FIELD_DURATION_NS:
+        mark(event, field, orr_json_decimal(value, 3, &event->numbers[field]));
+        break;
+    case ORR_FIELD_ARGS:
+        if (orr_json_enter(json, ORR_JSON_OBJECT))
+            while (orr_json_next(json, value))
+                read_argument(event, json, value);
+        break;
+    default:
+        break;
+    }
+    return true;
+}
+
+void orr_kineto_event_read(OrrKinetoEvent *event, OrrJson *json)
+{
+    event->present = 0;
+    event->phase = '\0';
+    event->category = ORR_KINETO_UNKNOWN;
+    OrrJsonValue value;
+    while (orr_json_next(json, &value)) {
+        if (!read_member(event, json, &value)) {
+            orr_json_leave(json);
+            return;
+        }
+    }
+}

@@ -1,0 +1,177 @@
+/* The outline of a trace: its list of events, and what stands around that in any order. */
+#include "traces/kineto/kineto.h"
+
+#include "traces/json/repairs.h"
+#include "traces/kineto/translate.h"
+
+typedef struct {
+    OrrJson *json;
+    OrrWorkload *workload;
+    OrrKinetoEvent *event;
+    OrrKinetoTranslator *translator;
+    OrrProcess process;
+    GArray *devices; /* OrrDevice: all in the machine, of which few are used */
+    bool has_events;
+} Reader;
+
+static bool read_amount(const OrrJsonValue *value, int64_t most, int64_t *out_amount)
+{
+    return orr_json_integer(value, out_amount) && *out_amount >= 0 && *out_amount <= most;
+}
+
+static bool within_limits(const OrrWorkload *workload)
+{
+    return orr_workload_count(workload, ORR_TABLE_COMMAND) <= ORR_MAX_COMMANDS &&
+           orr_workload_count(workload, ORR_TABLE_PROCESS) <= ORR_MAX_RANKS;
+}
+
+static void read_events(Reader *reader)
+{
+    OrrJson *json = reader->json;
+    OrrJsonValue value;
+    reader->has_events = true;
+    while (within_limits(reader->workload) && orr_json_next(json, &value)) {
+        if (!orr_json_enter(json, ORR_JSON_OBJECT)) {
+            orr_workload_diagnose(reader->workload, "not_an_event", 1,
+                                  "something in the list of events that is no object was skipped");
+            continue;
+        }
+        orr_kineto_event_read(reader->event, json);
+        if (!orr_json_stopped(json))
+            orr_kineto_translate(reader->translator, reader->event);
+    }
+}
+
+static void read_device(Reader *reader)
+{
+    OrrDevice device = {.memory_bytes = ORR_NULL, .ordinal = (int32_t)reader->devices->len};
+    OrrJsonValue value;
+    int64_t number;
+    while (orr_json_next(reader->json, &value)) {
+        if (orr_json_is(value.key, "id") && read_amount(&value, INT32_MAX, &number))
+            device.ordinal = (int32_t)number;
+        else if (orr_json_is(value.key, "totalGlobalMem") && read_amount(&value, INT64_MAX, &number))
+            device.memory_bytes = number;
+        else if (orr_json_is(value.key, "name") && value.type == ORR_JSON_STRING && value.text.length)
+            device.name =
+                orr_names_add_bytes(reader->workload->names, value.text.bytes, value.text.length);
+    }
+    if (reader->devices->len < ORR_MAX_RANKS)
+        g_array_append_val(reader->devices, device);
+}
+
+static void read_devices(Reader *reader)
+{
+    OrrJsonValue value;
+    while (orr_json_next(reader->json, &value))
+        if (orr_json_enter(reader->json, ORR_JSON_OBJECT))
+            read_device(reader);
+}
+
+static void read_rank(Reader *reader)
+{
+    OrrJsonValue value;
+    int64_t rank;
+    while (orr_json_next(reader->json, &value))
+        if (orr_json_is(value.key, "rank") && read_amount(&value, INT32_MAX, &rank))
+            reader->process.rank = (int32_t)rank;
+}
+
+static void read_outline(Reader *reader)
+{
+    static const struct {
+        const char *key;
+        OrrJsonType type;
+        void (*read)(Reader *reader);
+    } sections[] = {
+        {"traceEvents", ORR_JSON_ARRAY, read_events},
+        {"deviceProperties", ORR_JSON_ARRAY, read_devices},
+        {"computeProperties", ORR_JSON_ARRAY, read_devices},
+        {"distributedInfo", ORR_JSON_OBJECT, read_rank},
+    };
+    OrrJsonValue value;
+    int64_t base_ns;
+    while (within_limits(reader->workload) && orr_json_next(reader->json, &value)) {
+        if (orr_json_is(value.key, "baseTimeNanoseconds") &&
+            read_amount(&value, ORR_MAX_TIME, &base_ns))
+            reader->process.base_ns = base_ns;
+        for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+            if (orr_json_is(value.key, sections[i].key) &&
+                orr_json_enter(reader->json, sections[i].type)) {
+                sections[i].read(reader);
+                break;
+            }
+        }
+    }
+}
+
+static bool read_text(Reader *reader, const char *path, GError **error)
+{
+    OrrJson *json = reader->json;
+    OrrJsonValue value;
+    orr_json_next(json, &value);
+    if (orr_json_enter(json, ORR_JSON_ARRAY))
+        read_events(reader);
+    else if (orr_json_enter(json, ORR_JSON_OBJECT))
+        read_outline(reader);
+
+    if (!within_limits(reader->workload))
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s: past the limit of %d commands or %d ranks. Record fewer steps", path,
+                        ORR_MAX_COMMANDS, ORR_MAX_RANKS);
+    if (!reader->has_events && !orr_json_stopped(json))
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s is JSON, but has no list of \"traceEvents\". Write a trace with the "
+                        "PyTorch profiler's export_chrome_trace()",
+                        path);
+    if (!orr_json_next(json, &value))
+        return true;
+    if (value.type >= ORR_JSON_ARRAY)
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s: line %" G_GINT64_FORMAT ": more JSON follows the trace's end. If "
+                        "traces were joined, give each as a file of its own",
+                        path, orr_json_place(json).line);
+    orr_workload_diagnose(reader->workload, "trailing_text", 1,
+                          "text after the trace's end was ignored (line %" G_GINT64_FORMAT ")",
+                          orr_json_place(json).line);
+    return true;
+}
+
+static void describe_devices(const Reader *reader, OrrId first_process)
+{
+    for (OrrId id = orr_workload_count(reader->workload, ORR_TABLE_DEVICE); id; id--) {
+        OrrDevice *device = &orr_devices(reader->workload)[id];
+        if (device->process < first_process)
+            break;
+        for (guint i = 0; i < reader->devices->len; i++) {
+            const OrrDevice *described = &g_array_index(reader->devices, OrrDevice, i);
+            if (described->ordinal == device->ordinal) {
+                device->name = described->name;
+                device->memory_bytes = described->memory_bytes;
+            }
+        }
+    }
+}
+
+bool orr_kineto_read(OrrInput *input, OrrRecording *recording, GError **error)
+{
+    OrrWorkload *workload = recording->workload;
+    OrrProcess unknown = {.rank = ORR_NULL32};
+    OrrId process = orr_workload_add(workload, ORR_TABLE_PROCESS, &unknown);
+    workload->source.format = orr_names_add(workload->names, "kineto");
+
+    g_autoptr(OrrJson) json = orr_json_new(input, ORR_JSON_TOLERANT);
+    g_autoptr(OrrKinetoEvent) event = orr_kineto_event_new(recording->python_frames);
+    g_autoptr(OrrKinetoTranslator) translator = orr_kineto_translator_new(recording, process);
+    g_autoptr(GArray) devices = g_array_new(FALSE, FALSE, sizeof(OrrDevice));
+    Reader reader = {json, workload, event, translator, unknown, devices, false};
+    if (!read_text(&reader, orr_input_path(input), error) ||
+        !orr_json_report(json, input, workload, error))
+        return false;
+
+    orr_kineto_translator_finish(translator);
+    describe_devices(&reader, process);
+    if (orr_processes(workload)[process].rank == ORR_NULL32)
+        orr_processes(workload)[process] = reader.process;
+    return true;
+}

@@ -1,0 +1,488 @@
+/* What each category of event means. */
+#include "traces/kineto/translate.h"
+
+#include "traces/kineto/kineto.h"
+#include "traces/kineto/memory.h"
+
+/* If nothing else happens this soon, a time of 0 is one that the profiler lost. */
+#define EARLY_NS 1000000000
+
+/* A pid and tid: one line of a trace viewer. */
+typedef struct {
+    int64_t pid;
+    int64_t tid;
+    OrrId process;
+    OrrId thread;
+    OrrId stream;
+    OrrName label;
+} Track;
+
+/* HIP gives the size of a copy only on its call. */
+typedef struct {
+    int64_t bytes;
+    OrrId process;
+    uint32_t correlation;
+} CallSize;
+
+/* The profiler's own work. It has a tid but no pid, so it waits until all threads are known. */
+typedef struct {
+    OrrScope scope;
+    int64_t tid;
+} Overhead;
+
+struct OrrKinetoTranslator {
+    OrrRecording *recording;
+    OrrWorkload *workload;
+    OrrId process;
+    OrrId first_command;
+    OrrTime earliest_ns;   /* above 0 */
+    GHashTable *processes; /* by pid, in a file of several ranks */
+    OrrNames *track_ids;
+    GArray *tracks; /* Track, by its id */
+    OrrId last_track;
+    GArray *call_sizes; /* CallSize */
+    GArray *overheads;  /* Overhead */
+    GArray *memory;     /* OrrKinetoMemory */
+};
+
+typedef OrrKinetoTranslator Translator;
+typedef OrrKinetoEvent Event;
+
+OrrKinetoTranslator *orr_kineto_translator_new(OrrRecording *recording, OrrId process)
+{
+    Translator *translator = g_new(Translator, 1);
+    *translator = (Translator){
+        .recording = recording,
+        .workload = recording->workload,
+        .process = process,
+        .first_command = orr_workload_count(recording->workload, ORR_TABLE_COMMAND) + 1,
+        .earliest_ns = ORR_MAX_TIME,
+        .processes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .track_ids = orr_names_new(),
+        .tracks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Track)), 1),
+        .call_sizes = g_array_new(FALSE, FALSE, sizeof(CallSize)),
+        .overheads = g_array_new(FALSE, FALSE, sizeof(Overhead)),
+        .memory = g_array_new(FALSE, FALSE, sizeof(OrrKinetoMemory)),
+    };
+    return translator;
+}
+
+void orr_kineto_translator_free(OrrKinetoTranslator *translator)
+{
+    g_hash_table_unref(translator->processes);
+    orr_names_free(translator->track_ids);
+    g_array_unref(translator->tracks);
+    g_array_unref(translator->call_sizes);
+    g_array_unref(translator->overheads);
+    g_array_unref(translator->memory);
+    g_free(translator);
+}
+
+/* Fields. */
+
+static OrrName name_of(Translator *translator, const Event *event, OrrKinetoField field)
+{
+    if (!orr_kineto_has(event, field))
+        return 0;
+    const GString *text = event->texts[field];
+    return orr_names_add_bytes(translator->workload->names, text->str, text->len);
+}
+
+/* A size or a count, or ORR_NULL. */
+static int64_t amount_of(const Event *event, OrrKinetoField field)
+{
+    int64_t number = orr_kineto_number(event, field, -1);
+    return number >= 0 && number <= INT64_MAX / 2 ? number : ORR_NULL;
+}
+
+static int32_t small_amount_of(const Event *event, OrrKinetoField field)
+{
+    int64_t number = amount_of(event, field);
+    return number >= 0 && number <= INT32_MAX ? (int32_t)number : ORR_NULL32;
+}
+
+/* "None" is written as 0 or -1. */
+static uint32_t correlation_of(const Event *event, OrrKinetoField field)
+{
+    int64_t number = orr_kineto_number(event, field, 0);
+    return number < 0 || number == UINT32_MAX ? 0 : (uint32_t)number;
+}
+
+/* False if the profiler lost the event's times. */
+static bool span_of(Translator *translator, const Event *event, OrrSpan *out_span)
+{
+    OrrTime start = orr_kineto_number(event, ORR_FIELD_START_NS, -1);
+    OrrTime duration = orr_kineto_number(event, ORR_FIELD_DURATION_NS, ORR_NULL);
+    if (start < 0 || duration == ORR_NULL || (start == 0 && duration == 0) ||
+        MAX(duration, 0) > ORR_MAX_TIME - start)
+        return false;
+    if (duration < 0)
+        orr_workload_diagnose(translator->workload, "negative_duration", 1,
+                              "an event that ends before it starts was given no duration");
+    if (start > 0)
+        translator->earliest_ns = MIN(translator->earliest_ns, start);
+    *out_span = (OrrSpan){start, start + MAX(duration, 0)};
+    return true;
+}
+
+static bool host_span_of(Translator *translator, const Event *event, OrrSpan *out_span)
+{
+    if (span_of(translator, event, out_span))
+        return true;
+    orr_workload_diagnose(translator->workload, "untimed_event", 1,
+                          "a host event with no usable ts and dur was skipped (the first is \"%.80s\")",
+                          orr_kineto_text(event, ORR_FIELD_NAME));
+    return false;
+}
+
+static void lose_times(Translator *translator, OrrCommand *command)
+{
+    command->recorded = ORR_NO_SPAN;
+    orr_workload_diagnose(translator->workload, "untimed_command", 1,
+                          "the profiler lost the times of some device work, which is kept without "
+                          "them");
+}
+
+/* Places. */
+
+static Track *track_of(Translator *translator, const Event *event)
+{
+    int64_t key[] = {orr_kineto_number(event, ORR_FIELD_PID, 0),
+                     orr_kineto_number(event, ORR_FIELD_TID, 0)};
+    Track *last = &g_array_index(translator->tracks, Track, translator->last_track);
+    if (translator->last_track && last->pid == key[0] && last->tid == key[1])
+        return last;
+
+    OrrId id = orr_names_add_bytes(translator->track_ids, (const char *)key, sizeof key);
+    if (id == translator->tracks->len) {
+        OrrId process = GPOINTER_TO_UINT(g_hash_table_lookup(translator->processes, &key[0]));
+        Track track = {key[0], key[1], .process = process ? process : translator->process};
+        g_array_append_val(translator->tracks, track);
+    }
+    translator->last_track = id;
+    return &g_array_index(translator->tracks, Track, id);
+}
+
+static OrrId thread_of(Translator *translator, const Event *event)
+{
+    Track *track = track_of(translator, event);
+    if (!track->thread) {
+        track->thread = orr_workload_thread(translator->workload, track->process, track->tid);
+        if (!track->label)
+            track->label = name_of(translator, event, ORR_FIELD_TID_TEXT);
+    }
+    return track->thread;
+}
+
+static OrrId device_of(Translator *translator, const Event *event)
+{
+    const Track *track = track_of(translator, event);
+    int64_t ordinal = orr_kineto_number(event, ORR_FIELD_DEVICE, track->pid);
+    return orr_workload_device(translator->workload, track->process,
+                               (int32_t)CLAMP(ordinal, 0, INT32_MAX));
+}
+
+static OrrId stream_of(Translator *translator, const Event *event)
+{
+    OrrWorkload *workload = translator->workload;
+    Track *track = track_of(translator, event);
+    int64_t number = orr_kineto_number(event, ORR_FIELD_STREAM, track->tid);
+    const OrrStream *known = &orr_streams(workload)[track->stream];
+    if (!track->stream || known->number != number ||
+        orr_devices(workload)[known->device].ordinal !=
+            orr_kineto_number(event, ORR_FIELD_DEVICE, track->pid))
+        track->stream = orr_workload_stream(workload, device_of(translator, event), number);
+    return track->stream;
+}
+
+/* A stream that a sync record names. "None" is -1, signed or not. */
+static OrrId named_stream(Translator *translator, const Event *event, OrrKinetoField field)
+{
+    int64_t number = orr_kineto_number(event, field, -1);
+    if (number < 0 || number == UINT32_MAX)
+        return 0;
+    return orr_workload_stream(translator->workload, device_of(translator, event), number);
+}
+
+/* The host. */
+
+static void add_scope(Translator *translator, const Event *event, OrrScopeKind kind)
+{
+    OrrScope scope = {.kind = (uint8_t)kind};
+    if (!host_span_of(translator, event, &scope.recorded))
+        return;
+    scope.name = name_of(translator, event, ORR_FIELD_NAME);
+    scope.thread = thread_of(translator, event);
+    scope.shapes = name_of(translator, event, ORR_FIELD_SHAPES);
+    scope.types = name_of(translator, event, ORR_FIELD_TYPES);
+    orr_workload_add(translator->workload, ORR_TABLE_SCOPE, &scope);
+}
+
+static void add_overhead(Translator *translator, const Event *event)
+{
+    Overhead overhead = {.scope.kind = ORR_SCOPE_ANNOTATION,
+                         .tid = orr_kineto_number(event, ORR_FIELD_TID, 0)};
+    if (!span_of(translator, event, &overhead.scope.recorded))
+        return;
+    overhead.scope.name = name_of(translator, event, ORR_FIELD_NAME);
+    g_array_append_val(translator->overheads, overhead);
+}
+
+static void add_call(Translator *translator, const Event *event)
+{
+    OrrCall call = {.correlation = correlation_of(event, ORR_FIELD_CORRELATION)};
+    if (!host_span_of(translator, event, &call.recorded))
+        return;
+    call.name = name_of(translator, event, ORR_FIELD_NAME);
+    call.thread = thread_of(translator, event);
+    orr_workload_add(translator->workload, ORR_TABLE_CALL, &call);
+
+    CallSize size = {amount_of(event, ORR_FIELD_BYTES), 0, call.correlation};
+    if (size.bytes != ORR_NULL && size.correlation) {
+        size.process = track_of(translator, event)->process;
+        g_array_append_val(translator->call_sizes, size);
+    }
+}
+
+static void add_sync_record(Translator *translator, const Event *event)
+{
+    OrrSyncRecord record = {
+        .process = track_of(translator, event)->process,
+        .correlation = correlation_of(event, ORR_FIELD_CORRELATION),
+        .event_correlation = correlation_of(event, ORR_FIELD_EVENT_CORRELATION),
+    };
+    record.stream = named_stream(translator, event, ORR_FIELD_STREAM);
+    record.event_stream = named_stream(translator, event, ORR_FIELD_EVENT_STREAM);
+    g_array_append_val(translator->recording->sync_records, record);
+}
+
+static void add_memory_change(Translator *translator, const Event *event)
+{
+    OrrKinetoMemory change = {
+        .time_ns = amount_of(event, ORR_FIELD_START_NS),
+        .address = orr_kineto_number(event, ORR_FIELD_ADDRESS, ORR_NULL),
+        .bytes = orr_kineto_number(event, ORR_FIELD_BYTES, 0),
+        .allocated_bytes = amount_of(event, ORR_FIELD_ALLOCATED_BYTES),
+        .reserved_bytes = amount_of(event, ORR_FIELD_RESERVED_BYTES),
+    };
+    bool on_host = orr_kineto_number(event, ORR_FIELD_DEVICE_TYPE, 0) == 0;
+    if (on_host || (change.bytes == 0 && orr_kineto_has(event, ORR_FIELD_BYTES)))
+        return;
+    if (change.time_ns == ORR_NULL || change.bytes == 0 || ABS(change.bytes) > INT64_MAX / 2 ||
+        amount_of(event, ORR_FIELD_DEVICE) == ORR_NULL) {
+        orr_workload_diagnose(translator->workload, "bad_memory_event", 1,
+                              "a [memory] event with no usable time, size or device was skipped");
+        return;
+    }
+    change.device = device_of(translator, event);
+    change.thread = thread_of(translator, event);
+    g_array_append_val(translator->memory, change);
+}
+
+/* The device. */
+
+/* Direction and pinning are only in the name: "Memcpy HtoD (Pageable -> Device)". */
+static void classify_copy(const char *name, OrrCommand *command)
+{
+    static const struct {
+        const char *word;
+        OrrCommandKind kind;
+    } directions[] = {
+        {"HtoD", ORR_COMMAND_UPLOAD},         {"DtoH", ORR_COMMAND_DOWNLOAD},
+        {"HtoA", ORR_COMMAND_UPLOAD},         {"AtoH", ORR_COMMAND_DOWNLOAD},
+        {"HostToDevice", ORR_COMMAND_UPLOAD}, {"DeviceToHost", ORR_COMMAND_DOWNLOAD},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(directions); i++)
+        if (strstr(name, directions[i].word))
+            command->kind = (uint8_t)directions[i].kind;
+    if (strstr(name, "Pageable"))
+        command->host_memory = ORR_HOST_MEMORY_PAGEABLE;
+    else if (strstr(name, "Pinned"))
+        command->host_memory = ORR_HOST_MEMORY_PINNED;
+}
+
+static OrrId geometry_of(Translator *translator, const Event *event)
+{
+    bool has_grid = orr_kineto_has(event, ORR_FIELD_GRID);
+    bool has_block = orr_kineto_has(event, ORR_FIELD_BLOCK);
+    OrrGeometry geometry = {.shared_bytes = small_amount_of(event, ORR_FIELD_SHARED_BYTES),
+                            .registers = small_amount_of(event, ORR_FIELD_REGISTERS)};
+    for (int axis = 0; axis < 3; axis++) {
+        geometry.grid[axis] = has_grid ? event->grid[axis] : ORR_NULL32;
+        geometry.block[axis] = has_block ? event->block[axis] : ORR_NULL32;
+    }
+    if (!has_grid && !has_block && geometry.shared_bytes == ORR_NULL32)
+        return 0;
+    return orr_workload_geometry(translator->workload, &geometry);
+}
+
+static OrrId collective_of(Translator *translator, const Event *event)
+{
+    if (!orr_kineto_has(event, ORR_FIELD_COLLECTIVE))
+        return 0;
+    OrrCollective collective = {
+        .elements = amount_of(event, ORR_FIELD_ELEMENTS),
+        .sequence = amount_of(event, ORR_FIELD_SEQUENCE),
+        .group_size = small_amount_of(event, ORR_FIELD_GROUP_SIZE),
+    };
+    collective.operation = name_of(translator, event, ORR_FIELD_COLLECTIVE);
+    collective.group = name_of(translator, event, ORR_FIELD_GROUP);
+    collective.ranks = name_of(translator, event, ORR_FIELD_GROUP_RANKS);
+    return orr_workload_add(translator->workload, ORR_TABLE_COLLECTIVE, &collective);
+}
+
+static void add_command(Translator *translator, const Event *event, OrrCommandKind kind)
+{
+    OrrCommand command = {
+        .bytes = amount_of(event, ORR_FIELD_BYTES),
+        .name = name_of(translator, event, ORR_FIELD_NAME),
+        .stream = stream_of(translator, event),
+        .correlation = correlation_of(event, ORR_FIELD_CORRELATION),
+        .kind = (uint8_t)kind,
+    };
+    if (!span_of(translator, event, &command.recorded))
+        lose_times(translator, &command);
+    if (kind == ORR_COMMAND_COPY)
+        classify_copy(orr_kineto_text(event, ORR_FIELD_NAME), &command);
+    if (kind == ORR_COMMAND_KERNEL) {
+        command.geometry = geometry_of(translator, event);
+        command.collective = collective_of(translator, event);
+        if (command.collective)
+            command.kind = ORR_COMMAND_COLLECTIVE;
+    }
+    orr_workload_add(translator->workload, ORR_TABLE_COMMAND, &command);
+}
+
+/* Events. */
+
+/* The file's own process takes the first rank. Ranks come in order, so only the latest process
+ * can have this one. */
+static void assign_rank(Translator *translator, const Event *event)
+{
+    OrrWorkload *workload = translator->workload;
+    OrrProcess process = {.rank = small_amount_of(event, ORR_FIELD_RANK)};
+    OrrId id = orr_workload_count(workload, ORR_TABLE_PROCESS);
+    if (g_hash_table_size(translator->processes) == 0)
+        orr_processes(workload)[id] = process;
+    else if (orr_processes(workload)[id].rank != process.rank)
+        id = orr_workload_add(workload, ORR_TABLE_PROCESS, &process);
+    int64_t *pid = g_new(int64_t, 1);
+    *pid = orr_kineto_number(event, ORR_FIELD_PID, 0);
+    g_hash_table_insert(translator->processes, pid, GUINT_TO_POINTER(id));
+}
+
+static void translate_other(Translator *translator, const Event *event)
+{
+    const char *name = orr_kineto_text(event, ORR_FIELD_NAME);
+    if (strcmp(name, "[memory]") == 0)
+        add_memory_change(translator, event);
+    else if (event->phase == 'M' && strcmp(name, "thread_name") == 0)
+        track_of(translator, event)->label = name_of(translator, event, ORR_FIELD_LABEL);
+    else if (event->phase == 'M' && strcmp(name, ORR_KINETO_RANK_EVENT) == 0)
+        assign_rank(translator, event);
+    else if (!event->phase || !strchr("MiIC", event->phase))
+        orr_workload_diagnose(translator->workload, "unknown_event", 1,
+                              "an event of an unknown category or phase was skipped (the first is "
+                              "\"%.80s\")",
+                              name);
+}
+
+void orr_kineto_translate(OrrKinetoTranslator *translator, const OrrKinetoEvent *event)
+{
+    bool is_span = event->phase == 'X' || !event->phase;
+    if (event->category == ORR_KINETO_IGNORED)
+        return;
+    switch (is_span || event->category == ORR_KINETO_SYNC ? event->category : ORR_KINETO_UNKNOWN) {
+    case ORR_KINETO_OPERATOR:
+        add_scope(translator, event, ORR_SCOPE_OPERATOR);
+        break;
+    case ORR_KINETO_ANNOTATION:
+        add_scope(translator, event, ORR_SCOPE_ANNOTATION);
+        break;
+    case ORR_KINETO_PYTHON:
+        if (event->python_frames)
+            add_scope(translator, event, ORR_SCOPE_PYTHON);
+        break;
+    case ORR_KINETO_OVERHEAD:
+        add_overhead(translator, event);
+        break;
+    case ORR_KINETO_CALL:
+        add_call(translator, event);
+        break;
+    case ORR_KINETO_KERNEL:
+        add_command(translator, event, ORR_COMMAND_KERNEL);
+        break;
+    case ORR_KINETO_COPY:
+        add_command(translator, event, ORR_COMMAND_COPY);
+        break;
+    case ORR_KINETO_FILL:
+        add_command(translator, event, ORR_COMMAND_FILL);
+        break;
+    case ORR_KINETO_SYNC:
+        add_sync_record(translator, event);
+        break;
+    default:
+        if (event->category != ORR_KINETO_PYTHON)
+            translate_other(translator, event);
+    }
+    translator->workload->source.python_stacks |= event->category == ORR_KINETO_PYTHON;
+}
+
+/* The end. */
+
+static int by_correlation(const void *left, const void *right)
+{
+    const CallSize *a = left, *b = right;
+    if (a->process != b->process)
+        return a->process < b->process ? -1 : 1;
+    return (a->correlation > b->correlation) - (a->correlation < b->correlation);
+}
+
+static void finish_commands(Translator *translator)
+{
+    OrrWorkload *workload = translator->workload;
+    GArray *sizes = translator->call_sizes;
+    bool starts_late = translator->earliest_ns >= EARLY_NS && translator->earliest_ns < ORR_MAX_TIME;
+    g_array_sort(sizes, by_correlation);
+    for (OrrId id = translator->first_command; id <= orr_workload_count(workload, ORR_TABLE_COMMAND);
+         id++) {
+        OrrCommand *command = &orr_commands(workload)[id];
+        if (command->recorded.start_ns == 0 && starts_late)
+            lose_times(translator, command);
+        if (command->bytes != ORR_NULL || command->kind <= ORR_COMMAND_COLLECTIVE)
+            continue;
+        CallSize wanted = {0, orr_stream_process(workload, command->stream), command->correlation};
+        guint found;
+        if (g_array_binary_search(sizes, &wanted, by_correlation, &found))
+            command->bytes = g_array_index(sizes, CallSize, found).bytes;
+    }
+}
+
+static void finish_tracks(Translator *translator)
+{
+    OrrWorkload *workload = translator->workload;
+    g_autoptr(GHashTable) threads = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint id = 1; id < translator->tracks->len; id++) {
+        Track *track = &g_array_index(translator->tracks, Track, id);
+        if (track->thread) {
+            orr_threads(workload)[track->thread].name = track->label;
+            g_hash_table_insert(threads, &track->tid, GUINT_TO_POINTER(track->thread));
+        }
+        /* The profiler's own label for a stream only repeats its number. */
+        if (track->stream && !g_str_has_prefix(orr_workload_text(workload, track->label), "stream "))
+            orr_streams(workload)[track->stream].name = track->label;
+    }
+    for (guint i = 0; i < translator->overheads->len; i++) {
+        Overhead *overhead = &g_array_index(translator->overheads, Overhead, i);
+        overhead->scope.thread = GPOINTER_TO_UINT(g_hash_table_lookup(threads, &overhead->tid));
+        if (overhead->scope.thread)
+            orr_workload_add(workload, ORR_TABLE_SCOPE, &overhead->scope);
+    }
+}
+
+void orr_kineto_translator_finish(OrrKinetoTranslator *translator)
+{
+    finish_commands(translator);
+    finish_tracks(translator);
+    orr_kineto_add_memory(translator->workload, translator->memory);
+}
