@@ -8,6 +8,7 @@ program_sources += \
 	sim/cli/memory_summary.h
 
 library_sources += \
+	sim/analysis/load.c \
 	sim/analysis/load.h \
 	sim/api/embed.h \
 	sim/api/orrery-types.h \

@@ -2,11 +2,31 @@
 
 library_sources += \
 	traces/ferrum/ferrum.h \
+	traces/input/format.c \
+	traces/input/format.h \
+	traces/input/input.c \
 	traces/input/input.h \
+	traces/input/source.c \
+	traces/input/source.h \
+	traces/json/json.c \
 	traces/json/json.h \
+	traces/json/number.c \
+	traces/json/reader.h \
+	traces/json/repairs.c \
+	traces/json/repairs.h \
+	traces/json/scan.h \
+	traces/json/string.c \
+	traces/json/vocabulary.h \
 	traces/json/writer.c \
 	traces/json/writer.h \
+	traces/kineto/event.c \
+	traces/kineto/event.h \
+	traces/kineto/kineto.c \
 	traces/kineto/kineto.h \
+	traces/kineto/memory.c \
+	traces/kineto/memory.h \
+	traces/kineto/translate.c \
+	traces/kineto/translate.h \
 	traces/nsight/host.c \
 	traces/nsight/memory.c \
 	traces/nsight/nsight.c \

@@ -1,7 +1,6 @@
 /* Chooses a reader for each input, and checks that several make one run. */
 #include "sim/analysis/load.h"
 
-#include "sim/api/script/script.h"
 #include "traces/ferrum/ferrum.h"
 #include "traces/kineto/kineto.h"
 #include "traces/nsight/nsight.h"
@@ -9,6 +8,8 @@
 #include "traces/store/store.h"
 
 #include <string.h>
+
+bool orr_script_run(OrrInput *input, bool strict, OrrWorkload *workload, GError **error);
 
 typedef struct {
     OrrRecording recording;
@@ -233,8 +234,9 @@ static bool read_folder(Loader *loader, const char *folder, GError **error)
     OrrId latest = orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC);
     return orr_fail(error, ORR_ERROR_INPUT,
                     "%s is a folder with no profiler's recording directly in it; %s", folder,
-                    paths->len ? orr_workload_text(workload, orr_diagnostics(workload)[latest].message)
-                               : "give a file, or a folder of one for each rank");
+                    paths->len
+                        ? orr_workload_text(workload, orr_diagnostics(workload)[latest].message)
+                        : "give a file, or a folder of one for each rank");
 }
 
 static Loader loader_new(const OrrLoadOptions *options)
@@ -252,7 +254,8 @@ static Loader loader_new(const OrrLoadOptions *options)
 static OrrWorkload *loader_finish(Loader *loader, bool all_read, GError **error)
 {
     g_autoptr(OrrWorkload) workload = loader->recording.workload;
-    bool linked = all_read && (!loader->needs_link || orr_recording_link(&loader->recording, error));
+    bool linked =
+        all_read && (!loader->needs_link || orr_recording_link(&loader->recording, error));
     g_array_unref(loader->recording.sync_records);
     g_ptr_array_unref(loader->paths);
     return linked ? g_steal_pointer(&workload) : NULL;
