@@ -36,6 +36,14 @@ library_sources += \
 	traces/nsight/scan.c \
 	traces/nsight/scan.h \
 	traces/nsight/work.c \
+	traces/queries/explain.c \
+	traces/queries/explain.h \
+	traces/queries/functions.c \
+	traces/queries/functions.h \
+	traces/queries/named.c \
+	traces/queries/named.h \
+	traces/queries/query.c \
+	traces/queries/query.h \
 	traces/snapshot/snapshot.h \
 	traces/store/database.c \
 	traces/store/draft.c \
@@ -47,9 +55,40 @@ library_sources += \
 	traces/store/store.h \
 	traces/store/writer.c \
 	traces/store/writer.h \
-	traces/table/printer.h
+	traces/table/grid.c \
+	traces/table/grid.h \
+	traces/table/printer.c \
+	traces/table/printer.h \
+	traces/table/value.c \
+	traces/table/value.h
 
 assets += \
+	traces/queries/blocking.sql \
+	traces/queries/breakdown.sql \
+	traces/queries/calls.sql \
+	traces/queries/collectives.sql \
+	traces/queries/critical_path.sql \
+	traces/queries/fences.sql \
+	traces/queries/fragmentation.sql \
+	traces/queries/gaps.sql \
+	traces/queries/graphs.sql \
+	traces/queries/idle.sql \
+	traces/queries/kernels.sql \
+	traces/queries/launches.sql \
+	traces/queries/lifetimes.sql \
+	traces/queries/memory.sql \
+	traces/queries/narrow/steps.sql \
+	traces/queries/operators.sql \
+	traces/queries/overlap.sql \
+	traces/queries/pageable.sql \
+	traces/queries/peak.sql \
+	traces/queries/queue.sql \
+	traces/queries/relations.sql \
+	traces/queries/scopes.sql \
+	traces/queries/steps.sql \
+	traces/queries/stragglers.sql \
+	traces/queries/streams.sql \
+	traces/queries/transfers.sql \
 	traces/store/schema/base.sql \
 	traces/store/schema/batches.sql \
 	traces/store/schema/causes.sql \

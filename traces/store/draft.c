@@ -1,9 +1,5 @@
 /* The nameless file, and the small VFS through which SQLite reaches it: SQLite's own opens only
  * names. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* NOLINT: for O_TMPFILE */
-#endif
-
 #include "traces/store/draft.h"
 
 #include <errno.h>

@@ -29,6 +29,7 @@ struct OrrWriter {
     sqlite3_stmt *insert_many[ORR_TABLE_COUNT];
     sqlite3_stmt *insert_name;
     OrrName names_written;
+    OrrNames *stems;
     GError *failure;
 };
 
@@ -64,7 +65,9 @@ static void run(OrrWriter *writer, sqlite3_stmt *statement)
 
 static int open_file(const char *path, sqlite3 **out_database)
 {
-    return sqlite3_open_v2(path, out_database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    /* Queries attach other runs by URI. */
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
+    return sqlite3_open_v2(path, out_database, flags, NULL);
 }
 
 /* Makes sure of a database with its schema, and of an open transaction. */
@@ -96,6 +99,7 @@ static bool go_live(OrrWriter *writer, GError **error)
 OrrWriter *orr_writer_new(const char *path, OrrStoreMode mode, GError **error)
 {
     OrrWriter *writer = g_new0(OrrWriter, 1);
+    writer->stems = orr_names_new();
     if (!path)
         return writer;
     writer->path = g_strdup(path);
@@ -115,6 +119,7 @@ void orr_writer_free(OrrWriter *writer)
     sqlite3_finalize(writer->insert_name);
     sqlite3_close(writer->database);
     orr_draft_free(writer->draft);
+    orr_names_free(writer->stems);
     g_clear_error(&writer->failure);
     g_free(writer->path);
     g_free(writer);
@@ -171,13 +176,14 @@ void orr_writer_add_names(OrrWriter *writer, const OrrNames *names)
 {
     while (writer->names_written < orr_names_count(names) && begin(writer)) {
         if (!writer->insert_name &&
-            !prepare(writer, "INSERT INTO name VALUES (?, ?, ?)", &writer->insert_name))
+            !prepare(writer, "INSERT INTO name VALUES (?, ?, ?, ?)", &writer->insert_name))
             return;
         const char *text = orr_names_text(names, ++writer->names_written);
         g_autofree char *stem = orr_text_stem(text);
         sqlite3_bind_int64(writer->insert_name, 1, writer->names_written);
-        sqlite3_bind_text(writer->insert_name, 2, text, -1, SQLITE_STATIC);
-        sqlite3_bind_text(writer->insert_name, 3, strcmp(stem, text) != 0 ? stem : NULL, -1,
+        sqlite3_bind_int64(writer->insert_name, 2, orr_names_add(writer->stems, stem));
+        sqlite3_bind_text(writer->insert_name, 3, text, -1, SQLITE_STATIC);
+        sqlite3_bind_text(writer->insert_name, 4, strcmp(stem, text) != 0 ? stem : NULL, -1,
                           SQLITE_STATIC);
         run(writer, writer->insert_name);
     }

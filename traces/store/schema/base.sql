@@ -5,7 +5,8 @@
 -- the columns that a query uses, even in an aggregate.
 
 -- Interned text. `stem` is the text without its counters and hashes, where that differs.
-CREATE TABLE name(id INTEGER PRIMARY KEY, text TEXT, stem TEXT);
+-- Names of one stem share a `stem_id`, which is quicker to group by.
+CREATE TABLE name(id INTEGER PRIMARY KEY, stem_id INTEGER, text TEXT, stem TEXT);
 
 -- One row. It has no digest until the run is finished.
 CREATE TABLE seal(format_version INTEGER, digest TEXT);

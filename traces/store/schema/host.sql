@@ -16,6 +16,7 @@ SELECT s.id,
        (SELECT text FROM name WHERE id = s.types_id) AS input_types,
        (SELECT coalesce(stem, text) FROM name WHERE id = s.name_id) AS stem,
        s.name_id,
+       (SELECT stem_id FROM name WHERE id = s.name_id) AS stem_id,
        s.thread_id
 FROM scope_row s;
 

@@ -36,7 +36,8 @@ SELECT c.id,
        c.step_id,
        c.stream_id,
        (SELECT device_id FROM stream_row WHERE id = c.stream_id) AS device_id,
-       c.name_id
+       c.name_id,
+       (SELECT stem_id FROM name WHERE id = c.name_id) AS stem_id
 FROM command_row c;
 
 CREATE INDEX binding_by_command ON binding_row(command_id, position);

@@ -1,0 +1,17 @@
+-- Calls in which the host waited, by the operator that made them.
+--
+-- These are synchronizations, blocking copies and frees, and launches into a full queue. `caller` is
+-- the scope around the operator. --drop-sync tells what a wait costs.
+--
+-- :top = 20    how many rows; -1 for all
+SELECT c.name AS call,
+       s.stem AS operator,
+       p.stem AS caller,
+       count(*) AS calls,
+       sum(c.blocked_ns) AS blocked_ns,
+       max(c.blocked_ns) AS max_ns
+FROM host_call c
+LEFT JOIN main.scope s ON s.id = c.scope_id
+LEFT JOIN main.scope p ON p.id = s.parent_id
+WHERE c.blocked_ns > 0
+GROUP BY 1, 2, 3 ORDER BY 5 DESC, 1, 2, 3 LIMIT :top;

@@ -1,0 +1,170 @@
+/* Aggregates that sort their rows. SQL's windows can do the same, at several times the cost. */
+#include "traces/queries/functions.h"
+
+#include "model/base/base.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    int64_t lane;
+    OrrSpan span;
+} Interval;
+
+/* An aggregate's state, which SQLite zeroes. */
+typedef struct {
+    void *items;
+    size_t count;
+    size_t capacity;
+    double percent;
+} Rows;
+
+/* Room for one more item; NULL, with the error set, if there is no memory. */
+static void *append(sqlite3_context *context, size_t item_size)
+{
+    Rows *rows = sqlite3_aggregate_context(context, sizeof *rows);
+    if (rows && rows->count == rows->capacity) {
+        void *items = g_try_realloc_n(rows->items, 2 * rows->capacity + 16, item_size);
+        if (items) {
+            rows->items = items;
+            rows->capacity = 2 * rows->capacity + 16;
+        }
+    }
+    if (rows && rows->count < rows->capacity)
+        return (char *)rows->items + rows->count++ * item_size;
+    sqlite3_result_error_nomem(context);
+    return NULL;
+}
+
+static void add_interval(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    for (int i = 0; i < count; i++) {
+        int type = sqlite3_value_type(arguments[i]);
+        if (type == SQLITE_NULL && i < 2)
+            return;
+        if (type != SQLITE_INTEGER && type != SQLITE_NULL) {
+            sqlite3_result_error(context, "an interval and its lane are whole numbers", -1);
+            return;
+        }
+    }
+    Interval *interval = append(context, sizeof *interval);
+    if (interval)
+        *interval =
+            (Interval){count > 2 ? sqlite3_value_int64(arguments[2]) : 0,
+                       {sqlite3_value_int64(arguments[0]), sqlite3_value_int64(arguments[1])}};
+}
+
+static int compare_intervals(const void *first, const void *second)
+{
+    const Interval *a = first, *b = second;
+    if (a->lane != b->lane)
+        return a->lane < b->lane ? -1 : 1;
+    return (a->span.start_ns > b->span.start_ns) - (a->span.start_ns < b->span.start_ns);
+}
+
+static void finish_united(sqlite3_context *context)
+{
+    Rows *rows = sqlite3_aggregate_context(context, 0);
+    if (!rows || !rows->count)
+        return;
+    g_autofree Interval *intervals = rows->items;
+    qsort(intervals, rows->count, sizeof *intervals, compare_intervals);
+    OrrTime total = 0, reached = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        OrrSpan span = intervals[i].span;
+        if (i == 0 || intervals[i].lane != intervals[i - 1].lane || span.start_ns > reached)
+            reached = span.start_ns;
+        if (span.end_ns <= reached)
+            continue;
+        OrrTime more;
+        if (__builtin_sub_overflow(span.end_ns, reached, &more) ||
+            __builtin_add_overflow(total, more, &total)) {
+            sqlite3_result_error(context, "integer overflow", -1);
+            return;
+        }
+        reached = span.end_ns;
+    }
+    sqlite3_result_int64(context, total);
+}
+
+static void finish_deepest(sqlite3_context *context)
+{
+    Rows *rows = sqlite3_aggregate_context(context, 0);
+    if (!rows || !rows->count)
+        return;
+    g_autofree Interval *starts = rows->items;
+    g_autofree Interval *ends = g_try_new(Interval, rows->count);
+    if (!ends) {
+        sqlite3_result_error_nomem(context);
+        return;
+    }
+    for (size_t i = 0; i < rows->count; i++)
+        ends[i] = (Interval){starts[i].lane,
+                             {.start_ns = MAX(starts[i].span.start_ns, starts[i].span.end_ns)}};
+    qsort(starts, rows->count, sizeof *starts, compare_intervals);
+    qsort(ends, rows->count, sizeof *ends, compare_intervals);
+    int64_t deepest = 0;
+    for (size_t started = 0, ended = 0; started < rows->count; started++) {
+        while (ended < rows->count && compare_intervals(&ends[ended], &starts[started]) <= 0)
+            ended++;
+        deepest = MAX(deepest, (int64_t)(started + 1) - (int64_t)ended);
+    }
+    sqlite3_result_int64(context, deepest);
+}
+
+static void add_number(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    int type = sqlite3_value_type(arguments[0]);
+    double percent = count > 1 ? sqlite3_value_double(arguments[1]) : 50;
+    if (type == SQLITE_TEXT || type == SQLITE_BLOB || percent < 0 || percent > 100) {
+        sqlite3_result_error(context, "percentile() takes numbers, and a percentage from 0 to 100",
+                             -1);
+        return;
+    }
+    double *number = type == SQLITE_NULL ? NULL : append(context, sizeof *number);
+    if (number) {
+        *number = sqlite3_value_double(arguments[0]);
+        ((Rows *)sqlite3_aggregate_context(context, 0))->percent = percent;
+    }
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void finish_percentile(sqlite3_context *context)
+{
+    Rows *rows = sqlite3_aggregate_context(context, 0);
+    if (!rows || !rows->count)
+        return;
+    g_autofree double *numbers = rows->items;
+    qsort(numbers, rows->count, sizeof *numbers, compare_numbers);
+    size_t rank = (size_t)ceil(rows->percent * (double)rows->count / 100);
+    double number = numbers[CLAMP(rank, 1, rows->count) - 1];
+    if (fabs(number) < 0x1p53 && number == floor(number))
+        sqlite3_result_int64(context, (int64_t)number);
+    else
+        sqlite3_result_double(context, number);
+}
+
+void orr_functions_register(sqlite3 *database)
+{
+    static const struct {
+        const char *name;
+        int arguments;
+        void (*add)(sqlite3_context *, int, sqlite3_value **);
+        void (*finish)(sqlite3_context *);
+    } functions[] = {
+        {"united", 2, add_interval, finish_united},
+        {"united", 3, add_interval, finish_united},
+        {"deepest", 2, add_interval, finish_deepest},
+        {"deepest", 3, add_interval, finish_deepest},
+        {"median", 1, add_number, finish_percentile},
+        {"percentile", 2, add_number, finish_percentile},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+        sqlite3_create_function(database, functions[i].name, functions[i].arguments,
+                                SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, NULL, functions[i].add,
+                                functions[i].finish);
+}

@@ -1,0 +1,13 @@
+/* The aggregates that queries can use besides SQLite's own:
+ *
+ *     united(start, end [, lane])   the time that the intervals cover; lanes are added up
+ *     deepest(start, end [, lane])  the most intervals of one lane that are open at once
+ *     percentile(value, percent)    by nearest rank, so it is always one of the values
+ *     median(value)                 percentile(value, 50)
+ *
+ * They skip nulls, and give null for no rows. */
+#pragma once
+
+#include <sqlite3.h>
+
+void orr_functions_register(sqlite3 *database);

@@ -1,0 +1,13 @@
+-- Each device's peak memory, and when it was reached.
+WITH peak AS (
+    SELECT device_id, max(allocated_bytes) AS allocated_bytes, max(reserved_bytes) AS reserved_bytes,
+           sum(action = 'alloc') AS allocations
+    FROM memory GROUP BY device_id
+)
+SELECT d.rank, d.device, p.allocations, p.allocated_bytes, p.reserved_bytes,
+       d.memory_bytes AS capacity_bytes,
+       min(m.time_ns) AS peak_at_ns
+FROM peak p
+JOIN device d ON d.id = p.device_id
+LEFT JOIN memory m ON m.device_id = p.device_id AND m.allocated_bytes = p.allocated_bytes
+GROUP BY p.device_id ORDER BY 1, 2, p.device_id;

@@ -1,0 +1,23 @@
+/* Runs people's SQL on a run database: it can only read, and its errors say where they are. */
+#pragma once
+
+#include "traces/store/store.h"
+#include "traces/table/printer.h"
+
+/* Lets unqualified relations show only these steps, both included; `main.command` still has all. */
+bool orr_query_narrow(sqlite3 *database, int64_t first_step, int64_t last_step, GError **error);
+
+/* Each makes another run readable as `name.command` and so on: a file, or a copy of `other`. */
+bool orr_query_attach_file(sqlite3 *database, const char *name, const char *path, GError **error);
+bool orr_query_attach_copy(sqlite3 *database, const char *name, sqlite3 *other, GError **error);
+
+/* Prepares each statement of `sql` (as sqlite3_stmt, at least one), with the functions of
+ * functions.h. From here on the connection refuses anything but reading.
+ *
+ * `settings` is NULL or a NULL-terminated list of "name=value", one for each parameter :name that
+ * has no default. A default is a comment line "-- :name = value". */
+GPtrArray *orr_query_prepare(sqlite3 *database, const char *sql, const char *const *settings,
+                             GError **error);
+
+/* Prints the rows of a prepared statement. It stops early if `out` fails. */
+bool orr_query_print(sqlite3_stmt *statement, FILE *out, OrrPrintOptions options, GError **error);

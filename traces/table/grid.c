@@ -1,0 +1,237 @@
+/* Column widths, and the three layouts: aligned, one value to a line, and Markdown. */
+#include "traces/table/grid.h"
+
+#include "model/base/text.h"
+
+#include <string.h>
+
+enum {
+    GAP = 2,
+    LEAST_TEXT_WIDTH = 24, /* on a terminal; less would no longer tell kernels apart */
+    LOOSE_TEXT_WIDTH = 48, /* elsewhere, where a long line does no harm */
+    MARKDOWN_TEXT_WIDTH = 80,
+    MOST_RECORDS = 3, /* so few rows, if they are too wide, are shown one value to a line */
+};
+
+typedef struct {
+    char *heading;
+    OrrUnit unit;
+    bool numeric;
+    size_t width;
+    size_t least_width;
+} Column;
+
+typedef struct {
+    GString *out;
+    const OrrPrintOptions *options;
+    Column *columns;
+    size_t column_count;
+    const OrrValue *values;
+    size_t rows;
+} Grid;
+
+/* Text is shortened to `width` columns, unless that is 0. */
+static char *cell_text(const Grid *grid, size_t row, size_t column, size_t width)
+{
+    OrrValue value = grid->values[row * grid->column_count + column];
+    if (value.type == ORR_VALUE_TEXT)
+        return orr_text_shorten(value.text, grid->options->exact ? 0 : width);
+    if (grid->options->exact && value.type != ORR_VALUE_NULL)
+        return orr_value_exact(value);
+    return orr_value_readable(value, grid->columns[column].unit);
+}
+
+static void measure(Grid *grid, size_t index, const char *heading)
+{
+    Column *column = &grid->columns[index];
+    size_t length;
+    column->unit = orr_unit_of(heading, &length);
+    g_autofree char *shown = grid->options->exact ? g_strdup(heading) : g_strndup(heading, length);
+    column->heading = orr_text_printable(shown);
+    column->width = orr_text_columns(column->heading);
+    column->least_width = grid->options->terminal ? LEAST_TEXT_WIDTH : LOOSE_TEXT_WIDTH;
+    column->numeric = true;
+    for (size_t row = 0; row < grid->rows; row++) {
+        g_autofree char *text = cell_text(grid, row, index, 0);
+        size_t width = orr_text_columns(text);
+        column->width = MAX(column->width, width);
+        if (grid->values[row * grid->column_count + index].type == ORR_VALUE_TEXT)
+            column->numeric = false;
+        else
+            column->least_width = MAX(column->least_width, width);
+    }
+}
+
+static size_t width_under(const Column *column, size_t cap)
+{
+    return MIN(column->width, MAX(cap, column->least_width));
+}
+
+static bool fits(const Grid *grid, size_t count, size_t cap)
+{
+    size_t width = grid->options->indent + GAP * (count - 1);
+    for (size_t i = 0; i < count; i++)
+        width += width_under(&grid->columns[i], cap);
+    return width <= grid->options->width;
+}
+
+/* Narrows the widest columns until the table fits. Returns how many there is room for. */
+static size_t fit(Grid *grid)
+{
+    size_t count = grid->column_count;
+    if (!grid->options->width || grid->options->exact)
+        return count;
+    while (grid->options->terminal && count > 1 && !fits(grid, count, 0))
+        count--;
+    size_t cap = grid->options->width;
+    while (cap > 0 && !fits(grid, count, cap))
+        cap--;
+    for (size_t i = 0; i < count; i++)
+        grid->columns[i].width = width_under(&grid->columns[i], cap);
+    return count;
+}
+
+static void pad(GString *out, size_t spaces, const char *with)
+{
+    while (spaces-- > 0)
+        g_string_append(out, with);
+}
+
+static void end_line(GString *out)
+{
+    while (out->len && out->str[out->len - 1] == ' ')
+        g_string_truncate(out, out->len - 1);
+    g_string_append_c(out, '\n');
+}
+
+static void put_aligned(const Grid *grid, size_t index, const char *text)
+{
+    const Column *column = &grid->columns[index];
+    size_t spaces = column->width - MIN(column->width, orr_text_columns(text));
+    pad(grid->out, (index ? GAP : grid->options->indent) + (column->numeric ? spaces : 0), " ");
+    g_string_append(grid->out, text);
+    pad(grid->out, column->numeric ? 0 : spaces, " ");
+}
+
+static void print_aligned(const Grid *grid, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *heading =
+            orr_text_shorten(grid->columns[i].heading, grid->columns[i].width);
+        put_aligned(grid, i, heading);
+    }
+    end_line(grid->out);
+    for (size_t i = 0; i < count; i++) {
+        pad(grid->out, i ? GAP : grid->options->indent, " ");
+        pad(grid->out, grid->columns[i].width, "-");
+    }
+    end_line(grid->out);
+    for (size_t row = 0; row < grid->rows; row++) {
+        for (size_t i = 0; i < count; i++) {
+            g_autofree char *text = cell_text(grid, row, i, grid->columns[i].width);
+            put_aligned(grid, i, text);
+        }
+        end_line(grid->out);
+    }
+}
+
+static void mention_hidden(const Grid *grid, size_t shown)
+{
+    g_autoptr(GString) note = g_string_new("No room for");
+    for (size_t i = shown; i < grid->column_count; i++)
+        g_string_append_printf(note, "%s %s", i > shown ? "," : "", grid->columns[i].heading);
+    g_autofree char *line =
+        orr_text_shorten(note->str, grid->options->width - grid->options->indent);
+    pad(grid->out, grid->options->indent, " ");
+    g_string_append_printf(grid->out, "%s\n", line);
+}
+
+static void print_records(const Grid *grid)
+{
+    size_t margin = 0;
+    for (size_t i = 0; i < grid->column_count; i++)
+        margin = MAX(margin, orr_text_columns(grid->columns[i].heading) + GAP);
+    size_t used = grid->options->indent + margin;
+    size_t room = MAX(grid->options->width, used + LEAST_TEXT_WIDTH) - used;
+    for (size_t row = 0; row < grid->rows; row++) {
+        pad(grid->out, row > 0, "\n");
+        for (size_t i = 0; i < grid->column_count; i++) {
+            g_autofree char *text = cell_text(grid, row, i, room);
+            pad(grid->out, grid->options->indent, " ");
+            g_string_append(grid->out, grid->columns[i].heading);
+            pad(grid->out, margin - orr_text_columns(grid->columns[i].heading), " ");
+            g_string_append(grid->out, text);
+            end_line(grid->out);
+        }
+    }
+}
+
+char *orr_markdown_escape(const char *text)
+{
+    g_autofree char *printable = orr_text_printable(text);
+    GString *out = g_string_new("");
+    for (const char *at = printable; *at; at++) {
+        /* Inside a word an underscore is no emphasis. */
+        bool inner =
+            *at == '_' && at > printable && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
+        if (strchr("<>&", *at)) {
+            g_string_append(out, *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;");
+            continue;
+        }
+        if (strchr("\\`*_[]|~$", *at) && !inner)
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *at);
+    }
+    return g_string_free(out, FALSE);
+}
+
+static void put_markdown(GString *out, const char *text)
+{
+    g_autofree char *escaped = orr_markdown_escape(text);
+    g_string_append_printf(out, "| %s ", escaped);
+}
+
+static void print_markdown(const Grid *grid)
+{
+    for (size_t i = 0; i < grid->column_count; i++)
+        put_markdown(grid->out, grid->columns[i].heading);
+    g_string_append(grid->out, "|\n");
+    for (size_t i = 0; i < grid->column_count; i++)
+        g_string_append(grid->out, grid->columns[i].numeric ? "| ---: " : "| --- ");
+    g_string_append(grid->out, "|\n");
+    for (size_t row = 0; row < grid->rows; row++) {
+        for (size_t i = 0; i < grid->column_count; i++) {
+            g_autofree char *text = cell_text(grid, row, i, MARKDOWN_TEXT_WIDTH);
+            put_markdown(grid->out, text);
+        }
+        g_string_append(grid->out, "|\n");
+    }
+}
+
+static void print_table(Grid *grid)
+{
+    size_t count = fit(grid);
+    if (count < grid->column_count && grid->rows > 0 && grid->rows <= MOST_RECORDS) {
+        print_records(grid);
+        return;
+    }
+    print_aligned(grid, count);
+    if (count < grid->column_count)
+        mention_hidden(grid, count);
+}
+
+void orr_grid_print(GString *out, const OrrPrintOptions *options, char *const *headings,
+                    const OrrValue *values, size_t rows)
+{
+    size_t count = g_strv_length((char **)headings);
+    g_autofree Column *columns = g_new0(Column, count);
+    Grid grid = {out, options, columns, count, values, rows};
+    for (size_t i = 0; i < count; i++)
+        measure(&grid, i, headings[i]);
+    if (options->style == ORR_STYLE_MARKDOWN)
+        print_markdown(&grid);
+    else
+        print_table(&grid);
+    for (size_t i = 0; i < count; i++)
+        g_free(columns[i].heading);
+}

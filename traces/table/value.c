@@ -1,0 +1,118 @@
+/* Units by a column's name, and numbers as text. */
+#include "traces/table/value.h"
+
+#include "model/base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* The first that ends a name holds. Its `spare` end is left out of the heading. */
+static const struct {
+    const char *suffix;
+    OrrUnit unit;
+    const char *spare;
+} units[] = {
+    {"start_ns", ORR_UNIT_INSTANT, "_ns"},
+    {"end_ns", ORR_UNIT_INSTANT, "_ns"},
+    {"alloc_ns", ORR_UNIT_INSTANT, "_ns"},
+    {"free_ns", ORR_UNIT_INSTANT, "_ns"},
+    {"at_ns", ORR_UNIT_INSTANT, "_ns"},
+    {"_ns", ORR_UNIT_DURATION, "_ns"},
+    {"_bytes_per_s", ORR_UNIT_RATE, "_bytes_per_s"},
+    {"bytes_per_s", ORR_UNIT_RATE, ""},
+    {"_bytes", ORR_UNIT_SIZE, "_bytes"},
+    {"bytes", ORR_UNIT_SIZE, ""},
+    {"percent", ORR_UNIT_PERCENT, ""},
+};
+
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_."
+
+static OrrUnit unit_of_name(const char *name, size_t *out_spare)
+{
+    *out_spare = 0;
+    if (strcmp(name, "time_ns") == 0) /* of the memory relation; "gpu_time_ns" is a duration */
+        return ORR_UNIT_INSTANT;
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (g_str_has_suffix(name, units[i].suffix)) {
+            *out_spare = strlen(units[i].spare);
+            return units[i].unit;
+        }
+    }
+    return ORR_UNIT_NONE;
+}
+
+/* Sums and differences keep a unit. Anything else, such as "count(bytes)", may not. */
+static OrrUnit unit_of_expression(const char *expression)
+{
+    static const char *const keepers[] = {"sum", "total",  "avg",    "min",
+                                          "max", "median", "united", NULL};
+    g_autofree char *lower = g_ascii_strdown(expression, -1);
+    g_auto(GStrv) words = g_strsplit_set(lower, "()+-, ", -1);
+    OrrUnit unit = ORR_UNIT_NONE;
+    int terms = 0;
+    for (char **word = words; *word; word++) {
+        if (!**word || g_strv_contains(keepers, *word))
+            continue;
+        size_t spare;
+        unit = unit_of_name(*word, &spare);
+        if (unit == ORR_UNIT_NONE || (*word)[strspn(*word, NAME_CHARACTERS)])
+            return ORR_UNIT_NONE;
+        terms++;
+    }
+    return unit == ORR_UNIT_INSTANT && terms > 1 ? ORR_UNIT_DURATION : unit;
+}
+
+OrrUnit orr_unit_of(const char *heading, size_t *out_length)
+{
+    size_t spare = 0;
+    OrrUnit unit = heading[strspn(heading, NAME_CHARACTERS)] ? unit_of_expression(heading)
+                                                             : unit_of_name(heading, &spare);
+    *out_length = strlen(heading) - (spare < strlen(heading) ? spare : 0);
+    return unit;
+}
+
+static char *format_real(const char *format, double real)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strdup(g_ascii_formatd(text, sizeof text, format, real));
+}
+
+char *orr_value_exact(OrrValue value)
+{
+    if (value.type == ORR_VALUE_INTEGER)
+        return g_strdup_printf("%" PRId64, value.integer);
+    if (value.type != ORR_VALUE_REAL)
+        return g_strdup("");
+    g_autofree char *text = format_real("%.15g", value.real);
+    return g_ascii_strtod(text, NULL) == value.real ? g_steal_pointer(&text)
+                                                    : format_real("%.17g", value.real);
+}
+
+char *orr_value_readable(OrrValue value, OrrUnit unit)
+{
+    if (value.type == ORR_VALUE_NULL)
+        return g_strdup("-");
+    bool whole = value.type == ORR_VALUE_INTEGER;
+    double real = whole ? (double)value.integer : value.real;
+    if (!(fabs(real) < 0x1p62))
+        return orr_value_exact(value);
+    int64_t integer = whole ? value.integer : (int64_t)(real + (real < 0 ? -0.5 : 0.5));
+    switch (unit) {
+    case ORR_UNIT_DURATION:
+        return g_strdup(orr_duration(integer).text);
+    case ORR_UNIT_INSTANT:
+        return g_strconcat(orr_count(integer).text, " ns", NULL);
+    case ORR_UNIT_SIZE:
+        return g_strdup(orr_size(integer).text);
+    case ORR_UNIT_RATE:
+        return g_strconcat(orr_size(integer).text, "/s", NULL);
+    case ORR_UNIT_PERCENT: {
+        g_autofree char *number = format_real("%.1f", real);
+        return g_strconcat(number, "%", NULL);
+    }
+    default:
+        return whole ? orr_value_exact(value)
+                     : format_real(fabs(real) < 1e5 ? "%.6g" : "%.0f", real);
+    }
+}
