@@ -43,7 +43,7 @@ liborrery_la_LIBADD = libinternal.la
 liborrery_la_LDFLAGS = -version-info 0:0:0 -no-undefined \
 	-Wl,--version-script=$(srcdir)/sim/api/orrery.map
 EXTRA_liborrery_la_DEPENDENCIES = sim/api/orrery.map
-include_HEADERS = sim/api/orrery.h sim/api/orrery-plan.h
+include_HEADERS = sim/api/orrery.h sim/api/orrery-plan.h sim/api/orrery-types.h
 pkgconfig_DATA = orrery.pc
 
 bin_PROGRAMS = orrery

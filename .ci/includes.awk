@@ -6,7 +6,7 @@ function rule(folder, allowed) {
 }
 
 BEGIN {
-    public = "(sim/api/)?orrery(-plan)?[.]h"
+    public = "(sim/api/)?orrery(-plan|-types)?[.]h"
     rule("model/", "model/")
     rule("traces/", "model/|traces/")
     rule("sim/core/", "model/|sim/core/")

@@ -9,3 +9,9 @@ test_sources += \
 	tests/support/main.c \
 	tests/support/run.c \
 	tests/support/test.h
+
+EXTRA_DIST += \
+	tests/install/run \
+	tests/report/browser \
+	tests/report/checks.js \
+	tests/report/names.jsonl

@@ -44,6 +44,8 @@ library_sources += \
 	traces/queries/named.h \
 	traces/queries/query.c \
 	traces/queries/query.h \
+	traces/report/report.c \
+	traces/report/report.h \
 	traces/snapshot/snapshot.h \
 	traces/store/database.c \
 	traces/store/draft.c \
@@ -89,6 +91,26 @@ assets += \
 	traces/queries/stragglers.sql \
 	traces/queries/streams.sql \
 	traces/queries/transfers.sql \
+	traces/report/data/calls.sql \
+	traces/report/data/causes.sql \
+	traces/report/data/commands.sql \
+	traces/report/data/lanes.sql \
+	traces/report/data/links.sql \
+	traces/report/data/memory.sql \
+	traces/report/data/run.sql \
+	traces/report/data/scopes.sql \
+	traces/report/data/steps.sql \
+	traces/report/data/until.sql \
+	traces/report/page/data.js \
+	traces/report/page/format.js \
+	traces/report/page/lanes.js \
+	traces/report/page/main.js \
+	traces/report/page/paint.js \
+	traces/report/page/report.css \
+	traces/report/page/report.html \
+	traces/report/page/summary.js \
+	traces/report/page/tables.js \
+	traces/report/page/timeline.js \
 	traces/store/schema/base.sql \
 	traces/store/schema/batches.sql \
 	traces/store/schema/causes.sql \

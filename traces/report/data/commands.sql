@@ -1,0 +1,17 @@
+-- The timeline's device work. For a what-if it has the recorded times too, moved onto the run's
+-- clock so that each rank's first event is at the same instant in both.
+WITH shift AS (
+    SELECT rank, min(recorded_start_ns) - min(start_ns) AS shift_ns
+    FROM (SELECT rank, start_ns, recorded_start_ns FROM command
+          UNION ALL SELECT rank, start_ns, recorded_start_ns FROM host_call
+          UNION ALL SELECT rank, start_ns, recorded_start_ns FROM scope)
+    WHERE (SELECT scenario FROM run) <> ''
+    GROUP BY rank
+)
+SELECT c.stream_id, c.kind, coalesce(c.name, c.kind) AS name, c.start_ns, c.end_ns,
+       c.recorded_start_ns - shift_ns AS recorded_start_ns,
+       c.recorded_end_ns - shift_ns AS recorded_end_ns,
+       c.bytes, c.operator, c.idle_cause AS cause
+FROM command c LEFT JOIN shift ON shift.rank IS c.rank
+WHERE c.start_ns < coalesce(:until_ns, 9e18)
+ORDER BY c.id;

@@ -1,0 +1,9 @@
+-- The timeline's critical path. Each link is marked on one thread or one stream.
+SELECT cause, start_ns, end_ns,
+       coalesce(kernel, operator) AS name,
+       CASE WHEN cause <> 'device' THEN thread_id END AS thread_id,
+       CASE WHEN cause = 'device' OR thread_id IS NULL
+            THEN (SELECT stream_id FROM command WHERE id = command_id) END AS stream_id
+FROM critical_path
+WHERE duration_ns > 0 AND start_ns < coalesce(:until_ns, 9e18)
+ORDER BY id;

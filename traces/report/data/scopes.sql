@@ -1,0 +1,6 @@
+-- The timeline's operators and annotations. Steps have a lane of their own.
+SELECT thread_id, name, start_ns, end_ns, kind <> 'operator' AS annotation, input_shapes AS shapes
+FROM scope
+WHERE id NOT IN (SELECT scope_id FROM step WHERE scope_id NOT NULL)
+  AND start_ns < coalesce(:until_ns, 9e18)
+ORDER BY id;

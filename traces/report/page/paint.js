@@ -1,0 +1,188 @@
+// Draws the timeline. The work for a track is bounded by its pixels, however many events it has.
+
+const GUTTER = 168; // the width of the lanes' labels
+const AXIS_HEIGHT = 26;
+const HEADING_HEIGHT = 24;
+const TRACK_HEIGHT = 19;
+const MEMORY_HEIGHT = 72;
+const LANE_PADDING = 5;
+const FOLDED_TRACKS = 3; // of nested scopes, until the lane is opened
+
+const shownTracks = (lane) =>
+  [...(lane.open ? lane.nested : lane.nested.slice(0, FOLDED_TRACKS)), ...lane.tracks];
+
+// Gives each lane its `top` and `height`, and returns the height of all.
+function layOut(lanes) {
+  let top = AXIS_HEIGHT;
+  lanes.forEach((lane, i) => {
+    lane.heading = lane.group !== lanes[i - 1]?.group ? lane.group : null;
+    lane.top = top + (lane.heading ? HEADING_HEIGHT : 0);
+    lane.height =
+      2 * LANE_PADDING + (lane.memory ? MEMORY_HEIGHT : shownTracks(lane).length * TRACK_HEIGHT);
+    top = lane.top + lane.height;
+  });
+  return top;
+}
+
+// One frame of `view`: { lanes, from, to, width, height, scroll, matches, hover }.
+class Painter {
+  constructor(context, view) {
+    const style = getComputedStyle(document.body);
+    const colours = {};
+    this.colour = (name) => (colours[name] ??= style.getPropertyValue(`--${name}`));
+    this.font = style.fontFamily;
+    this.context = context;
+    this.view = view;
+    this.nsPerPixel = (view.to - view.from) / (view.width - GUTTER);
+  }
+
+  x(ns) {
+    return GUTTER + (ns - this.view.from) / this.nsPerPixel;
+  }
+
+  ns(x) {
+    return this.view.from + (x - GUTTER) * this.nsPerPixel;
+  }
+
+  box(colour, x, y, width, height, alpha = 1) {
+    const { context } = this;
+    // Setting a style costs more than filling a small box.
+    if (colour !== this.filling) context.fillStyle = this.colour((this.filling = colour));
+    context.globalAlpha = alpha;
+    context.fillRect(x, y, width, height);
+  }
+
+  // Cuts `text` to `room` pixels.
+  text(text, colour, x, y, room, alpha = 1) {
+    const { context } = this;
+    let shown = clip(text, Math.floor(room / 4.5));
+    const width = context.measureText(shown).width;
+    if (width > room) shown = clip(shown, Math.max(1, Math.floor((shown.length * room) / width) - 1));
+    context.fillStyle = this.colour((this.filling = colour));
+    context.globalAlpha = alpha;
+    context.fillText(shown, x, y, room);
+  }
+
+  // Calls wide(i, left, right) for each event of two pixels or more, and dense(i, next, x, busy)
+  // for each pixel that holds the narrower events [i, next), which fill the fraction `busy` of it.
+  walk({ starts, ends, busyBefore }, wide, dense) {
+    const { from, to, width } = this.view;
+    let i = firstAbove(ends, from - 0.5);
+    while (i < starts.length && starts[i] <= to) {
+      const left = Math.max(this.x(starts[i]), GUTTER);
+      const right = Math.min(this.x(ends[i]), width);
+      if (right - left >= 2) {
+        wide(i++, left, right);
+        continue;
+      }
+      const x = Math.floor(left);
+      let next = firstAbove(starts, this.ns(x + 1), i + 1);
+      if (next - 1 > i && ends[next - 1] - starts[next - 1] >= this.nsPerPixel) next--;
+      dense(i, next, x, (busyBefore[next] - busyBefore[i]) / this.nsPerPixel);
+      i = next;
+    }
+  }
+
+  track(track, y, strength) {
+    const { events, rows, found } = track;
+    const height = TRACK_HEIGHT - 2;
+    const alphaOf = (i, next) => (found && found[next] === found[i] ? 0.16 : strength);
+    const colourOf = (i) => events.colour(events.values, rows[i]);
+    const wide = (i, left, right) => {
+      const alpha = alphaOf(i, i + 1);
+      this.box(colourOf(i), left, y, right - left - (right - left > 4 ? 1 : 0), height, alpha);
+      if (right - left < 34) return;
+      const name = shortName(events.name(events.values, rows[i]));
+      this.text(name, "ink", left + 4, y + height / 2 + 0.5, right - left - 8, alpha ** 0.6);
+    };
+    this.walk(track, wide, (i, next, x, busy) => {
+      const alpha = alphaOf(i, next) * (found ? 1 : Math.min(1, 0.4 + 0.6 * busy));
+      this.box(colourOf(i), x, y, Math.max(1, Math.min(busy, 2)), height, alpha);
+    });
+  }
+
+  critical(track, y) {
+    const mark = (left, right) => this.box("critical", left, y, right - left, 2);
+    this.walk(track, (i, left, right) => mark(left, right), (i, next, x) => mark(x, x + 1.5));
+  }
+
+  // Each pixel shows the highest use during it, so that no peak is lost.
+  memory({ times, allocated, reserved, peak }, top) {
+    const bar = (colour, x, bytes, alpha) => {
+      const height = ((MEMORY_HEIGHT - 2) * bytes) / peak;
+      this.box(colour, x, top + MEMORY_HEIGHT - height, 1, height, alpha);
+      return top + MEMORY_HEIGHT - height;
+    };
+    for (const [series, colour] of [[reserved, "scope"], [allocated, "kernel"]]) {
+      let next = firstAbove(times, this.view.from);
+      for (let x = GUTTER; x < this.view.width; x++) {
+        let bytes = series[next - 1] || 0;
+        for (const end = this.ns(x + 1); times[next] <= end; next++)
+          bytes = Math.max(bytes, series[next] || 0);
+        if (bytes) this.box(colour, x, bar(colour, x, bytes, 0.45), 1, 1.5);
+      }
+    }
+    this.text(`up to ${size(peak)}`, "muted", 20, top + 26, GUTTER - 28);
+  }
+
+  lane(lane) {
+    const { width, height, scroll } = this.view;
+    const top = lane.top - scroll;
+    if (top + lane.height < 0 || top - HEADING_HEIGHT > height) return;
+    if (lane.heading) {
+      this.box("band", 0, top - HEADING_HEIGHT, width, HEADING_HEIGHT);
+      this.box("line", 0, top - HEADING_HEIGHT, width, 1);
+      this.text(lane.heading, "muted", 20, top - HEADING_HEIGHT / 2 + 1, width - 40);
+    }
+    if (!lane.recorded) this.box("line", 0, top, width, 1);
+    const y = top + LANE_PADDING + 1;
+    const indent = lane.recorded ? 30 : 20;
+    this.text(lane.label, lane.recorded ? "muted" : "text", indent, y + 9, GUTTER - indent - 8);
+    if (lane.nested.length > FOLDED_TRACKS) {
+      const more = plural(lane.nested.length - FOLDED_TRACKS, "more level");
+      this.text(lane.open ? "− fold" : `+ ${more}`, "accent", 20, y + 9 + TRACK_HEIGHT, GUTTER - 28);
+    }
+    if (lane.memory) this.memory(lane.memory, y);
+    shownTracks(lane).forEach((track, depth) => {
+      const trackTop = y + depth * TRACK_HEIGHT;
+      if (trackTop > 0 && trackTop < height) this.track(track, trackTop, lane.recorded ? 0.5 : 1);
+    });
+    if (lane.critical) this.critical(lane.critical, top + lane.height - LANE_PADDING);
+  }
+
+  // Round instants, about 120 pixels apart, and the time between them.
+  ticks() {
+    const least = Math.max(1, 100 * this.nsPerPixel);
+    const power = 10 ** Math.floor(Math.log10(least));
+    const apart = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
+    const first = Math.ceil(this.view.from / apart);
+    const length = Math.floor(this.view.to / apart) - first + 1;
+    return { apart, instants: Array.from({ length }, (_, i) => (first + i) * apart) };
+  }
+
+  outline({ track, index, top }) {
+    const left = Math.max(this.x(track.starts[index]), GUTTER);
+    const right = Math.min(this.x(track.ends[index]), this.view.width);
+    Object.assign(this.context, { strokeStyle: this.colour("text"), globalAlpha: 1 });
+    this.context.strokeRect(left - 0.5, top - this.view.scroll + 0.5, right - left, TRACK_HEIGHT - 1);
+  }
+
+  frame() {
+    const { lanes, from, to, width, height, hover } = this.view;
+    const { apart, instants } = this.ticks();
+    Object.assign(this.context, { font: `12px ${this.font}`, textBaseline: "middle" });
+    this.box("card", 0, 0, width, height);
+    for (const ns of instants) this.box("line", Math.round(this.x(ns)), 0, 1, height, 0.6);
+    for (const lane of lanes) this.lane(lane);
+    if (hover?.track) this.outline(hover);
+
+    this.box("card", 0, 0, width, AXIS_HEIGHT);
+    this.box("line", 0, AXIS_HEIGHT, width, 1);
+    this.text(`${duration(to - from)} shown`, "muted", 20, AXIS_HEIGHT / 2, GUTTER - 28);
+    for (const ns of instants) {
+      const x = Math.round(this.x(ns));
+      this.box("line", x, 6, 1, AXIS_HEIGHT - 6);
+      if (x < width - 60) this.text(instant(ns, apart), "muted", x + 5, AXIS_HEIGHT / 2, 94);
+    }
+  }
+}

@@ -1,0 +1,92 @@
+// The top of the page: the headline, the figures, the advice and the critical path's make-up.
+
+const DOUBTFUL_SHARE = 0.15; // of the critical path, unexplained
+
+function headline(run) {
+  if (!run.commands) return run.peak_bytes ? `Memory peaks at ${size(run.peak_bytes)}.` : "The device did no work.";
+  const [subject, now, before] = run.steps > 1
+    ? ["A step", run.period_ns, run.recorded_period_ns]
+    : ["The device's work", run.device_span_ns, run.recorded_device_span_ns];
+  if (run.scenario && before) {
+    const outcome = now === before
+      ? "as before"
+      : `${now < before ? "down" : "up"} from ${duration(before)} (${change(before, now)})`;
+    return `${subject} would take ${duration(now)}, ${outcome}.`;
+  }
+  return `${subject} takes ${duration(now)}${run.bound ? `, bound by the ${run.bound}` : ""}.`;
+}
+
+function reason(run) {
+  const idle = share(run.available_ns - run.busy_ns, run.available_ns);
+  return [
+    ...(run.scenario ? ["What if ", element("code", {}, run.scenario), " "] : []),
+    run.commands ? `${run.devices > 1 ? `The ${run.devices} devices are` : "The device is"} idle for ${idle} of the run. ` : "",
+    run.steps > 1 && run.bound ? `The ${run.bound} sets the pace in ${count(run.bound_steps)} of ${plural(run.all_steps, "step")}.` : "",
+  ];
+}
+
+function warnings(run) {
+  return [
+    run.partial && "The input was cut short: this is the part that could be read.",
+    run.unexplained_ns > DOUBTFUL_SHARE * run.critical_path_ns &&
+      `No cause explains ${share(run.unexplained_ns, run.critical_path_ns)} of the critical path, so take predictions with care.`,
+    run.python_stacks && run.bound === "host" &&
+      "This run was recorded with Python stacks, which inflate host time.",
+    run.shown_until_ns !== null &&
+      `The run is too large for one page: the timeline ends at ${duration(run.shown_until_ns)}. The figures and tables cover it all.`,
+  ].filter(Boolean);
+}
+
+// Each is a label, a value and a remark.
+function figures(run) {
+  const was = (ns) => (run.scenario && ns ? `recorded: ${duration(ns)}` : null);
+  return [
+    run.steps > 1 && ["Median step", duration(run.period_ns), was(run.recorded_period_ns) ?? `of ${count(run.steps)}`],
+    run.commands && ["Device span", duration(run.device_span_ns), was(run.recorded_device_span_ns) ?? "first start to last end"],
+    run.commands && ["Device busy", share(run.busy_ns, run.available_ns), duration(run.busy_ns / run.devices)],
+    run.commands && ["Commands", count(run.commands), `on ${plural(run.streams, "stream")}`],
+    run.peak_bytes && ["Peak memory", size(run.peak_bytes), run.peak_reserved_bytes ? `${size(run.peak_reserved_bytes)} reserved` : "allocated"],
+    run.critical_path_ns && ["Unexplained", share(run.unexplained_ns, run.critical_path_ns), "of the critical path"],
+  ].filter(Boolean);
+}
+
+function showAdvice(run, { advice, period_ns: periodNs }) {
+  const helpful = advice.filter((line) => line.helps);
+  const futile = advice.filter((line) => !line.helps);
+  $("advice-section").hidden = !advice.length;
+  $("advice-note").append(run.scenario ? "each simulated on the run as recorded" : "each change simulated by itself");
+  $("advice").append(...helpful.map((line) =>
+    element("li", {},
+      element("div", {},
+        element("b", {}, change(periodNs, periodNs - line.saved_ns)),
+        element("small", {}, `saves ${duration(line.saved_ns)}`)),
+      element("div", {}, element("p", {}, line.change), element("code", {}, line.flags)))));
+  if (!helpful.length) $("advice").append(element("p", {}, "None of the changes tried saves much."));
+  if (futile.length)
+    $("no-help").append("Would not help: ", ...futile.flatMap((line) => [element("code", {}, line.flags), " "]));
+}
+
+function showPath() {
+  const causes = loadRows("causes");
+  const total = causes.reduce((sum, row) => sum + row.total_ns, 0);
+  $("path-section").hidden = !total;
+  $("path").append(...causes.slice(0, 6).map(({ cause, total_ns: ns }) =>
+    element("div", { className: "share" },
+      element("span", {}, causeOf(cause)[0]),
+      element("span", {}, duration(ns)),
+      element("span", {}, share(ns, total)),
+      element("div", { className: "meter" }, swatch(causeOf(cause)[1], share(ns, total))))));
+}
+
+function showSummary(run, about) {
+  document.title = `${about.title} · orrery`;
+  $("title").append(about.title);
+  $("source").append([run.format, run.device_name, run.digest].filter(Boolean).join(" · "));
+  $("headline").append(headline(run));
+  $("reason").append(...reason(run));
+  $("warnings").append(...warnings(run).map((text) => element("p", { className: "warning" }, text)));
+  $("figures").append(...figures(run).map(([label, value, remark]) =>
+    element("div", {}, element("dt", {}, label), element("dd", {}, value, element("small", {}, remark)))));
+  showAdvice(run, about);
+  showPath();
+}

@@ -1,0 +1,155 @@
+/* Fills in page/report.html. There {{about}} stands for an OrrReportAbout, {{FILE.sql}} and
+ * {{@NAME}} for a query's rows, all as JSON, and any other {{FILE}} for that file of this folder.
+ */
+#include "traces/report/report.h"
+
+#include "model/base/assets.h"
+#include "traces/json/writer.h"
+
+#include <string.h>
+
+/* A table for people needs no more. */
+#define MAX_NAMED_ROWS 10000
+
+typedef struct {
+    sqlite3 *database;
+    const OrrReportAbout *about;
+    OrrTime until_ns; /* data/until.sql */
+    GString *html;
+} Page;
+
+static const char *file_text(const char *name)
+{
+    g_autofree char *path = g_strconcat("traces/report/", name, NULL);
+    return orr_asset_find(path)->text;
+}
+
+static bool fail_reading(const Page *page, GError **error)
+{
+    return orr_fail(error, ORR_ERROR_INPUT, "cannot read the run: %s; replay its input again",
+                    sqlite3_errmsg(page->database));
+}
+
+static void put_about(const Page *page)
+{
+    const OrrReportAbout *about = page->about;
+    OrrJsonWriter writer = {.text = page->html};
+    orr_json_begin_object(&writer, NULL);
+    orr_json_put_string(&writer, "title", about->title);
+    orr_json_put_integer(&writer, "period_ns", about->period_ns);
+    orr_json_begin_array(&writer, "advice");
+    for (size_t i = 0; i < about->advice_count; i++) {
+        orr_json_begin_object(&writer, NULL);
+        orr_json_put_string(&writer, "change", about->advice[i].change);
+        orr_json_put_string(&writer, "flags", about->advice[i].flags);
+        orr_json_put_integer(&writer, "saved_ns", about->advice[i].saved_ns);
+        orr_json_put_bool(&writer, "helps", about->advice[i].helps);
+        orr_json_end(&writer);
+    }
+    orr_json_end(&writer);
+    orr_json_end(&writer);
+}
+
+/* Long names repeat, so a text is written as its id in `texts`, in quotes. */
+static void put_cell(OrrJsonWriter *writer, OrrNames *texts, sqlite3_stmt *query, int column)
+{
+    char id[16];
+    switch (sqlite3_column_type(query, column)) {
+    case SQLITE_INTEGER:
+        orr_json_put_integer(writer, NULL, sqlite3_column_int64(query, column));
+        break;
+    case SQLITE_FLOAT:
+        orr_json_put_number(writer, NULL, sqlite3_column_double(query, column));
+        break;
+    case SQLITE_TEXT:
+        g_snprintf(id, sizeof id, "%u",
+                   orr_names_add(texts, (const char *)sqlite3_column_text(query, column)));
+        orr_json_put_string(writer, NULL, id);
+        break;
+    default:
+        orr_json_put_string(writer, NULL, NULL);
+    }
+}
+
+/* As page/data.js reads them. */
+static bool put_rows(const Page *page, sqlite3_stmt *query, int64_t most_rows, GError **error)
+{
+    OrrJsonWriter writer = {.text = page->html};
+    int columns = sqlite3_column_count(query);
+    orr_json_begin_object(&writer, NULL);
+    orr_json_begin_array(&writer, "columns");
+    for (int column = 0; column < columns; column++)
+        orr_json_put_string(&writer, NULL, sqlite3_column_name(query, column));
+    orr_json_end(&writer);
+
+    g_autoptr(OrrNames) texts = orr_names_new();
+    int result = sqlite3_step(query);
+    orr_json_begin_array(&writer, "cells");
+    for (int64_t row = 0; row < most_rows && result == SQLITE_ROW; row++) {
+        for (int column = 0; column < columns; column++)
+            put_cell(&writer, texts, query, column);
+        result = sqlite3_step(query);
+    }
+    orr_json_end(&writer);
+
+    orr_json_begin_array(&writer, "texts");
+    for (OrrName id = 0; id <= orr_names_count(texts); id++)
+        orr_json_put_string(&writer, NULL, orr_names_text(texts, id));
+    orr_json_end(&writer);
+    orr_json_put_bool(&writer, "cut", result == SQLITE_ROW);
+    orr_json_end(&writer);
+    return result == SQLITE_ROW || result == SQLITE_DONE || fail_reading(page, error);
+}
+
+static bool put_own_query(const Page *page, const char *name, GError **error)
+{
+    g_autoptr(sqlite3_stmt) query = NULL;
+    if (sqlite3_prepare_v2(page->database, file_text(name), -1, &query, NULL) != SQLITE_OK)
+        return fail_reading(page, error);
+    int until = sqlite3_bind_parameter_index(query, ":until_ns");
+    if (until && page->until_ns != ORR_NULL)
+        sqlite3_bind_int64(query, until, page->until_ns);
+    return put_rows(page, query, INT64_MAX, error);
+}
+
+static bool fill(const Page *page, const char *name, GError **error)
+{
+    if (g_str_has_suffix(name, ".sql"))
+        return put_own_query(page, name, error);
+    if (strcmp(name, "about") == 0)
+        put_about(page);
+    else
+        g_string_append(page->html, file_text(name));
+    return true;
+}
+
+static bool find_timeline_end(Page *page, GError **error)
+{
+    g_autoptr(sqlite3_stmt) query = NULL;
+    if (sqlite3_prepare_v2(page->database, file_text("data/until.sql"), -1, &query, NULL) !=
+            SQLITE_OK ||
+        sqlite3_step(query) != SQLITE_ROW)
+        return fail_reading(page, error);
+    bool fits = sqlite3_column_type(query, 0) == SQLITE_NULL;
+    page->until_ns = fits ? ORR_NULL : sqlite3_column_int64(query, 0);
+    return true;
+}
+
+GString *orr_report_page(sqlite3 *database, const OrrReportAbout *about, GError **error)
+{
+    g_autoptr(GString) html = g_string_new("");
+    Page page = {.database = database, .about = about, .html = html};
+    if (!find_timeline_end(&page, error))
+        return NULL;
+    const char *rest = file_text("page/report.html");
+    for (const char *open; (open = strstr(rest, "{{"));) {
+        const char *close = strstr(open, "}}");
+        g_autofree char *name = g_strndup(open + 2, (size_t)(close - open - 2));
+        g_string_append_len(html, rest, open - rest);
+        if (!fill(&page, name, error))
+            return NULL;
+        rest = close + 2;
+    }
+    g_string_append(html, rest);
+    return g_steal_pointer(&html);
+}

@@ -1,0 +1,23 @@
+/* The HTML report of a run: one page that holds its own data, styles and scripts. */
+#pragma once
+
+#include "traces/store/store.h"
+
+/* A change that was simulated. */
+typedef struct {
+    const char *change; /* what the user would do to their program */
+    const char *flags;  /* that reproduce it */
+    OrrTime saved_ns;   /* of `period_ns` */
+    bool helps;
+} OrrReportAdvice;
+
+/* What the page says that the database does not hold. */
+typedef struct {
+    const char *title;
+    OrrTime period_ns;             /* of a step, before any advice is taken */
+    const OrrReportAdvice *advice; /* the best first */
+    size_t advice_count;
+} OrrReportAbout;
+
+/* The page, which the caller frees. The same run always gives the same bytes. */
+GString *orr_report_page(sqlite3 *database, const OrrReportAbout *about, GError **error);
