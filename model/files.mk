@@ -1,7 +1,11 @@
 # The files of model/, for Makefile.am.
 
 library_sources += \
+	model/allocator/caching.c \
 	model/allocator/caching.h \
+	model/allocator/heap.c \
+	model/allocator/heap.h \
+	model/allocator/settings.c \
 	model/allocator/settings.h \
 	model/base/assets.c \
 	model/base/assets.h \

@@ -1,20 +1,13 @@
 /* PyTorch's caching allocator for one device. It takes segments from the device, cuts them into
  * blocks, and keeps freed blocks for later requests from the same stream. doc/memory.md has the
- * rules. Allocating and freeing take time logarithmic in the number of blocks. */
+ * rules. An operation takes time logarithmic in the number of blocks, for each that it changes. */
 #pragma once
 
 #include "model/allocator/settings.h"
 
-/* No size or address exceeds this, so that their sums cannot overflow. */
-#define ORR_MAX_MEMORY_BYTES (INT64_C(1) << 60)
-
 typedef struct {
     OrrCachingSettings settings;
     int64_t capacity_bytes; /* the most it can take from the device; 0 is no limit */
-    /* Gives the address of a new segment, or ORR_NULL to leave the choice to the allocator, as a
-     * NULL function does. The allocator's own choices ascend, and are never used twice. */
-    int64_t (*place)(void *data, int64_t bytes);
-    void *data;
 } OrrCachingOptions;
 
 /* Who may reuse a block. Any numbers will do. */
@@ -32,8 +25,9 @@ typedef struct {
 typedef struct {
     int64_t allocated_bytes; /* in blocks that are in use */
     int64_t reserved_bytes;  /* taken from the device */
-    int64_t stranded_bytes;  /* free, but sharing a segment with a block in use */
+    int64_t stranded_bytes;  /* free, but tied to a block in use or to a graph */
     int64_t retries;         /* times that the cache was emptied to make room */
+    int64_t wanted_bytes;    /* the least capacity that would have changed anything; 0 if none */
 } OrrCachingUse;
 
 typedef struct OrrCaching OrrCaching;
@@ -52,3 +46,24 @@ void orr_caching_free_block(OrrCaching *caching, OrrBlock *block);
 void orr_caching_empty_cache(OrrCaching *caching);
 
 OrrCachingUse orr_caching_use(const OrrCaching *caching);
+
+/* The rest is for following a recording. */
+
+/* Where the next request's new segment begins, if it needs one and that place is vacant; of several
+ * suggestions the first counts. Without this, a segment goes after all others. */
+void orr_caching_suggest_address(OrrCaching *caching, int64_t address);
+
+/* Gives back this memory, if it is cached and could be. */
+void orr_caching_release(OrrCaching *caching, OrrBlock range);
+
+typedef struct {
+    OrrBlock range;
+    OrrBlockOwner owner;
+    bool small;
+    bool expandable;
+} OrrHeldSegment;
+
+/* These set up a starting state, whatever the capacity: each segment, then its blocks that are in
+ * use, all in order of address. They refuse, with false or NULL, what overlaps or lies outside. */
+bool orr_caching_adopt_segment(OrrCaching *caching, const OrrHeldSegment *segment);
+OrrBlock *orr_caching_adopt_block(OrrCaching *caching, OrrBlock range);

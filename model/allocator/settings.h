@@ -5,6 +5,16 @@
 
 #define ORR_MIB (INT64_C(1) << 20)
 
+/* Requests up to this size come from the small pool. */
+#define ORR_SMALL_REQUEST_BYTES ORR_MIB
+
+/* The usual segments of the small and the large pool, and the pages of expandable ones. */
+#define ORR_SMALL_SEGMENT_BYTES (2 * ORR_MIB)
+#define ORR_LARGE_SEGMENT_BYTES (20 * ORR_MIB)
+
+/* No size or address exceeds this, so that their sums cannot overflow. */
+#define ORR_MAX_MEMORY_BYTES (INT64_C(1) << 60)
+
 /* Sizes fall into classes by power of two: below 2 MiB, below 4 MiB, ..., and from 32 GiB. */
 #define ORR_SIZE_CLASSES 16
 
@@ -16,8 +26,11 @@ typedef struct {
     bool expandable;                     /* segments grow by pages */
 } OrrCachingSettings;
 
+/* The size of the block that a request needs. */
+int64_t orr_caching_round(const OrrCachingSettings *settings, int64_t bytes);
+
 /* As in "backend:native,max_split_size_mb:128". The caller frees it. */
 char *orr_caching_settings_format(const OrrCachingSettings *settings);
 
-/* The inverse. False if `text` is not such a text. */
-bool orr_caching_settings_parse(const char *text, OrrCachingSettings *out_settings);
+/* The inverse. Passes over settings that it does not know, or that have no valid value. */
+OrrCachingSettings orr_caching_settings_parse(const char *text);
