@@ -46,7 +46,15 @@ library_sources += \
 	traces/queries/query.h \
 	traces/report/report.c \
 	traces/report/report.h \
+	traces/snapshot/history.c \
+	traces/snapshot/history.h \
+	traces/snapshot/pickle.c \
+	traces/snapshot/pickle.h \
+	traces/snapshot/snapshot.c \
 	traces/snapshot/snapshot.h \
+	traces/snapshot/stacks.c \
+	traces/snapshot/stacks.h \
+	traces/snapshot/undo.c \
 	traces/store/database.c \
 	traces/store/draft.c \
 	traces/store/draft.h \

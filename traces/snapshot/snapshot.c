@@ -1,0 +1,295 @@
+/* Takes a snapshot's pickle apart into settings and a history for each device. */
+#include "traces/snapshot/snapshot.h"
+
+#include "traces/snapshot/history.h"
+
+#include <string.h>
+
+#define MOST_DEVICES 1024
+
+/* No dict of a snapshot has so many keys. Keeps each lookup short. */
+#define MOST_KEYS 64
+
+typedef struct {
+    const char *path;
+    GError **error;
+    OrrWorkload *workload;
+    OrrId process;
+    OrrStacks *stacks;
+    OrrNames *graph_pools; /* the pairs that identify them, as bytes */
+    int64_t visits_left;   /* lists that share their items could make a walk quadratic */
+    int64_t room_bytes;    /* keeps every sum of sizes in range */
+    OrrHistory histories[MOST_DEVICES];
+} Reader;
+
+static const struct {
+    const char *word;
+    OrrMemoryAction action;
+    bool expandable;
+} actions[] = {
+    {"alloc", ORR_MEMORY_ALLOC, false},
+    {"free_requested", ORR_MEMORY_RETIRE, false},
+    {"free_completed", ORR_MEMORY_FREE, false},
+    {"free", ORR_MEMORY_FREE, false},
+    {"segment_alloc", ORR_MEMORY_RESERVE, false},
+    {"segment_free", ORR_MEMORY_RELEASE, false},
+    {"segment_map", ORR_MEMORY_RESERVE, true},
+    {"segment_unmap", ORR_MEMORY_RELEASE, true},
+    {"oom", ORR_MEMORY_REFUSE, false},
+};
+
+static int64_t integer_in(const OrrPickleValue *dict, const char *key, int64_t otherwise)
+{
+    return orr_pickle_integer(orr_pickle_get(dict, key), otherwise);
+}
+
+static bool says(const OrrPickleValue *dict, const char *key, const char *text)
+{
+    return g_strcmp0(orr_pickle_text(orr_pickle_get(dict, key)), text) == 0;
+}
+
+static bool in_range(int64_t value)
+{
+    return value >= 0 && value <= ORR_MAX_MEMORY_BYTES;
+}
+
+/* `what` is the kind of thing at `index` in its list. */
+static bool refuse(const Reader *reader, const char *what, size_t index, const char *problem)
+{
+    return orr_fail(
+        reader->error, ORR_ERROR_INPUT,
+        "%s: %s %zu %s; give the snapshot as torch.cuda.memory._dump_snapshot() wrote it",
+        reader->path, what, index, problem);
+}
+
+static bool visit(Reader *reader, const OrrPickleValue *dict, const char *what, size_t index)
+{
+    if (dict->type != ORR_PICKLE_DICT || dict->count > 2 * MOST_KEYS)
+        return refuse(reader, what, index, "is not a dict of its fields");
+    return reader->visits_left-- > 0 || refuse(reader, what, index, "is listed over and over");
+}
+
+static OrrHistory *history_of(Reader *reader, int64_t ordinal)
+{
+    OrrHistory *history = &reader->histories[ordinal];
+    if (!history->device)
+        *history = (OrrHistory){
+            .device = orr_workload_device(reader->workload, reader->process, (int32_t)ordinal),
+            .entries = g_array_new(FALSE, FALSE, sizeof(OrrHistoryEntry)),
+            .segments = g_array_new(FALSE, FALSE, sizeof(OrrHistoryEntry)),
+            .blocks = g_array_new(FALSE, FALSE, sizeof(OrrHistoryEntry))};
+    return history;
+}
+
+static uint32_t graph_pool_of(const Reader *reader, const OrrPickleValue *pair)
+{
+    if (orr_pickle_length(pair) != 2)
+        return 0;
+    int64_t id[] = {orr_pickle_integer(pair->items[0], 0), orr_pickle_integer(pair->items[1], 0)};
+    return id[0] || id[1] ? orr_names_add_bytes(reader->graph_pools, (char *)id, sizeof id) : 0;
+}
+
+static OrrId stream_of(const Reader *reader, const OrrHistory *history, const OrrPickleValue *dict)
+{
+    return orr_workload_stream(reader->workload, history->device, integer_in(dict, "stream", 0));
+}
+
+/* PyTorch 2.0 gives blocks no address, and keeps their request and frames under "history". */
+static bool read_blocks(Reader *reader, OrrHistory *history, const OrrPickleValue *blocks,
+                        OrrPoolSegment place)
+{
+    place.bytes = 0;
+    for (size_t i = 0; i < orr_pickle_length(blocks); i++) {
+        const OrrPickleValue *block = blocks->items[i];
+        if (!visit(reader, block, "block", i))
+            return false;
+        place.address = integer_in(block, "address", place.address + place.bytes);
+        place.bytes = integer_in(block, "size", -1);
+        const OrrPickleValue *past = orr_pickle_get(block, "history");
+        const OrrPickleValue *request = orr_pickle_length(past) ? past->items[0] : block;
+        int64_t requested_bytes =
+            integer_in(block, "requested_size", integer_in(request, "real_size", place.bytes));
+        if (!in_range(place.address) || !in_range(place.bytes) || !in_range(requested_bytes))
+            return refuse(reader, "block", i, "has no valid address or size");
+        if (says(block, "state", "inactive"))
+            continue;
+        OrrHistoryEntry entry = {
+            .place = place,
+            .other_bytes = MIN(requested_bytes, place.bytes),
+            .stack = orr_stacks_add(reader->stacks, orr_pickle_get(request, "frames"))};
+        g_array_append_val(history->blocks, entry);
+    }
+    return true;
+}
+
+static bool has_room(Reader *reader, const OrrPoolSegment *place)
+{
+    if (!in_range(place->address) || place->bytes < 0 || place->bytes > reader->room_bytes)
+        return false;
+    reader->room_bytes -= place->bytes;
+    return true;
+}
+
+static bool read_segment(Reader *reader, const OrrPickleValue *segment, size_t index)
+{
+    if (!visit(reader, segment, "segment", index))
+        return false;
+    int64_t ordinal = integer_in(segment, "device", 0);
+    OrrHistoryEntry entry = {
+        .place = {.address = integer_in(segment, "address", -1),
+                  .bytes = integer_in(segment, "total_size", -1),
+                  .graph_pool = graph_pool_of(reader, orr_pickle_get(segment, "segment_pool_id")),
+                  .small = says(segment, "segment_type", "small"),
+                  .expandable = integer_in(segment, "is_expandable", 0)}};
+    if (ordinal < 0 || ordinal >= MOST_DEVICES || !has_room(reader, &entry.place))
+        return refuse(reader, "segment", index, "has no valid device, address or size");
+    OrrHistory *history = history_of(reader, ordinal);
+    entry.place.stream = stream_of(reader, history, segment);
+    g_array_append_val(history->segments, entry);
+    return read_blocks(reader, history, orr_pickle_get(segment, "blocks"), entry.place);
+}
+
+/* Old versions have no times, and a wall clock can step back; the order is always known. */
+static OrrTime time_of(const Reader *reader, const OrrHistory *history, const OrrPickleValue *item)
+{
+    const GArray *entries = history->entries;
+    OrrTime last_ns =
+        entries->len ? g_array_index(entries, OrrHistoryEntry, entries->len - 1).time_ns : 0;
+    int64_t time_us = integer_in(item, "time_us", -1);
+    if (time_us >= 0 && time_us <= ORR_MAX_TIME / 2000)
+        return MAX(last_ns, time_us * 1000);
+    orr_workload_diagnose(reader->workload, "untimed_memory", 1,
+                          "entries of the history have no time, and are placed 1 ns apart");
+    return last_ns + 1;
+}
+
+static bool read_entry(Reader *reader, int64_t ordinal, const OrrPickleValue *item, size_t index)
+{
+    if (!visit(reader, item, "history entry", index))
+        return false;
+    const char *word = orr_pickle_text(orr_pickle_get(item, "action"));
+    size_t kind = 0;
+    while (kind < G_N_ELEMENTS(actions) && g_strcmp0(word, actions[kind].word) != 0)
+        kind++;
+    if (kind == G_N_ELEMENTS(actions)) {
+        orr_workload_diagnose(reader->workload, "unknown_action", g_strcmp0(word, "snapshot") != 0,
+                              "entries of the history with an unknown action are left out");
+        return true;
+    }
+    OrrHistory *history = history_of(reader, ordinal);
+    OrrMemoryAction action = actions[kind].action;
+    bool refusal = action == ORR_MEMORY_REFUSE;
+    OrrHistoryEntry entry = {
+        .place = {.address = refusal ? 0 : integer_in(item, "addr", -1),
+                  .bytes = integer_in(item, "size", -1),
+                  .stream = stream_of(reader, history, item),
+                  .graph_pool = graph_pool_of(reader, orr_pickle_get(item, "pool_id")),
+                  .expandable = actions[kind].expandable},
+        .time_ns = time_of(reader, history, item),
+        .action = action};
+    if (refusal) {
+        int64_t free_bytes = integer_in(item, "device_free", 0);
+        entry.other_bytes = in_range(free_bytes) ? free_bytes : 0;
+        entry.place.bytes = MIN(entry.place.bytes, ORR_MAX_MEMORY_BYTES);
+    }
+    if (refusal ? entry.place.bytes < 0 : !has_room(reader, &entry.place))
+        return refuse(reader, "history entry", index, "has no valid address or size");
+    if (action != ORR_MEMORY_RETIRE && action != ORR_MEMORY_FREE && action != ORR_MEMORY_RESERVE)
+        entry.stack = orr_stacks_add(reader->stacks, orr_pickle_get(item, "frames"));
+    g_array_append_val(history->entries, entry);
+    return true;
+}
+
+/* The variable's own text is only looked into, for what the snapshot does not list. */
+static OrrCachingSettings read_settings(const OrrPickleValue *dict)
+{
+    const char *variable = orr_pickle_text(orr_pickle_get(dict, "PYTORCH_CUDA_ALLOC_CONF"));
+    int64_t max_split_bytes = integer_in(dict, "max_split_size", 0);
+    OrrCachingSettings settings = {
+        .max_split_bytes = in_range(max_split_bytes) ? max_split_bytes : 0,
+        .max_slack_bytes = orr_caching_settings_parse(variable ? variable : "").max_slack_bytes,
+        .expandable = integer_in(dict, "expandable_segments", 0)};
+    for (int i = 0; i < ORR_SIZE_CLASSES; i++) {
+        char mebibytes[16];
+        g_snprintf(mebibytes, sizeof mebibytes, "%d", 1 << i);
+        int64_t count = integer_in(orr_pickle_get(dict, "roundup_power2_divisions"), mebibytes, 0);
+        settings.divisions[i] = CLAMP(count, 0, INT32_MAX);
+    }
+    return settings;
+}
+
+static bool has_expandable_segment(const OrrHistory *history)
+{
+    for (guint i = 0; i < history->segments->len; i++)
+        if (g_array_index(history->segments, OrrHistoryEntry, i).place.expandable)
+            return true;
+    return false;
+}
+
+static bool read_snapshot(Reader *reader, const OrrPickleValue *root)
+{
+    /* torch.cuda.memory_snapshot() gives the segments alone. */
+    const OrrPickleValue *segments =
+        orr_pickle_length(root) && orr_pickle_get(root->items[0], "blocks")
+            ? root
+            : orr_pickle_get(root, "segments");
+    if (!segments || segments->type != ORR_PICKLE_SEQUENCE)
+        return orr_fail(reader->error, ORR_ERROR_INPUT,
+                        "%s: this pickle is not a PyTorch memory snapshot, for it has no segments; "
+                        "torch.cuda.memory._dump_snapshot() writes one",
+                        reader->path);
+    for (size_t i = 0; i < segments->count; i++)
+        if (!read_segment(reader, segments->items[i], i))
+            return false;
+    const OrrPickleValue *traces = orr_pickle_get(root, "device_traces");
+    for (size_t ordinal = 0; ordinal < MIN(orr_pickle_length(traces), MOST_DEVICES); ordinal++)
+        for (size_t i = 0; i < orr_pickle_length(traces->items[ordinal]); i++)
+            if (!read_entry(reader, (int64_t)ordinal, traces->items[ordinal]->items[i], i))
+                return false;
+
+    const OrrPickleValue *listed = orr_pickle_get(root, "allocator_settings");
+    OrrCachingSettings settings = read_settings(listed);
+    bool any_device = false;
+    for (OrrHistory *history = reader->histories; history < reader->histories + MOST_DEVICES;
+         history++) {
+        if (!history->device)
+            continue;
+        any_device = true;
+        settings.expandable |= !listed && has_expandable_segment(history);
+        orr_workload_diagnose(reader->workload, "no_history", history->entries->len == 0,
+                              "the snapshot has only a final state; call "
+                              "torch.cuda.memory._record_memory_history() first for a history");
+        orr_history_translate(history, &settings, reader->workload);
+    }
+    return any_device || orr_fail(reader->error, ORR_ERROR_INPUT,
+                                  "%s: the snapshot has no GPU memory in it; take it while the "
+                                  "program holds some",
+                                  reader->path);
+}
+
+bool orr_snapshot_read(OrrInput *input, OrrRecording *recording, GError **error)
+{
+    g_autoptr(OrrPickle) pickle = orr_pickle_read(input, error);
+    if (!pickle)
+        return false;
+    OrrWorkload *workload = recording->workload;
+    g_autoptr(OrrStacks) stacks = orr_stacks_new(workload->names);
+    g_autoptr(OrrNames) graph_pools = orr_names_new();
+    Reader reader = {
+        .path = orr_input_path(input),
+        .error = error,
+        .workload = workload,
+        .process = orr_workload_add(workload, ORR_TABLE_PROCESS, &(OrrProcess){.rank = ORR_NULL32}),
+        .stacks = stacks,
+        .graph_pools = graph_pools,
+        .visits_left = orr_pickle_item_count(pickle),
+        .room_bytes = ORR_MAX_MEMORY_BYTES};
+    bool sound = read_snapshot(&reader, orr_pickle_root(pickle));
+    for (size_t i = 0; i < MOST_DEVICES; i++) {
+        g_clear_pointer(&reader.histories[i].entries, g_array_unref);
+        g_clear_pointer(&reader.histories[i].segments, g_array_unref);
+        g_clear_pointer(&reader.histories[i].blocks, g_array_unref);
+    }
+    workload->source.format = orr_names_add(workload->names, "snapshot");
+    return sound;
+}

@@ -1,0 +1,109 @@
+/* Frames become lines, lists of lines become stacks, and both are remembered. */
+#include "traces/snapshot/stacks.h"
+
+#include <string.h>
+
+/* Shared frames let a small file spell out huge stacks. */
+#define MOST_FRAMES 512
+#define MOST_TEXT_BYTES (256 << 20)
+
+/* How well a frame tells a user where to look. */
+typedef enum {
+    FRAME_NATIVE,
+    FRAME_OF_TORCH,
+    FRAME_OF_PROGRAM
+} Interest;
+
+struct OrrStacks {
+    OrrNames *names;
+    OrrNames *lines;
+    GByteArray *interests; /* by line */
+    GHashTable *line_of;   /* by the frame's address */
+    OrrNames *lists;       /* of lines, as bytes */
+    GArray *stacks;        /* OrrStack, by list */
+    size_t text_bytes;
+};
+
+OrrStacks *orr_stacks_new(OrrNames *names)
+{
+    OrrStacks *stacks = g_new(OrrStacks, 1);
+    *stacks = (OrrStacks){.names = names,
+                          .lines = orr_names_new(),
+                          .interests = g_byte_array_new(),
+                          .line_of = g_hash_table_new(NULL, NULL),
+                          .lists = orr_names_new(),
+                          .stacks = g_array_new(FALSE, TRUE, sizeof(OrrStack))};
+    return stacks;
+}
+
+void orr_stacks_free(OrrStacks *stacks)
+{
+    orr_names_free(stacks->lines);
+    g_byte_array_unref(stacks->interests);
+    g_hash_table_unref(stacks->line_of);
+    orr_names_free(stacks->lists);
+    g_array_unref(stacks->stacks);
+    g_free(stacks);
+}
+
+static char *text_in(const OrrPickleValue *frame, const char *key)
+{
+    const char *text = orr_pickle_text(orr_pickle_get(frame, key));
+    g_autofree char *start = g_strndup(text ? text : "?", 400);
+    return g_strdelimit(g_utf8_make_valid(start, -1), "\n", ' ');
+}
+
+static Interest interest_of(const char *file, int64_t line)
+{
+    if (!g_str_has_suffix(file, ".py") && !(file[0] == '<' && line > 0))
+        return FRAME_NATIVE;
+    return strstr(file, "/torch/") || strstr(file, "\\torch\\") ? FRAME_OF_TORCH : FRAME_OF_PROGRAM;
+}
+
+static OrrName line_of(OrrStacks *stacks, const OrrPickleValue *frame)
+{
+    OrrName name = GPOINTER_TO_UINT(g_hash_table_lookup(stacks->line_of, frame));
+    if (name)
+        return name;
+    g_autofree char *file = text_in(frame, "filename");
+    g_autofree char *function = text_in(frame, "name");
+    int64_t line = orr_pickle_integer(orr_pickle_get(frame, "line"), 0);
+    g_autofree char *text = g_strdup_printf("%s:%" G_GINT64_FORMAT " (%s)", file, line, function);
+    name = orr_names_add(stacks->lines, text);
+    g_hash_table_insert(stacks->line_of, (void *)frame, GUINT_TO_POINTER(name));
+    g_byte_array_set_size(stacks->interests, orr_names_count(stacks->lines) + 1);
+    stacks->interests->data[name] = interest_of(file, line);
+    return name;
+}
+
+static OrrStack spell(OrrStacks *stacks, const OrrName *lines, size_t count)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    OrrName site = lines[0];
+    for (size_t i = 0; i < count; i++) {
+        if (stacks->interests->data[lines[i]] > stacks->interests->data[site])
+            site = lines[i];
+        if (stacks->text_bytes < MOST_TEXT_BYTES)
+            g_string_append(g_string_append(text, i ? "\n" : ""),
+                            orr_names_text(stacks->lines, lines[i]));
+    }
+    stacks->text_bytes += text->len;
+    return (OrrStack){orr_names_add(stacks->names, orr_names_text(stacks->lines, site)),
+                      text->len ? orr_names_add(stacks->names, text->str) : 0};
+}
+
+OrrStack orr_stacks_add(OrrStacks *stacks, const OrrPickleValue *frames)
+{
+    OrrName lines[MOST_FRAMES];
+    size_t count = MIN(orr_pickle_length(frames), MOST_FRAMES);
+    if (count == 0)
+        return (OrrStack){0};
+    for (size_t i = 0; i < count; i++)
+        lines[i] = line_of(stacks, frames->items[i]);
+    OrrName list = orr_names_add_bytes(stacks->lists, (const char *)lines, count * sizeof *lines);
+    if (list >= stacks->stacks->len) {
+        g_array_set_size(stacks->stacks, list + 1);
+        g_array_index(stacks->stacks, OrrStack, list) = spell(stacks, lines, count);
+    }
+    return g_array_index(stacks->stacks, OrrStack, list);
+}

@@ -1,0 +1,20 @@
+/* Turns a snapshot's lists of frames into text. Thousands of entries share a few stacks, so each
+ * is written once. */
+#pragma once
+
+#include "model/base/names.h"
+#include "traces/snapshot/pickle.h"
+
+typedef struct {
+    OrrName site; /* the innermost Python frame outside PyTorch, as "train.py:42 (step)" */
+    OrrName stack;
+} OrrStack;
+
+typedef struct OrrStacks OrrStacks;
+
+OrrStacks *orr_stacks_new(OrrNames *names);
+void orr_stacks_free(OrrStacks *stacks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrStacks, orr_stacks_free)
+
+/* `frames` may be NULL, and must outlive `stacks`. */
+OrrStack orr_stacks_add(OrrStacks *stacks, const OrrPickleValue *frames);
