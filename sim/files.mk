@@ -3,6 +3,7 @@
 program_sources += \
 	sim/cli/cli.c \
 	sim/cli/cli.h \
+	sim/cli/export.c \
 	sim/cli/flags.c \
 	sim/cli/main.c \
 	sim/cli/memory_summary.h

@@ -1,7 +1,17 @@
 # The files of traces/, for Makefile.am.
 
 library_sources += \
+	traces/export/export.c \
+	traces/export/export.h \
+	traces/export/outcome.c \
+	traces/export/outcome.h \
+	traces/export/output.c \
+	traces/export/output.h \
+	traces/export/restate.c \
+	traces/ferrum/ferrum.c \
 	traces/ferrum/ferrum.h \
+	traces/ferrum/line.c \
+	traces/ferrum/line.h \
 	traces/input/format.c \
 	traces/input/format.h \
 	traces/input/input.c \
@@ -21,6 +31,7 @@ library_sources += \
 	traces/json/writer.h \
 	traces/kineto/event.c \
 	traces/kineto/event.h \
+	traces/kineto/finish.c \
 	traces/kineto/kineto.c \
 	traces/kineto/kineto.h \
 	traces/kineto/memory.c \
@@ -73,6 +84,7 @@ library_sources += \
 	traces/table/value.h
 
 assets += \
+	traces/export/outcome.sql \
 	traces/queries/blocking.sql \
 	traces/queries/breakdown.sql \
 	traces/queries/calls.sql \

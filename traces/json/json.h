@@ -106,3 +106,6 @@ bool orr_json_decimal(const OrrJsonValue *value, int decimals, int64_t *out_scal
 
 /* The same for a whole number: 12, 12.0 and 1.2e1, but not 1.2. */
 bool orr_json_integer(const OrrJsonValue *value, int64_t *out_integer);
+
+/* The digits that end `text`, as in "stream 7"; empty if there are none. */
+OrrJsonText orr_json_last_digits(OrrJsonText text);

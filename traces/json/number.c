@@ -113,3 +113,11 @@ bool orr_json_integer(const OrrJsonValue *value, int64_t *out_integer)
 {
     return convert(value, 0, true, out_integer);
 }
+
+OrrJsonText orr_json_last_digits(OrrJsonText text)
+{
+    size_t start = text.length;
+    while (start > 0 && orr_is_digit(text.bytes[start - 1]))
+        start--;
+    return (OrrJsonText){text.bytes + start, text.length - start};
+}

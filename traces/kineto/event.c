@@ -1,8 +1,6 @@
 /* The words of every dialect, and how each field is read. */
 #include "traces/kineto/event.h"
 
-#include "traces/json/scan.h"
-
 static const OrrWord keys[] = {
     {"ph", ORR_FIELD_PHASE},    {"cat", ORR_FIELD_CATEGORY},    {"name", ORR_FIELD_NAME},
     {"pid", ORR_FIELD_PID},     {"tid", ORR_FIELD_TID},         {"args", ORR_FIELD_ARGS},
@@ -105,10 +103,7 @@ static void read_text(OrrKinetoEvent *event, OrrKinetoField field, OrrJson *json
  * or else a hash. */
 static int64_t number_for_name(OrrJsonText name)
 {
-    const char *end = name.bytes + name.length, *digits = end;
-    while (digits > name.bytes && orr_is_digit(digits[-1]))
-        digits--;
-    OrrJsonValue tail = {.text = {digits, (size_t)(end - digits)}};
+    OrrJsonValue tail = {.text = orr_json_last_digits(name)};
     int64_t number;
     if (orr_json_integer(&tail, &number))
         return number;
@@ -154,7 +149,8 @@ static void read_argument(OrrKinetoEvent *event, OrrJson *json, const OrrJsonVal
     else if (field < ORR_FIELD_PHASE)
         read_text(event, field, json, value);
     else
-        mark(event, field, read_extents(json, field == ORR_FIELD_GRID ? event->grid : event->block));
+        mark(event, field,
+             read_extents(json, field == ORR_FIELD_GRID ? event->grid : event->block));
 }
 
 static bool is_flow(char phase)

@@ -4,47 +4,6 @@
 #include "traces/kineto/kineto.h"
 #include "traces/kineto/memory.h"
 
-/* If nothing else happens this soon, a time of 0 is one that the profiler lost. */
-#define EARLY_NS 1000000000
-
-/* A pid and tid: one line of a trace viewer. */
-typedef struct {
-    int64_t pid;
-    int64_t tid;
-    OrrId process;
-    OrrId thread;
-    OrrId stream;
-    OrrName label;
-} Track;
-
-/* HIP gives the size of a copy only on its call. */
-typedef struct {
-    int64_t bytes;
-    OrrId process;
-    uint32_t correlation;
-} CallSize;
-
-/* The profiler's own work. It has a tid but no pid, so it waits until all threads are known. */
-typedef struct {
-    OrrScope scope;
-    int64_t tid;
-} Overhead;
-
-struct OrrKinetoTranslator {
-    OrrRecording *recording;
-    OrrWorkload *workload;
-    OrrId process;
-    OrrId first_command;
-    OrrTime earliest_ns;   /* above 0 */
-    GHashTable *processes; /* by pid, in a file of several ranks */
-    OrrNames *track_ids;
-    GArray *tracks; /* Track, by its id */
-    OrrId last_track;
-    GArray *call_sizes; /* CallSize */
-    GArray *overheads;  /* Overhead */
-    GArray *memory;     /* OrrKinetoMemory */
-};
-
 typedef OrrKinetoTranslator Translator;
 typedef OrrKinetoEvent Event;
 
@@ -55,13 +14,14 @@ OrrKinetoTranslator *orr_kineto_translator_new(OrrRecording *recording, OrrId pr
         .recording = recording,
         .workload = recording->workload,
         .process = process,
+        .first_call = orr_workload_count(recording->workload, ORR_TABLE_CALL) + 1,
         .first_command = orr_workload_count(recording->workload, ORR_TABLE_COMMAND) + 1,
         .earliest_ns = ORR_MAX_TIME,
         .processes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .track_ids = orr_names_new(),
-        .tracks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Track)), 1),
-        .call_sizes = g_array_new(FALSE, FALSE, sizeof(CallSize)),
-        .overheads = g_array_new(FALSE, FALSE, sizeof(Overhead)),
+        .tracks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrKinetoTrack)), 1),
+        .call_sizes = g_array_new(FALSE, FALSE, sizeof(OrrKinetoCallSize)),
+        .overheads = g_array_new(FALSE, FALSE, sizeof(OrrScope)),
         .memory = g_array_new(FALSE, FALSE, sizeof(OrrKinetoMemory)),
     };
     return translator;
@@ -129,43 +89,37 @@ static bool host_span_of(Translator *translator, const Event *event, OrrSpan *ou
 {
     if (span_of(translator, event, out_span))
         return true;
-    orr_workload_diagnose(translator->workload, "untimed_event", 1,
-                          "a host event with no usable ts and dur was skipped (the first is \"%.80s\")",
-                          orr_kineto_text(event, ORR_FIELD_NAME));
+    orr_workload_diagnose(
+        translator->workload, "untimed_event", 1,
+        "a host event with no usable ts and dur was skipped (the first is \"%.80s\")",
+        orr_kineto_text(event, ORR_FIELD_NAME));
     return false;
-}
-
-static void lose_times(Translator *translator, OrrCommand *command)
-{
-    command->recorded = ORR_NO_SPAN;
-    orr_workload_diagnose(translator->workload, "untimed_command", 1,
-                          "the profiler lost the times of some device work, which is kept without "
-                          "them");
 }
 
 /* Places. */
 
-static Track *track_of(Translator *translator, const Event *event)
+static OrrKinetoTrack *track_of(Translator *translator, const Event *event)
 {
     int64_t key[] = {orr_kineto_number(event, ORR_FIELD_PID, 0),
                      orr_kineto_number(event, ORR_FIELD_TID, 0)};
-    Track *last = &g_array_index(translator->tracks, Track, translator->last_track);
+    OrrKinetoTrack *last =
+        &g_array_index(translator->tracks, OrrKinetoTrack, translator->last_track);
     if (translator->last_track && last->pid == key[0] && last->tid == key[1])
         return last;
 
     OrrId id = orr_names_add_bytes(translator->track_ids, (const char *)key, sizeof key);
     if (id == translator->tracks->len) {
         OrrId process = GPOINTER_TO_UINT(g_hash_table_lookup(translator->processes, &key[0]));
-        Track track = {key[0], key[1], .process = process ? process : translator->process};
+        OrrKinetoTrack track = {key[0], key[1], .process = process ? process : translator->process};
         g_array_append_val(translator->tracks, track);
     }
     translator->last_track = id;
-    return &g_array_index(translator->tracks, Track, id);
+    return &g_array_index(translator->tracks, OrrKinetoTrack, id);
 }
 
 static OrrId thread_of(Translator *translator, const Event *event)
 {
-    Track *track = track_of(translator, event);
+    OrrKinetoTrack *track = track_of(translator, event);
     if (!track->thread) {
         track->thread = orr_workload_thread(translator->workload, track->process, track->tid);
         if (!track->label)
@@ -176,7 +130,7 @@ static OrrId thread_of(Translator *translator, const Event *event)
 
 static OrrId device_of(Translator *translator, const Event *event)
 {
-    const Track *track = track_of(translator, event);
+    const OrrKinetoTrack *track = track_of(translator, event);
     int64_t ordinal = orr_kineto_number(event, ORR_FIELD_DEVICE, track->pid);
     return orr_workload_device(translator->workload, track->process,
                                (int32_t)CLAMP(ordinal, 0, INT32_MAX));
@@ -185,7 +139,7 @@ static OrrId device_of(Translator *translator, const Event *event)
 static OrrId stream_of(Translator *translator, const Event *event)
 {
     OrrWorkload *workload = translator->workload;
-    Track *track = track_of(translator, event);
+    OrrKinetoTrack *track = track_of(translator, event);
     int64_t number = orr_kineto_number(event, ORR_FIELD_STREAM, track->tid);
     const OrrStream *known = &orr_streams(workload)[track->stream];
     if (!track->stream || known->number != number ||
@@ -220,12 +174,11 @@ static void add_scope(Translator *translator, const Event *event, OrrScopeKind k
 
 static void add_overhead(Translator *translator, const Event *event)
 {
-    Overhead overhead = {.scope.kind = ORR_SCOPE_ANNOTATION,
-                         .tid = orr_kineto_number(event, ORR_FIELD_TID, 0)};
-    if (!span_of(translator, event, &overhead.scope.recorded))
+    OrrScope scope = {.kind = ORR_SCOPE_ANNOTATION};
+    if (!span_of(translator, event, &scope.recorded))
         return;
-    overhead.scope.name = name_of(translator, event, ORR_FIELD_NAME);
-    g_array_append_val(translator->overheads, overhead);
+    scope.name = name_of(translator, event, ORR_FIELD_NAME);
+    g_array_append_val(translator->overheads, scope);
 }
 
 static void add_call(Translator *translator, const Event *event)
@@ -237,7 +190,7 @@ static void add_call(Translator *translator, const Event *event)
     call.thread = thread_of(translator, event);
     orr_workload_add(translator->workload, ORR_TABLE_CALL, &call);
 
-    CallSize size = {amount_of(event, ORR_FIELD_BYTES), 0, call.correlation};
+    OrrKinetoCallSize size = {amount_of(event, ORR_FIELD_BYTES), 0, call.correlation};
     if (size.bytes != ORR_NULL && size.correlation) {
         size.process = track_of(translator, event)->process;
         g_array_append_val(translator->call_sizes, size);
@@ -341,7 +294,7 @@ static void add_command(Translator *translator, const Event *event, OrrCommandKi
         .kind = (uint8_t)kind,
     };
     if (!span_of(translator, event, &command.recorded))
-        lose_times(translator, &command);
+        command.recorded = ORR_NO_SPAN;
     if (kind == ORR_COMMAND_COPY)
         classify_copy(orr_kineto_text(event, ORR_FIELD_NAME), &command);
     if (kind == ORR_COMMAND_KERNEL) {
@@ -426,63 +379,4 @@ void orr_kineto_translate(OrrKinetoTranslator *translator, const OrrKinetoEvent 
             translate_other(translator, event);
     }
     translator->workload->source.python_stacks |= event->category == ORR_KINETO_PYTHON;
-}
-
-/* The end. */
-
-static int by_correlation(const void *left, const void *right)
-{
-    const CallSize *a = left, *b = right;
-    if (a->process != b->process)
-        return a->process < b->process ? -1 : 1;
-    return (a->correlation > b->correlation) - (a->correlation < b->correlation);
-}
-
-static void finish_commands(Translator *translator)
-{
-    OrrWorkload *workload = translator->workload;
-    GArray *sizes = translator->call_sizes;
-    bool starts_late = translator->earliest_ns >= EARLY_NS && translator->earliest_ns < ORR_MAX_TIME;
-    g_array_sort(sizes, by_correlation);
-    for (OrrId id = translator->first_command; id <= orr_workload_count(workload, ORR_TABLE_COMMAND);
-         id++) {
-        OrrCommand *command = &orr_commands(workload)[id];
-        if (command->recorded.start_ns == 0 && starts_late)
-            lose_times(translator, command);
-        if (command->bytes != ORR_NULL || command->kind <= ORR_COMMAND_COLLECTIVE)
-            continue;
-        CallSize wanted = {0, orr_stream_process(workload, command->stream), command->correlation};
-        guint found;
-        if (g_array_binary_search(sizes, &wanted, by_correlation, &found))
-            command->bytes = g_array_index(sizes, CallSize, found).bytes;
-    }
-}
-
-static void finish_tracks(Translator *translator)
-{
-    OrrWorkload *workload = translator->workload;
-    g_autoptr(GHashTable) threads = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (guint id = 1; id < translator->tracks->len; id++) {
-        Track *track = &g_array_index(translator->tracks, Track, id);
-        if (track->thread) {
-            orr_threads(workload)[track->thread].name = track->label;
-            g_hash_table_insert(threads, &track->tid, GUINT_TO_POINTER(track->thread));
-        }
-        /* The profiler's own label for a stream only repeats its number. */
-        if (track->stream && !g_str_has_prefix(orr_workload_text(workload, track->label), "stream "))
-            orr_streams(workload)[track->stream].name = track->label;
-    }
-    for (guint i = 0; i < translator->overheads->len; i++) {
-        Overhead *overhead = &g_array_index(translator->overheads, Overhead, i);
-        overhead->scope.thread = GPOINTER_TO_UINT(g_hash_table_lookup(threads, &overhead->tid));
-        if (overhead->scope.thread)
-            orr_workload_add(workload, ORR_TABLE_SCOPE, &overhead->scope);
-    }
-}
-
-void orr_kineto_translator_finish(OrrKinetoTranslator *translator)
-{
-    finish_commands(translator);
-    finish_tracks(translator);
-    orr_kineto_add_memory(translator->workload, translator->memory);
 }

@@ -4,7 +4,38 @@
 #include "model/workload/recording.h"
 #include "traces/kineto/event.h"
 
-typedef struct OrrKinetoTranslator OrrKinetoTranslator;
+/* A pid and tid: one line of a trace viewer. */
+typedef struct {
+    int64_t pid;
+    int64_t tid;
+    OrrId process;
+    OrrId thread;
+    OrrId stream;
+    OrrName label;
+} OrrKinetoTrack;
+
+/* HIP gives the size of a copy only on its call. */
+typedef struct {
+    int64_t bytes;
+    OrrId process;
+    uint32_t correlation;
+} OrrKinetoCallSize;
+
+typedef struct {
+    OrrRecording *recording;
+    OrrWorkload *workload;
+    OrrId process;
+    OrrId first_call;
+    OrrId first_command;
+    OrrTime earliest_ns;   /* above 0 */
+    GHashTable *processes; /* by pid, in a file of several ranks */
+    OrrNames *track_ids;
+    GArray *tracks; /* OrrKinetoTrack, by its id */
+    OrrId last_track;
+    GArray *call_sizes; /* OrrKinetoCallSize */
+    GArray *overheads;  /* OrrScope: the profiler's own work, on no thread yet */
+    GArray *memory;     /* OrrKinetoMemory */
+} OrrKinetoTranslator;
 
 /* Events belong to `process`, unless an ORR_KINETO_RANK_EVENT says otherwise. */
 OrrKinetoTranslator *orr_kineto_translator_new(OrrRecording *recording, OrrId process);

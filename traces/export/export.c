@@ -1,0 +1,507 @@
+/* A workload's items as the events of a PyTorch profiler trace. */
+#include "traces/export/export.h"
+
+#include "model/workload/recording.h"
+#include "traces/export/outcome.h"
+#include "traces/export/output.h"
+#include "traces/json/json.h"
+#include "traces/json/writer.h"
+#include "traces/kineto/kineto.h"
+
+/* The run starts here, since a time of 0 is how a profiler says that it lost one. */
+#define ORIGIN_NS 1000000000
+
+/* Above any device's pid, and any stream's number. */
+#define FIRST_MADE_UP_ID 1000000
+
+#define DRAIN_BYTES (64 << 10)
+
+typedef struct {
+    OrrWorkload *workload;
+    OrrOutput *output;
+    OrrJsonWriter json;
+    OrrId only_process; /* 0 for several */
+    OrrJson *checker;   /* of the JSON that the database holds */
+} Exporter;
+
+/* A line of the viewer. */
+typedef struct {
+    OrrId process;
+    int64_t pid;
+    int64_t tid;
+} Track;
+
+static const char *text_of(const Exporter *exporter, OrrName name)
+{
+    return orr_workload_text(exporter->workload, name);
+}
+
+static bool is_wanted(const Exporter *exporter, OrrId process)
+{
+    return !exporter->only_process || process == exporter->only_process;
+}
+
+static Track host_track(OrrId process, int64_t tid)
+{
+    return (Track){process, FIRST_MADE_UP_ID + (int64_t)process, tid};
+}
+
+static Track thread_track(const Exporter *exporter, OrrId id)
+{
+    const OrrThread *thread = &orr_threads(exporter->workload)[id];
+    return host_track(thread->process, thread->number == ORR_NULL ? id : thread->number);
+}
+
+static Track device_track(const Exporter *exporter, OrrId id, int64_t tid)
+{
+    const OrrDevice *device = &orr_devices(exporter->workload)[id];
+    return (Track){device->process, exporter->only_process ? MAX(device->ordinal, 0) : (int64_t)id,
+                   tid};
+}
+
+static Track stream_track(const Exporter *exporter, OrrId id)
+{
+    const OrrStream *stream = &orr_streams(exporter->workload)[id];
+    bool numbered = stream->number >= 0 && stream->kind != ORR_STREAM_DIRECT;
+    return device_track(exporter, stream->device,
+                        numbered ? stream->number : FIRST_MADE_UP_ID + (int64_t)id);
+}
+
+/* Events. */
+
+static void begin_event(Exporter *exporter, const char *phase, const char *category,
+                        const char *name, Track track, OrrTime time_ns)
+{
+    OrrJsonWriter *json = &exporter->json;
+    if (json->text->len >= DRAIN_BYTES)
+        orr_output_drain(exporter->output, json->text);
+    orr_json_begin_object(json, NULL);
+    orr_json_put_string(json, "ph", phase);
+    if (category)
+        orr_json_put_string(json, "cat", category);
+    orr_json_put_string(json, "name", name);
+    orr_json_put_integer(json, "pid", track.pid);
+    orr_json_put_integer(json, "tid", track.tid);
+    orr_json_put_decimal(json, "ts", time_ns == ORR_NULL ? 0 : ORIGIN_NS + time_ns, 3);
+}
+
+/* Up to the inside of its args. */
+static void begin_span(Exporter *exporter, const char *category, const char *name, Track track,
+                       OrrSpan span)
+{
+    begin_event(exporter, "X", category, name, track, span.start_ns);
+    orr_json_put_decimal(&exporter->json, "dur", orr_span_ns(span), 3);
+    orr_json_begin_object(&exporter->json, "args");
+}
+
+static void end_args(Exporter *exporter)
+{
+    orr_json_end(&exporter->json);
+    orr_json_end(&exporter->json);
+}
+
+static void put_known(Exporter *exporter, const char *key, int64_t number)
+{
+    if (number != ORR_NULL && number != ORR_NULL32)
+        orr_json_put_integer(&exporter->json, key, number);
+}
+
+static void put_name(Exporter *exporter, const char *key, OrrName name)
+{
+    if (name)
+        orr_json_put_string(&exporter->json, key, text_of(exporter, name));
+}
+
+/* A list that was stored as JSON, unless it was cut at the limit on names. */
+static void put_list(Exporter *exporter, const char *key, OrrName name)
+{
+    const char *text = text_of(exporter, name);
+    if (text[0] != '[')
+        return;
+    g_autoptr(GString) copy = g_string_new(NULL);
+    OrrJsonValue value;
+    orr_json_set_text(exporter->checker, text, strlen(text), "", 1);
+    orr_json_next(exporter->checker, &value);
+    orr_json_copy(exporter->checker, copy);
+    if (!orr_json_stopped(exporter->checker))
+        orr_json_put_raw(&exporter->json, key, copy->str);
+}
+
+static void write_flow(Exporter *exporter, const char *phase, OrrId call, Track track,
+                       OrrTime time_ns)
+{
+    begin_event(exporter, phase, "ac2g", "ac2g", track, time_ns);
+    uint32_t correlation = orr_calls(exporter->workload)[call].correlation;
+    orr_json_put_integer(&exporter->json, "id", exporter->only_process ? correlation : call);
+    if (phase[0] == 'f')
+        orr_json_put_string(&exporter->json, "bp", "e");
+    orr_json_end(&exporter->json);
+}
+
+/* Names. */
+
+static void write_label(Exporter *exporter, const char *what, Track track, const char *label)
+{
+    if (!is_wanted(exporter, track.process))
+        return;
+    begin_event(exporter, "M", NULL, what, track, 0);
+    orr_json_begin_object(&exporter->json, "args");
+    orr_json_put_string(&exporter->json, "name", label);
+    end_args(exporter);
+}
+
+static void write_pid(Exporter *exporter, Track track, const char *what)
+{
+    int32_t rank = orr_processes(exporter->workload)[track.process].rank;
+    if (!exporter->only_process) {
+        begin_event(exporter, "M", NULL, ORR_KINETO_RANK_EVENT, track, 0);
+        orr_json_begin_object(&exporter->json, "args");
+        put_known(exporter, "rank", rank);
+        end_args(exporter);
+    }
+    g_autofree char *label = g_strdup_printf("rank %d, %s", MAX(rank, 0), what);
+    write_label(exporter, "process_name", track, label);
+}
+
+static void write_labels(Exporter *exporter)
+{
+    const OrrWorkload *workload = exporter->workload;
+    for (OrrId process = 1; process <= orr_workload_count(workload, ORR_TABLE_PROCESS); process++) {
+        write_pid(exporter, host_track(process, 0), "host");
+        for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_DEVICE); id++) {
+            if (orr_devices(workload)[id].process != process)
+                continue;
+            g_autofree char *what = g_strdup_printf("GPU %d", orr_devices(workload)[id].ordinal);
+            write_pid(exporter, device_track(exporter, id, 0), what);
+        }
+    }
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_THREAD); id++)
+        if (orr_threads(workload)[id].name)
+            write_label(exporter, "thread_name", thread_track(exporter, id),
+                        text_of(exporter, orr_threads(workload)[id].name));
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_STREAM); id++) {
+        Track track = stream_track(exporter, id);
+        OrrName name = orr_streams(workload)[id].name;
+        g_autofree char *numbered = g_strdup_printf("stream %" G_GINT64_FORMAT, track.tid);
+        write_label(exporter, "thread_name", track, name ? text_of(exporter, name) : numbered);
+    }
+}
+
+/* The host. */
+
+static void write_scopes(Exporter *exporter)
+{
+    static const char *const categories[] = {
+        [ORR_SCOPE_OPERATOR] = "cpu_op",
+        [ORR_SCOPE_ANNOTATION] = "user_annotation",
+        [ORR_SCOPE_STEP] = "user_annotation",
+        [ORR_SCOPE_PYTHON] = "python_function",
+    };
+    const OrrWorkload *workload = exporter->workload;
+    g_autofree int *steps = g_new0(int, orr_workload_count(workload, ORR_TABLE_PROCESS) + 1);
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_SCOPE); id++) {
+        const OrrScope *scope = &orr_scopes(workload)[id];
+        const char *name = text_of(exporter, scope->name);
+        Track track = thread_track(exporter, scope->thread);
+        if (scope->recorded.start_ns == ORR_NULL || !is_wanted(exporter, track.process))
+            continue;
+        /* In a trace, only its name makes a scope a step. */
+        if (scope->kind == ORR_SCOPE_STEP && !g_str_has_prefix(name, "ProfilerStep#")) {
+            g_autofree char *step = g_strdup_printf("ProfilerStep#%d", steps[track.process]++);
+            begin_span(exporter, categories[scope->kind], step, track, scope->recorded);
+            end_args(exporter);
+        }
+        begin_span(exporter, categories[scope->kind], name, track, scope->recorded);
+        orr_json_put_integer(&exporter->json, "External id", id);
+        put_list(exporter, "Input Dims", scope->shapes);
+        put_list(exporter, "Input type", scope->types);
+        end_args(exporter);
+    }
+}
+
+static void write_sync_record(Exporter *exporter, const OrrCall *call)
+{
+    static const char *const kinds[] = {
+        [ORR_CALL_EVENT_RECORD] = "cudaEvent", [ORR_CALL_STREAM_WAIT] = "Stream Wait Event",
+        [ORR_CALL_EVENT_SYNC] = "Event Sync",  [ORR_CALL_STREAM_SYNC] = "Stream Sync",
+        [ORR_CALL_QUERY] = "Event Sync",
+    };
+    const OrrWorkload *workload = exporter->workload;
+    const OrrCall *event = &orr_calls(workload)[call->event];
+    OrrId stream = call->stream ? call->stream : event->stream;
+    if (call->kind >= G_N_ELEMENTS(kinds) || !kinds[call->kind] || !stream)
+        return;
+    /* Beside its stream, as in recent profilers, since it overlaps the work there. */
+    Track track = stream_track(exporter, stream);
+    track.tid = -1;
+    bool is_record = call->kind == ORR_CALL_EVENT_RECORD;
+    begin_span(exporter, is_record ? "cuda_event" : "cuda_sync", kinds[call->kind], track,
+               call->recorded);
+    if (!is_record)
+        orr_json_put_string(&exporter->json, "cuda_sync_kind", kinds[call->kind]);
+    if (call->event) {
+        put_known(exporter, "wait_on_stream",
+                  event->stream ? stream_track(exporter, event->stream).tid : -1);
+        put_known(exporter, "wait_on_cuda_event_record_corr_id", event->correlation);
+        put_known(exporter, "wait_on_cuda_event_id", call->event);
+    }
+    put_known(exporter, "stream", call->stream ? stream_track(exporter, stream).tid : -1);
+    put_known(exporter, "correlation", call->correlation);
+    put_known(exporter, "device",
+              orr_devices(workload)[orr_streams(workload)[stream].device].ordinal);
+    end_args(exporter);
+}
+
+static void write_calls(Exporter *exporter)
+{
+    for (OrrId id = 1; id <= orr_workload_count(exporter->workload, ORR_TABLE_CALL); id++) {
+        const OrrCall *call = &orr_calls(exporter->workload)[id];
+        const char *name = text_of(exporter, call->name);
+        Track track = thread_track(exporter, call->thread);
+        if (call->recorded.start_ns == ORR_NULL || call->kind == ORR_CALL_IDLE ||
+            !is_wanted(exporter, track.process))
+            continue;
+        bool is_driver = g_str_has_prefix(name, "cu") && g_ascii_isupper(name[2]);
+        begin_span(exporter, is_driver ? "cuda_driver" : "cuda_runtime", name, track,
+                   call->recorded);
+        if (call->scope)
+            put_known(exporter, "External id", call->scope);
+        put_known(exporter, "correlation", call->correlation);
+        end_args(exporter);
+        write_sync_record(exporter, call);
+    }
+}
+
+/* The device. */
+
+/* A transfer's name is all that tells its direction, and whether it is pinned. */
+static const char *command_name(const Exporter *exporter, const OrrCommand *command)
+{
+    static const char *const transfers[][3] = {
+        [ORR_COMMAND_UPLOAD] = {"Memcpy HtoD (Host -> Device)", "Memcpy HtoD (Pinned -> Device)",
+                                "Memcpy HtoD (Pageable -> Device)"},
+        [ORR_COMMAND_DOWNLOAD] = {"Memcpy DtoH (Device -> Host)", "Memcpy DtoH (Device -> Pinned)",
+                                  "Memcpy DtoH (Device -> Pageable)"},
+    };
+    const char *name = text_of(exporter, command->name);
+    if (command->kind == ORR_COMMAND_UPLOAD || command->kind == ORR_COMMAND_DOWNLOAD)
+        return transfers[command->kind][command->host_memory];
+    if (command->kind == ORR_COMMAND_COPY && !g_str_has_prefix(name, "Memcpy "))
+        return "Memcpy DtoD (Device -> Device)";
+    return *name ? name : orr_command_kind_words[command->kind];
+}
+
+static const char *command_category(const OrrCommand *command)
+{
+    if (command->kind == ORR_COMMAND_FILL)
+        return "gpu_memset";
+    bool is_copy = command->kind == ORR_COMMAND_UPLOAD || command->kind == ORR_COMMAND_DOWNLOAD ||
+                   command->kind == ORR_COMMAND_COPY;
+    return is_copy ? "gpu_memcpy" : "kernel";
+}
+
+static void put_extents(Exporter *exporter, const char *key, const int32_t extents[3])
+{
+    if (extents[0] == ORR_NULL32)
+        return;
+    orr_json_begin_array(&exporter->json, key);
+    for (int axis = 0; axis < 3; axis++)
+        orr_json_put_integer(&exporter->json, NULL, MAX(extents[axis], 0));
+    orr_json_end(&exporter->json);
+}
+
+static void put_geometry(Exporter *exporter, const OrrGeometry *geometry)
+{
+    put_extents(exporter, "grid", geometry->grid);
+    put_extents(exporter, "block", geometry->block);
+    put_known(exporter, "registers per thread", geometry->registers);
+    put_known(exporter, "shared memory", geometry->shared_bytes);
+}
+
+static void put_collective(Exporter *exporter, const OrrCommand *command)
+{
+    const OrrCollective *collective = &orr_collectives(exporter->workload)[command->collective];
+    if (command->collective || !orr_kernel_is_collective(text_of(exporter, command->name)))
+        put_name(exporter, "Collective name",
+                 collective->operation ? collective->operation : command->name);
+    if (!command->collective)
+        return;
+    put_known(exporter, "In msg nelems", collective->elements);
+    put_known(exporter, "Seq", collective->sequence);
+    put_known(exporter, "Group size", collective->group_size);
+    put_name(exporter, "Process Group Name", collective->group);
+    put_name(exporter, "Process Group Ranks", collective->ranks);
+}
+
+static void write_command(Exporter *exporter, const OrrCommand *command, Track track)
+{
+    const OrrWorkload *workload = exporter->workload;
+    const OrrCall *call = &orr_calls(workload)[command->call];
+    begin_span(exporter, command_category(command), command_name(exporter, command), track,
+               command->recorded);
+    if (call->scope)
+        put_known(exporter, "External id", call->scope);
+    put_known(exporter, "device",
+              orr_devices(workload)[orr_streams(workload)[command->stream].device].ordinal);
+    put_known(exporter, "stream", track.tid);
+    put_known(exporter, "correlation", call->correlation);
+    put_known(exporter, "bytes", command->bytes);
+    if (command->geometry)
+        put_geometry(exporter, &orr_geometries(workload)[command->geometry]);
+    if (command->kind == ORR_COMMAND_COLLECTIVE)
+        put_collective(exporter, command);
+    end_args(exporter);
+}
+
+static void write_commands(Exporter *exporter)
+{
+    const OrrWorkload *workload = exporter->workload;
+    g_autofree bool *has_flow = g_new0(bool, orr_workload_count(workload, ORR_TABLE_CALL) + 1);
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
+        const OrrCommand *command = &orr_commands(workload)[id];
+        const OrrCall *call = &orr_calls(workload)[command->call];
+        Track track = stream_track(exporter, command->stream);
+        if (!is_wanted(exporter, track.process))
+            continue;
+        write_command(exporter, command, track);
+        if (!command->call || has_flow[command->call] || call->recorded.start_ns == ORR_NULL ||
+            command->recorded.start_ns == ORR_NULL)
+            continue;
+        has_flow[command->call] = true;
+        write_flow(exporter, "s", command->call, thread_track(exporter, call->thread),
+                   call->recorded.start_ns);
+        write_flow(exporter, "f", command->call, track, command->recorded.start_ns);
+    }
+}
+
+static void write_memory_change(Exporter *exporter, const OrrMemoryEvent *event)
+{
+    const OrrAllocation *allocation = &orr_allocations(exporter->workload)[event->allocation];
+    const OrrDevice *device = &orr_devices(exporter->workload)[event->device];
+    int64_t bytes = MAX(MAX(allocation->recorded_block_bytes, allocation->bytes), 0);
+    Track track =
+        event->thread ? thread_track(exporter, event->thread) : host_track(device->process, 0);
+    begin_event(exporter, "i", "cpu_instant_event", "[memory]", track, event->recorded_ns);
+    orr_json_put_string(&exporter->json, "s", "t");
+    orr_json_begin_object(&exporter->json, "args");
+    put_known(exporter, "Device Type", 1);
+    put_known(exporter, "Device Id", device->ordinal);
+    put_known(exporter, "Addr", allocation->recorded_address);
+    put_known(exporter, "Bytes", event->action == ORR_MEMORY_ALLOC ? bytes : -bytes);
+    put_known(exporter, "Total Allocated", event->recorded_allocated_bytes);
+    put_known(exporter, "Total Reserved", event->recorded_reserved_bytes);
+    end_args(exporter);
+}
+
+static void write_memory(Exporter *exporter)
+{
+    for (OrrId id = 1; id <= orr_workload_count(exporter->workload, ORR_TABLE_MEMORY); id++) {
+        const OrrMemoryEvent *event = &orr_memory_events(exporter->workload)[id];
+        Track track = device_track(exporter, event->device, 0);
+        if (event->recorded_ns == ORR_NULL || !is_wanted(exporter, track.process))
+            continue;
+        if (event->allocation &&
+            (event->action == ORR_MEMORY_ALLOC || event->action == ORR_MEMORY_FREE))
+            write_memory_change(exporter, event);
+        if (event->recorded_allocated_bytes == ORR_NULL)
+            continue;
+        begin_event(exporter, "C", NULL, "memory", track, event->recorded_ns);
+        orr_json_begin_object(&exporter->json, "args");
+        put_known(exporter, "allocated bytes", event->recorded_allocated_bytes);
+        put_known(exporter, "reserved bytes", event->recorded_reserved_bytes);
+        end_args(exporter);
+    }
+}
+
+/* The whole. */
+
+static void write_header(Exporter *exporter)
+{
+    const OrrWorkload *workload = exporter->workload;
+    OrrJsonWriter *json = &exporter->json;
+    orr_json_put_string(json, "generator", "orrery");
+    orr_json_put_integer(json, "schemaVersion", 1);
+    orr_json_begin_array(json, "deviceProperties");
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_DEVICE); id++) {
+        const OrrDevice *device = &orr_devices(workload)[id];
+        if (!is_wanted(exporter, device->process))
+            continue;
+        orr_json_begin_object(json, NULL);
+        put_known(exporter, "id", device->ordinal);
+        put_name(exporter, "name", device->name);
+        put_known(exporter, "totalGlobalMem", device->memory_bytes);
+        orr_json_end(json);
+    }
+    orr_json_end(json);
+    if (exporter->only_process) {
+        orr_json_begin_object(json, "distributedInfo");
+        put_known(exporter, "rank", orr_processes(workload)[exporter->only_process].rank);
+        orr_json_end(json);
+    }
+    orr_json_put_string(json, "displayTimeUnit", "ms");
+}
+
+static void write_trace(Exporter *exporter)
+{
+    OrrJsonWriter *json = &exporter->json;
+    orr_json_begin_object(json, NULL);
+    write_header(exporter);
+    orr_json_begin_array(json, "traceEvents");
+    write_labels(exporter);
+    write_scopes(exporter);
+    write_calls(exporter);
+    write_commands(exporter);
+    write_memory(exporter);
+    orr_json_end(json);
+    orr_json_end(json);
+    g_string_append_c(json->text, '\n');
+    orr_output_drain(exporter->output, json->text);
+}
+
+/* Every call needs one to be joined by, and those that a what-if added have none. */
+static void complete_correlations(OrrWorkload *workload)
+{
+    OrrCall *calls = orr_calls(workload);
+    uint32_t highest = 0;
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_CALL); id++)
+        highest = MAX(highest, calls[id].correlation);
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_CALL); id++)
+        if (!calls[id].correlation)
+            calls[id].correlation = ++highest;
+}
+
+static bool choose_process(Exporter *exporter, int32_t rank, const char *path, GError **error)
+{
+    OrrId count = orr_workload_count(exporter->workload, ORR_TABLE_PROCESS);
+    for (OrrId id = 1; id <= count; id++)
+        if (rank == ORR_NULL32 ? count == 1 : orr_processes(exporter->workload)[id].rank == rank)
+            exporter->only_process = id;
+    return rank == ORR_NULL32 || exporter->only_process ||
+           orr_fail(
+               error, ORR_ERROR_USAGE,
+               "%s has no rank %d. To list its ranks: orrery query %s 'select rank from device'",
+               path, rank, path);
+}
+
+bool orr_export(sqlite3 *database, const char *database_path, const OrrExportOptions *options,
+                GError **error)
+{
+    g_autoptr(OrrWorkload) workload = orr_outcome_load(database, database_path, error);
+    if (!workload)
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(OrrJson) checker = orr_json_new(NULL, ORR_JSON_STRICT);
+    Exporter exporter = {workload, .json = {.text = text, .line_depth = 2}, .checker = checker};
+    if (!choose_process(&exporter, options->rank, database_path, error))
+        return false;
+    g_autoptr(OrrOutput) output = exporter.output = orr_output_open(options->path, error);
+    if (!output)
+        return false;
+
+    if (workload->source.simulated ||
+        strcmp(text_of(&exporter, workload->source.format), "ferrum") == 0)
+        orr_outcome_restate_calls(workload);
+    complete_correlations(workload);
+    write_trace(&exporter);
+    return orr_output_finish(output, error);
+}

@@ -1,0 +1,13 @@
+/* A run's outcome as a workload: what would have been recorded, had it really run that way. */
+#pragma once
+
+#include "traces/store/store.h"
+
+/* Its recorded fields hold what was simulated, and its stated dependencies are those obeyed. A call
+ * that a what-if removed has ORR_NO_SPAN. */
+OrrWorkload *orr_outcome_load(sqlite3 *database, const char *path, GError **error);
+
+/* Replaces the calls of a runtime that is not CUDA with those that CUDA would need: a launch for
+ * each command or segment, and an event with a wait for each dependency on the device. Of the
+ * references to calls, only those of commands and other calls stay true. */
+void orr_outcome_restate_calls(OrrWorkload *workload);
