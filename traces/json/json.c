@@ -88,8 +88,8 @@ OrrJson *orr_json_new(OrrInput *input, OrrJsonMode mode)
 {
     OrrJson *json = g_new0(OrrJson, 1);
     json->tolerant = mode == ORR_JSON_TOLERANT;
-    json->key_buffer = g_string_new(NULL);
-    json->text_buffer = g_string_new(NULL);
+    json->key_buffer = g_string_sized_new(ORR_SCAN_PADDING);
+    json->text_buffer = g_string_sized_new(ORR_SCAN_PADDING);
     orr_json_set_text(json, "", 0, input ? orr_input_path(input) : "", 1);
     json->input = input;
     json->drained = !input;
@@ -175,7 +175,7 @@ HOT const char *scan_number(const char *at)
 /* true, false or null; or else whatever stands where a value should. */
 static const char *parse_word(OrrJson *json, const char *start, OrrJsonValue *value)
 {
-    static const char *const words[] = {
+    static const char words[][ORR_SCAN_PADDING] = {
         [ORR_JSON_NULL] = "null", [ORR_JSON_FALSE] = "false", [ORR_JSON_TRUE] = "true"};
     for (OrrJsonType type = 0; type < G_N_ELEMENTS(words); type++) {
         size_t length = strlen(words[type]);

@@ -44,7 +44,7 @@ static inline const char *orr_scan_plain(const char *at)
         int stops = _mm_movemask_epi8(orr_scan_equal(bytes, '"') | orr_scan_equal(bytes, '\\') |
                                       orr_scan_below(bytes, ' '));
         if (stops)
-            return at + __builtin_ctz((unsigned)stops);
+            return at + __builtin_ctzl((unsigned)stops);
     }
 }
 
@@ -55,7 +55,7 @@ static inline const char *orr_scan_digits(const char *at)
         int stops = _mm_movemask_epi8(orr_scan_below(bytes, '0') |
                                       _mm_cmpgt_epi8(bytes, _mm_set1_epi8('9')));
         if (stops)
-            return at + __builtin_ctz((unsigned)stops);
+            return at + __builtin_ctzl((unsigned)stops);
     }
 }
 

@@ -3,32 +3,44 @@
 
 #include "traces/json/json.h"
 
+#define ORR_VOCABULARY_BITS 8
+
 typedef struct {
     const char *text;
     int meaning; /* not 0 */
 } OrrWord;
 
-#define ORR_VOCABULARY_SLOTS 256
+typedef struct {
+    uint64_t head; /* the first eight bytes, which are the whole of most keys */
+    const char *text;
+    uint32_t length;
+    int meaning;
+} OrrVocabularySlot;
 
 typedef struct {
-    struct {
-        const char *text;
-        uint32_t length;
-        int meaning;
-    } slots[ORR_VOCABULARY_SLOTS];
+    OrrVocabularySlot slots[1 << ORR_VOCABULARY_BITS];
 } OrrVocabulary;
 
-/* The slot that holds `text`, or the empty one where it belongs. */
-static inline size_t orr_vocabulary_slot(const OrrVocabulary *vocabulary, OrrJsonText text)
+static inline uint64_t orr_vocabulary_head(OrrJsonText text)
 {
-    const unsigned char *bytes = (const unsigned char *)text.bytes;
-    size_t hash = text.length ? text.length * 37 + bytes[0] * 5UL + bytes[text.length - 1] * 11UL : 0;
-    for (;; hash++) {
-        size_t slot = hash % ORR_VOCABULARY_SLOTS;
-        if (!vocabulary->slots[slot].text ||
-            (vocabulary->slots[slot].length == text.length &&
-             memcmp(vocabulary->slots[slot].text, text.bytes, text.length) == 0))
-            return slot;
+    uint64_t head;
+    memcpy(&head, text.bytes, sizeof head);
+    head = GUINT64_FROM_LE(head);
+    return text.length < sizeof head ? head & ((UINT64_C(1) << 8 * text.length) - 1) : head;
+}
+
+/* The slot that holds `text`, or the empty one where it belongs. */
+static inline size_t orr_vocabulary_slot(const OrrVocabulary *vocabulary, uint64_t head,
+                                         OrrJsonText text)
+{
+    size_t at = (head + text.length) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ORR_VOCABULARY_BITS);
+    for (;; at = (at + 1) % G_N_ELEMENTS(vocabulary->slots)) {
+        const OrrVocabularySlot *slot = &vocabulary->slots[at];
+        if (!slot->text)
+            return at;
+        if (slot->head == head && slot->length == text.length &&
+            (text.length <= sizeof head || memcmp(slot->text, text.bytes, text.length) == 0))
+            return at;
     }
 }
 
@@ -38,15 +50,17 @@ static inline void orr_vocabulary_learn(OrrVocabulary *vocabulary, const OrrWord
 {
     for (size_t i = 0; i < count; i++) {
         OrrJsonText text = {words[i].text, strlen(words[i].text)};
-        size_t slot = orr_vocabulary_slot(vocabulary, text);
-        vocabulary->slots[slot].text = text.bytes;
-        vocabulary->slots[slot].length = (uint32_t)text.length;
-        vocabulary->slots[slot].meaning = words[i].meaning;
+        char padded[sizeof(uint64_t) + 1] = "";
+        g_strlcpy(padded, text.bytes, sizeof padded);
+        uint64_t head = orr_vocabulary_head((OrrJsonText){padded, text.length});
+        vocabulary->slots[orr_vocabulary_slot(vocabulary, head, text)] =
+            (OrrVocabularySlot){head, text.bytes, (uint32_t)text.length, words[i].meaning};
     }
 }
 
-/* 0 for any other word. */
+/* 0 for any other word. `text` is from a JSON reader, which keeps eight bytes readable there. */
 static inline int orr_vocabulary_find(const OrrVocabulary *vocabulary, OrrJsonText text)
 {
-    return vocabulary->slots[orr_vocabulary_slot(vocabulary, text)].meaning;
+    size_t at = orr_vocabulary_slot(vocabulary, orr_vocabulary_head(text), text);
+    return vocabulary->slots[at].meaning;
 }
