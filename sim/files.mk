@@ -6,6 +6,7 @@ program_sources += \
 	sim/cli/export.c \
 	sim/cli/flags.c \
 	sim/cli/main.c \
+	sim/cli/memory_summary.c \
 	sim/cli/memory_summary.h
 
 library_sources += \
@@ -20,7 +21,10 @@ library_sources += \
 	sim/core/queue.h \
 	sim/core/runtime.c \
 	sim/core/runtime.h \
-	sim/replay/memory.h
+	sim/replay/memory.c \
+	sim/replay/memory.h \
+	sim/replay/memory_pass.c \
+	sim/replay/memory_pass.h
 
 EXTRA_DIST += \
 	sim/api/orrery.map \

@@ -44,6 +44,7 @@ static const OrrColumn memory_columns[] = {
     {ORR_INT64("allocated_bytes", allocated_bytes), .hashed = true},
     {ORR_INT64("reserved_bytes", reserved_bytes), .hashed = true},
     {ORR_INT64("stranded_bytes", stranded_bytes)},
+    {ORR_INT64("least_capacity_bytes", least_capacity_bytes)},
     {ORR_FLAG("modelled", modelled)},
     {ORR_FLAG("out_of_memory", out_of_memory), .hashed = true},
     {0},

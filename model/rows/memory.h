@@ -70,7 +70,8 @@ typedef struct {
     OrrTime time_ns;
     int64_t allocated_bytes;
     int64_t reserved_bytes;
-    int64_t stranded_bytes; /* free in partly used segments; meaningless unless `modelled` */
+    int64_t stranded_bytes;       /* free, but tied to a block in use; counts only if `modelled` */
+    int64_t least_capacity_bytes; /* ORR_MEMORY_START: that the whole run fits in; 0 if not known */
     bool modelled;
     bool out_of_memory; /* the request does not fit */
 } OrrMemoryRow;

@@ -3,13 +3,12 @@
 #pragma once
 
 #include "sim/replay/memory.h"
+#include "traces/json/writer.h"
 
 #include <stdio.h>
-
-struct OrrJsonWriter;
 
 /* Begins with a blank line. */
 void orr_memory_summary_print(const OrrMemoryReplay *replay, FILE *out);
 
-/* Adds the member "memory" to the object that is open. */
-void orr_memory_summary_write(const OrrMemoryReplay *replay, struct OrrJsonWriter *json);
+/* Adds "memory", an array by device, to the object that is open. */
+void orr_memory_summary_write(const OrrMemoryReplay *replay, OrrJsonWriter *json);

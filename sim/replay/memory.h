@@ -13,13 +13,42 @@ typedef struct {
     int64_t max_split_bytes; /* --max-split-size */
 } OrrMemoryOptions;
 
-/* What the replay found on one device. Sizes that were not measured are ORR_NULL. */
+/* A device's memory after an event. Here and below, what was not measured is ORR_NULL. */
+typedef struct {
+    int64_t allocated_bytes;
+    int64_t reserved_bytes;
+    int64_t stranded_bytes; /* free, but tied to a block in use or to a graph */
+    bool out_of_memory;
+} OrrMemoryState;
+
+/* The buffers of one source line that are alive at the peak. */
+typedef struct {
+    OrrName site; /* 0 for all whose line is not known */
+    int64_t count;
+    int64_t bytes;
+} OrrMemorySite;
+
+#define ORR_MEMORY_SITES 5
+
+/* What the replay found on one device. */
 typedef struct {
     OrrId device;
-    bool modelled; /* by the caching allocator, rather than kept as recorded */
-    int64_t peak_allocated_bytes;
+    bool modelled;    /* by the caching allocator, rather than kept as recorded */
+    bool approximate; /* the model does not reproduce the recording */
+    int64_t request_count;
+    int64_t reproduced_count; /* requests that the model, unchanged, puts where they were */
+
+    OrrMemoryState peak; /* when the most is first allocated */
     int64_t peak_reserved_bytes;
     int64_t recorded_peak_reserved_bytes;
+    OrrMemorySite sites[ORR_MEMORY_SITES]; /* the largest first; unused ones have no count */
+
+    int64_t capacity_bytes; /* that the replay was held to */
+    int64_t least_capacity_bytes;
+    int64_t retries;
+    int64_t failure_count; /* the replay goes on without a request that fails */
+    OrrId first_failure;   /* a memory event */
+    OrrMemoryState at_first_failure;
 } OrrMemoryFigures;
 
 typedef struct {
@@ -36,6 +65,8 @@ OrrMemoryReplay *orr_memory_replay(const OrrWorkload *workload, const OrrMemoryO
 void orr_memory_replay_free(OrrMemoryReplay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrMemoryReplay, orr_memory_replay_free)
 
+const OrrWorkload *orr_memory_workload(const OrrMemoryReplay *replay);
+
 /* The highest on any one device; ORR_NULL if not measured. */
 int64_t orr_memory_peak_allocated_bytes(const OrrMemoryReplay *replay);
 int64_t orr_memory_peak_reserved_bytes(const OrrMemoryReplay *replay);
@@ -44,6 +75,9 @@ int64_t orr_memory_peak_reserved_bytes(const OrrMemoryReplay *replay);
  * and one diagnostic for each kind. */
 const OrrMemoryFigures *orr_memory_figures(const OrrMemoryReplay *replay, size_t *out_count);
 const OrrMemoryDiagnostic *orr_memory_diagnostics(const OrrMemoryReplay *replay, size_t *out_count);
+
+/* Says which request fails first, and why. The caller frees it. */
+char *orr_memory_describe_failure(const OrrWorkload *workload, const OrrMemoryFigures *figures);
 
 /* Maps a recorded instant, which may be ORR_NULL, to simulated time. `thread` may be 0. */
 typedef OrrTime (*OrrMemoryClock)(void *data, OrrId thread, OrrId device, OrrTime recorded_ns);

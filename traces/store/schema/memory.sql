@@ -1,5 +1,6 @@
 -- Device memory.
 
+-- Leaves out the events that are only evidence for the allocator's model.
 CREATE VIEW memory AS
 SELECT m.id,
        m.time_ns,
@@ -8,16 +9,20 @@ SELECT m.id,
        WORD('memory_row.action', m.action) AS action,
        m.allocated_bytes,
        m.reserved_bytes,
+       CASE WHEN m.modelled THEN m.stranded_bytes END AS stranded_bytes,
+       m.out_of_memory,
        m.recorded_ns,
        m.recorded_allocated_bytes,
        m.recorded_reserved_bytes,
        m.allocation_id,
        m.device_id
-FROM memory_row m;
+FROM memory_row m
+WHERE m.allocated_bytes IS NOT NULL OR NOT m.modelled;
 
 CREATE INDEX memory_by_allocation ON memory_row(allocation_id);
 
--- A buffer's lifetime follows from the memory rows that name it.
+-- A buffer's lifetime follows from the memory rows that name it. A request that the allocator's
+-- model refused, or that was refused when recorded, is no buffer: see `out_of_memory`.
 CREATE VIEW allocation AS
 SELECT a.id,
        (SELECT rank FROM device WHERE id = a.device_id) AS rank,
@@ -26,11 +31,46 @@ SELECT a.id,
        (SELECT text FROM name WHERE id = a.name_id) AS name,
        (SELECT text FROM name WHERE id = a.usage_id) AS usage,
        a.bytes,
+       nullif(a.block_bytes, 0) AS block_bytes,
        a.address,
        a.recorded_address,
-       (SELECT time_ns FROM memory WHERE allocation_id = a.id AND action = 'alloc') AS alloc_ns,
-       (SELECT time_ns FROM memory WHERE allocation_id = a.id AND action = 'free') AS free_ns,
+       (SELECT time_ns FROM memory
+        WHERE allocation_id = a.id AND action IN ('alloc', 'refuse')) AS alloc_ns,
+       (SELECT time_ns FROM memory
+        WHERE allocation_id = a.id AND action IN ('free', 'refuse')) AS free_ns,
+       a.graph_pool,
        (SELECT text FROM name WHERE id = a.site_id) AS site,
        (SELECT text FROM name WHERE id = a.stack_id) AS stack,
        a.device_id
-FROM allocation_row a;
+FROM allocation_row a
+WHERE a.address IS NOT NULL
+   OR NOT EXISTS (SELECT 1 FROM memory_row WHERE allocation_id = a.id AND out_of_memory);
+
+-- Each request that does not fit, in order. A row with no allocation is the starting state.
+CREATE VIEW out_of_memory AS
+SELECT m.id, m.time_ns, m.rank, m.device, m.allocation_id,
+       (SELECT bytes FROM allocation_row WHERE id = m.allocation_id) AS bytes,
+       m.allocated_bytes, m.reserved_bytes, m.stranded_bytes,
+       (SELECT n.text FROM allocation_row a JOIN name n ON n.id = coalesce(a.site_id, a.name_id)
+        WHERE a.id = m.allocation_id) AS site,
+       (SELECT n.text FROM allocation_row a JOIN name n ON n.id = a.stack_id
+        WHERE a.id = m.allocation_id) AS stack
+FROM memory m
+WHERE m.out_of_memory;
+
+-- A row for each device that has memory rows. `stranded_bytes` is at the first peak.
+CREATE VIEW memory_fit AS
+SELECT (SELECT rank FROM device WHERE id = m.device_id) AS rank,
+       (SELECT ordinal FROM device_row WHERE id = m.device_id) AS device,
+       max(m.allocated_bytes) AS peak_allocated_bytes,
+       max(m.reserved_bytes) AS peak_reserved_bytes,
+       (SELECT stranded_bytes FROM memory WHERE device_id = m.device_id
+        ORDER BY allocated_bytes DESC, id LIMIT 1) AS stranded_bytes,
+       nullif(max(m.least_capacity_bytes), 0) AS least_capacity_bytes,
+       NOT max(m.out_of_memory) AS fits,
+       max(m.modelled) AS modelled,
+       (SELECT text FROM name WHERE id = (SELECT max(settings_id) FROM memory_row
+                                          WHERE device_id = m.device_id)) AS recorded_settings,
+       m.device_id
+FROM memory_row m
+GROUP BY m.device_id;

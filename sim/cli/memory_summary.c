@@ -1,0 +1,180 @@
+/* Each device's memory figures, for people and as JSON. */
+#include "sim/cli/memory_summary.h"
+
+#include "model/base/text.h"
+#include "sim/cli/cli.h"
+
+/* More devices than this are left to the queries, unless they run out of memory. */
+#define MOST_DEVICES 4
+
+G_GNUC_PRINTF(3, 4) static void print_line(FILE *out, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = orr_text_printable(text);
+    fprintf(out, "  %-19s%s\n", label, printable);
+}
+
+static int32_t rank_of(const OrrWorkload *workload, const OrrDevice *device)
+{
+    return orr_processes(workload)[device->process].rank;
+}
+
+static void print_peaks(const OrrMemoryFigures *figures, FILE *out)
+{
+    print_line(out, "peak allocated", "%s", orr_size(figures->peak.allocated_bytes).text);
+    int64_t recorded_bytes = figures->recorded_peak_reserved_bytes;
+    if (recorded_bytes != ORR_NULL && recorded_bytes != figures->peak_reserved_bytes)
+        print_line(out, "peak reserved", "%s (recorded %s)",
+                   orr_size(figures->peak_reserved_bytes).text, orr_size(recorded_bytes).text);
+    else if (figures->peak_reserved_bytes != ORR_NULL)
+        print_line(out, "peak reserved", "%s", orr_size(figures->peak_reserved_bytes).text);
+    if (figures->peak.stranded_bytes != ORR_NULL)
+        print_line(out, "fragmentation", "%s stranded at the peak, %s of reserved",
+                   orr_size(figures->peak.stranded_bytes).text,
+                   orr_share(figures->peak.stranded_bytes, figures->peak.reserved_bytes).text);
+}
+
+static void print_fit(const OrrWorkload *workload, const OrrMemoryFigures *figures, FILE *out)
+{
+    if (figures->least_capacity_bytes != ORR_NULL)
+        print_line(out, "smallest capacity", "%s (%" G_GINT64_FORMAT " bytes)",
+                   orr_size(figures->least_capacity_bytes).text, figures->least_capacity_bytes);
+    g_autofree char *label = figures->capacity_bytes == ORR_NULL
+                                 ? g_strdup("as recorded")
+                                 : g_strconcat("in ", orr_size(figures->capacity_bytes).text, NULL);
+    if (figures->failure_count) {
+        g_autofree char *what = orr_memory_describe_failure(workload, figures);
+        print_line(out, label, "out of memory, first at %s", what);
+    } else if (figures->retries > 0) {
+        print_line(out, label, "fits, by emptying the cache %s time%s",
+                   orr_count(figures->retries).text, figures->retries == 1 ? "" : "s");
+    } else if (figures->capacity_bytes != ORR_NULL) {
+        print_line(out, label, "fits");
+    }
+}
+
+/* Of a long path, the end says most. */
+static char *shorten_site(const char *site, size_t columns)
+{
+    g_autofree char *text = orr_text_printable(site);
+    glong excess = g_utf8_strlen(text, -1) - (glong)columns;
+    return excess > 0 ? g_strconcat("...", g_utf8_offset_to_pointer(text, excess + 3), NULL)
+                      : g_steal_pointer(&text);
+}
+
+static void print_sites(const OrrWorkload *workload, const OrrMemorySite *sites, FILE *out)
+{
+    if (!sites[0].site && !sites[1].count)
+        return;
+    fprintf(out, "  alive at the peak\n");
+    for (size_t i = 0; i < ORR_MEMORY_SITES && sites[i].count; i++) {
+        g_autofree char *site = shorten_site(
+            sites[i].site ? orr_workload_text(workload, sites[i].site) : "(no stack was recorded)",
+            MAX(orr_cli_columns(), 60) - 28);
+        fprintf(out, "    %10s in %-7s %s\n", orr_size(sites[i].bytes).text,
+                orr_count(sites[i].count).text, site);
+    }
+}
+
+static void print_device(const OrrWorkload *workload, const OrrMemoryFigures *figures, FILE *out)
+{
+    const OrrDevice *device = &orr_devices(workload)[figures->device];
+    fprintf(out, "\nMemory of device %d", device->ordinal);
+    if (orr_workload_count(workload, ORR_TABLE_PROCESS) > 1)
+        fprintf(out, ", rank %d", rank_of(workload, device));
+    fprintf(out, "\n");
+    print_peaks(figures, out);
+    print_fit(workload, figures, out);
+    if (figures->modelled && (figures->request_count || figures->approximate))
+        print_line(out, "allocator model", "reproduces %s of %s recorded addresses%s",
+                   orr_count(figures->reproduced_count).text,
+                   orr_count(figures->request_count).text,
+                   figures->approximate ? ": all but the allocated bytes are approximate" : "");
+    print_sites(workload, figures->sites, out);
+}
+
+void orr_memory_summary_print(const OrrMemoryReplay *replay, FILE *out)
+{
+    size_t count = 0;
+    const OrrMemoryFigures *figures = orr_memory_figures(replay, &count);
+    size_t left_out = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (figures[i].peak.allocated_bytes == ORR_NULL)
+            continue;
+        if (i < MOST_DEVICES || figures[i].failure_count)
+            print_device(orr_memory_workload(replay), &figures[i], out);
+        else
+            left_out++;
+    }
+    if (left_out)
+        fprintf(out, "\nThe query @memory has %zu more device%s.\n", left_out,
+                left_out == 1 ? "" : "s");
+}
+
+static const char *text_or_null(const OrrWorkload *workload, OrrName name)
+{
+    return name ? orr_workload_text(workload, name) : NULL;
+}
+
+static void write_failure(const OrrWorkload *workload, const OrrMemoryFigures *figures,
+                          OrrJsonWriter *json)
+{
+    OrrId id = orr_memory_events(workload)[figures->first_failure].allocation;
+    const OrrAllocation *allocation = &orr_allocations(workload)[id];
+    orr_json_begin_object(json, "first_failure");
+    orr_json_put_integer(json, "allocation_id", id ? id : ORR_NULL);
+    orr_json_put_integer(json, "bytes", id ? allocation->bytes : ORR_NULL);
+    orr_json_put_string(json, "site", text_or_null(workload, allocation->site));
+    orr_json_put_integer(json, "allocated_bytes", figures->at_first_failure.allocated_bytes);
+    orr_json_put_integer(json, "reserved_bytes", figures->at_first_failure.reserved_bytes);
+    orr_json_end(json);
+}
+
+static void write_device(const OrrWorkload *workload, const OrrMemoryFigures *figures,
+                         OrrJsonWriter *json)
+{
+    const OrrDevice *device = &orr_devices(workload)[figures->device];
+    orr_json_begin_object(json, NULL);
+    orr_json_put_integer(json, "rank", rank_of(workload, device));
+    orr_json_put_integer(json, "device", device->ordinal);
+    orr_json_put_integer(json, "peak_allocated_bytes", figures->peak.allocated_bytes);
+    orr_json_put_integer(json, "peak_reserved_bytes", figures->peak_reserved_bytes);
+    orr_json_put_integer(json, "recorded_peak_reserved_bytes",
+                         figures->recorded_peak_reserved_bytes);
+    orr_json_put_integer(json, "stranded_bytes", figures->peak.stranded_bytes);
+    orr_json_put_integer(json, "least_capacity_bytes", figures->least_capacity_bytes);
+    orr_json_put_integer(json, "capacity_bytes", figures->capacity_bytes);
+    orr_json_put_bool(json, "fits", figures->failure_count == 0);
+    orr_json_put_integer(json, "retries", figures->retries);
+    if (figures->failure_count)
+        write_failure(workload, figures, json);
+    orr_json_put_bool(json, "modelled", figures->modelled);
+    orr_json_put_bool(json, "approximate", figures->approximate);
+    orr_json_put_integer(json, "requests", figures->request_count);
+    orr_json_put_integer(json, "reproduced", figures->reproduced_count);
+    orr_json_begin_array(json, "alive_at_peak");
+    for (size_t i = 0; i < ORR_MEMORY_SITES && figures->sites[i].count; i++) {
+        orr_json_begin_object(json, NULL);
+        orr_json_put_string(json, "site", text_or_null(workload, figures->sites[i].site));
+        orr_json_put_integer(json, "buffers", figures->sites[i].count);
+        orr_json_put_integer(json, "bytes", figures->sites[i].bytes);
+        orr_json_end(json);
+    }
+    orr_json_end(json);
+    orr_json_end(json);
+}
+
+void orr_memory_summary_write(const OrrMemoryReplay *replay, OrrJsonWriter *json)
+{
+    size_t count = 0;
+    const OrrMemoryFigures *figures = orr_memory_figures(replay, &count);
+    if (count == 0)
+        return;
+    orr_json_begin_array(json, "memory");
+    for (size_t i = 0; i < count; i++)
+        write_device(orr_memory_workload(replay), &figures[i], json);
+    orr_json_end(json);
+}

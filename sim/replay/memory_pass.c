@@ -1,0 +1,258 @@
+/* Feeds recorded requests and frees to the model, which chooses every block and segment. */
+#include "sim/replay/memory_pass.h"
+
+typedef struct {
+    const OrrMemoryHistory *history;
+    const OrrMemoryPass *pass;
+    const OrrAllocation *allocations;
+    OrrCaching *caching;
+    bool as_recorded;
+    bool astray;     /* a block has gone elsewhere than recorded */
+    size_t adopted;  /* how many of the older allocations have been dealt with */
+    GArray *retired; /* OrrId: freed by the program, and waiting for other streams */
+    int64_t recorded_reserved_bytes;
+    OrrMemoryOutcome outcome;
+} Run;
+
+static void keep(const Run *run, OrrId allocation, OrrBlock *block)
+{
+    run->history->blocks[allocation] = block;
+    if (block && run->pass->places)
+        run->pass->places[allocation] = *block;
+}
+
+static void free_allocation(const Run *run, OrrId allocation)
+{
+    OrrBlock *block = g_steal_pointer(&run->history->blocks[allocation]);
+    if (block)
+        orr_caching_free_block(run->caching, block);
+}
+
+static OrrBlock *allocate(const Run *run, OrrId id)
+{
+    const OrrAllocation *allocation = &run->allocations[id];
+    OrrBlockOwner owner = {allocation->stream, allocation->graph_pool};
+    free_allocation(run, id);
+    OrrBlock *block = orr_caching_alloc_block(run->caching, allocation->bytes, owner);
+    if (!block && run->retired->len) { /* PyTorch waits for the other streams before it gives up */
+        for (guint i = 0; i < run->retired->len; i++)
+            free_allocation(run, g_array_index(run->retired, OrrId, i));
+        g_array_set_size(run->retired, 0);
+        block = orr_caching_alloc_block(run->caching, allocation->bytes, owner);
+    }
+    keep(run, id, block);
+    return block;
+}
+
+static void hold(Run *run, const OrrPoolSegment *segment)
+{
+    const OrrMemoryHistory *history = run->history;
+    OrrHeldSegment held = {{segment->address, segment->bytes},
+                           {segment->stream, segment->graph_pool},
+                           segment->small,
+                           segment->expandable};
+    if (!orr_caching_adopt_segment(run->caching, &held))
+        return;
+    for (; run->adopted < history->older_count; run->adopted++) {
+        OrrId id = history->older[run->adopted].id;
+        OrrBlock range = {run->allocations[id].recorded_address,
+                          run->allocations[id].recorded_block_bytes};
+        if (range.address >= segment->address + segment->bytes)
+            break;
+        keep(run, id, orr_caching_adopt_block(run->caching, range));
+    }
+    /* Under another limit, the cache would not have come to hold these. */
+    int64_t limit_bytes = run->pass->options.max_split_bytes;
+    if (limit_bytes && limit_bytes != history->settings.max_split_bytes &&
+        segment->bytes >= limit_bytes && !segment->graph_pool)
+        orr_caching_release(run->caching, held.range);
+}
+
+/* A trace shows no segments: what was there before it is packed as tightly as can be. */
+static bool guess_start(const Run *run, const OrrMemoryEvent *start)
+{
+    int64_t unseen_bytes = MAX(start->recorded_allocated_bytes, 0);
+    bool fits = true;
+    for (size_t i = 0; i < run->history->older_count; i++) {
+        OrrId id = run->history->older[i].id;
+        unseen_bytes -= CLAMP(run->allocations[id].bytes, 0, unseen_bytes);
+        fits &= allocate(run, id) != NULL;
+    }
+    if (unseen_bytes)
+        fits &= orr_caching_alloc_block(run->caching, unseen_bytes, (OrrBlockOwner){0}) != NULL;
+    return fits;
+}
+
+static bool is_within_capacity(Run *run)
+{
+    int64_t capacity_bytes = run->pass->options.capacity_bytes;
+    int64_t reserved_bytes = orr_caching_use(run->caching).reserved_bytes;
+    if (!capacity_bytes || reserved_bytes <= capacity_bytes)
+        return true;
+    run->outcome.wanted_bytes = reserved_bytes;
+    return false;
+}
+
+static bool start(Run *run, const OrrMemoryEvent *event)
+{
+    if (!run->history->complete)
+        return guess_start(run, event);
+    if (is_within_capacity(run))
+        return true;
+    orr_caching_empty_cache(run->caching);
+    return is_within_capacity(run);
+}
+
+static bool request(Run *run, const OrrMemoryEvent *event)
+{
+    int64_t recorded_address = run->allocations[event->allocation].recorded_address;
+    if (!run->history->complete)
+        orr_caching_suggest_address(run->caching, MAX(recorded_address, 0));
+    const OrrBlock *block = allocate(run, event->allocation);
+    bool reproduced = block && block->address == recorded_address;
+    run->outcome.reproduced_count += reproduced;
+    run->astray |= !reproduced;
+    return block;
+}
+
+/* Returns false if the event is out of memory. */
+static bool apply(Run *run, const OrrMemoryEvent *event)
+{
+    switch ((OrrMemoryAction)event->action) {
+    case ORR_MEMORY_HOLD:
+        hold(run, &event->segment);
+        break;
+    case ORR_MEMORY_START:
+        return start(run, event);
+    case ORR_MEMORY_ALLOC:
+        return request(run, event);
+    case ORR_MEMORY_REFUSE:
+        return !run->as_recorded && allocate(run, event->allocation);
+    case ORR_MEMORY_RETIRE:
+        g_array_append_val(run->retired, event->allocation);
+        break;
+    case ORR_MEMORY_FREE:
+        free_allocation(run, event->allocation);
+        break;
+    case ORR_MEMORY_RESERVE:
+        orr_caching_suggest_address(run->caching, event->segment.address);
+        break;
+    case ORR_MEMORY_EMPTY_CACHE: /* its releases follow, and say it better while addresses agree */
+        if (!run->as_recorded || run->astray)
+            orr_caching_empty_cache(run->caching);
+        break;
+    case ORR_MEMORY_RELEASE:
+        if (run->as_recorded || event->segment.graph_pool)
+            orr_caching_release(run->caching,
+                                (OrrBlock){event->segment.address, event->segment.bytes});
+        break;
+    }
+    return true;
+}
+
+/* In a trace, a fall in the total is the only sign of a release. */
+static void follow_reserved(Run *run, const OrrMemoryEvent *event)
+{
+    if (!run->history->complete && event->recorded_reserved_bytes < run->recorded_reserved_bytes)
+        orr_caching_empty_cache(run->caching);
+    run->recorded_reserved_bytes = event->recorded_reserved_bytes;
+}
+
+static bool is_evidence(OrrMemoryAction action)
+{
+    return action != ORR_MEMORY_START && action != ORR_MEMORY_ALLOC && action != ORR_MEMORY_FREE &&
+           action != ORR_MEMORY_REFUSE;
+}
+
+static void step(Run *run, OrrId id)
+{
+    const OrrMemoryEvent *event = &orr_memory_events(run->history->workload)[id];
+    OrrMemoryOutcome *outcome = &run->outcome;
+    int64_t reserved_before = orr_caching_use(run->caching).reserved_bytes;
+    follow_reserved(run, event);
+    bool fits = apply(run, event);
+    OrrCachingUse use = orr_caching_use(run->caching);
+    OrrMemoryState state = {use.allocated_bytes, use.reserved_bytes, use.stranded_bytes, !fits};
+    if (event->action == ORR_MEMORY_HOLD ||
+        (is_evidence(event->action) && use.reserved_bytes == reserved_before))
+        state = (OrrMemoryState){ORR_NULL, ORR_NULL, ORR_NULL, false};
+    if (run->pass->states)
+        run->pass->states[id] = state;
+    outcome->fits &= fits;
+    outcome->peak_allocated_bytes = MAX(outcome->peak_allocated_bytes, state.allocated_bytes);
+    outcome->peak_reserved_bytes = MAX(outcome->peak_reserved_bytes, state.reserved_bytes);
+    if (event->action == ORR_MEMORY_REFUSE) /* nothing says how long it would have lived */
+        free_allocation(run, event->allocation);
+}
+
+OrrMemoryOutcome orr_memory_pass(const OrrMemoryHistory *history, const OrrMemoryPass *pass)
+{
+    OrrCachingOptions options = {history->settings, pass->options.capacity_bytes};
+    if (pass->options.max_split_bytes)
+        options.settings.max_split_bytes = pass->options.max_split_bytes;
+    g_autoptr(OrrCaching) caching = orr_caching_new(&options);
+    g_autoptr(GArray) retired = g_array_new(FALSE, FALSE, sizeof(OrrId));
+    Run run = {.history = history,
+               .pass = pass,
+               .allocations = orr_allocations(history->workload),
+               .caching = caching,
+               .as_recorded = !pass->options.capacity_bytes && !pass->options.max_split_bytes,
+               .retired = retired,
+               .recorded_reserved_bytes = ORR_NULL,
+               .outcome.fits = true};
+    OrrMemoryOutcome *outcome = &run.outcome;
+    while (outcome->event_count < history->event_count && (outcome->fits || pass->states))
+        step(&run, history->events[outcome->event_count++].id);
+
+    for (size_t i = 0; i < outcome->event_count; i++)
+        history->blocks[orr_memory_events(history->workload)[history->events[i].id].allocation] =
+            NULL;
+    for (size_t i = 0; i < history->older_count; i++)
+        history->blocks[history->older[i].id] = NULL;
+    OrrCachingUse use = orr_caching_use(caching);
+    outcome->retries = use.retries;
+    if (use.wanted_bytes && (!outcome->wanted_bytes || use.wanted_bytes < outcome->wanted_bytes))
+        outcome->wanted_bytes = use.wanted_bytes;
+    return *outcome;
+}
+
+static OrrMemoryOutcome probe(const OrrMemoryHistory *history, int64_t capacity_bytes,
+                              int64_t max_split_bytes)
+{
+    return orr_memory_pass(history, &(OrrMemoryPass){.options = {capacity_bytes, max_split_bytes}});
+}
+
+/* The most events that the search goes through for the sake of being exhaustive. */
+#define PATIENCE_EVENTS 1000000
+
+/* A pass goes the same way for all capacities from its peak up to what it wanted, so the search
+ * leaps from one such range to another. Bisection finds a capacity that fits when the one below
+ * does not. But a smaller device empties its cache at other moments, and may be lucky; so while
+ * patience lasts, every range below is tried too. */
+int64_t orr_memory_least_capacity(const OrrMemoryHistory *history, int64_t max_split_bytes)
+{
+    OrrMemoryOutcome unlimited = probe(history, ORR_MAX_MEMORY_BYTES, max_split_bytes);
+    if (!unlimited.fits)
+        return ORR_NULL;
+    int64_t least_bytes = unlimited.peak_reserved_bytes;
+    for (int64_t low = 1; low < least_bytes;) {
+        int64_t middle = low + (least_bytes - low) / 2;
+        if (low == 1) /* rounding aside, nothing below the peak in use can fit */
+            middle = MAX(middle, MIN(unlimited.peak_allocated_bytes, least_bytes - 1));
+        OrrMemoryOutcome outcome = probe(history, middle, max_split_bytes);
+        if (outcome.fits)
+            least_bytes = outcome.peak_reserved_bytes;
+        else
+            low = MAX(outcome.wanted_bytes, middle + 1);
+    }
+    size_t spent = 0;
+    for (int64_t next = unlimited.peak_allocated_bytes;
+         next < least_bytes && spent < PATIENCE_EVENTS;) {
+        OrrMemoryOutcome outcome = probe(history, next, max_split_bytes);
+        if (outcome.fits)
+            return outcome.peak_reserved_bytes;
+        spent += outcome.event_count;
+        next = MAX(outcome.wanted_bytes, next + 1);
+    }
+    return least_bytes;
+}

@@ -1,0 +1,42 @@
+/* One pass of a device's memory events through the caching allocator's model, and the search over
+ * such passes for the smallest capacity. */
+#pragma once
+
+#include "model/allocator/caching.h"
+#include "model/base/sort.h"
+#include "sim/replay/memory.h"
+
+/* One device's part of a workload. Each key's id is what counts. */
+typedef struct {
+    const OrrWorkload *workload;
+    const OrrSortKey *events; /* in order */
+    size_t event_count;
+    const OrrSortKey *older; /* the allocations that precede the recording, by address */
+    size_t older_count;
+    OrrCachingSettings settings;
+    bool complete; /* it shows the allocator's segments; else only the blocks that come and go */
+    OrrBlock **blocks; /* room for each of the workload's allocations, all NULL between passes */
+} OrrMemoryHistory;
+
+/* With all options 0 the pass is as recorded: the device has no limit, and memory goes back to it
+ * when the recording says. Otherwise only the program's own emptying of the cache is followed. */
+typedef struct {
+    OrrMemoryOptions options;
+    OrrMemoryState *states; /* by event. Without these two, a pass ends at its first failure */
+    OrrBlock *places;       /* by allocation */
+} OrrMemoryPass;
+
+typedef struct {
+    bool fits;
+    size_t event_count; /* how many it went through */
+    int64_t reproduced_count;
+    int64_t peak_allocated_bytes;
+    int64_t peak_reserved_bytes;
+    int64_t retries;
+    int64_t wanted_bytes; /* the next capacity at which the pass would go otherwise */
+} OrrMemoryOutcome;
+
+OrrMemoryOutcome orr_memory_pass(const OrrMemoryHistory *history, const OrrMemoryPass *pass);
+
+/* ORR_NULL if none will do. */
+int64_t orr_memory_least_capacity(const OrrMemoryHistory *history, int64_t max_split_bytes);
