@@ -2,4 +2,5 @@
 
 bench_sources += \
 	bench/bench.h \
-	bench/main.c
+	bench/main.c \
+	bench/recording.c

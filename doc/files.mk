@@ -1,1 +1,5 @@
 # The files of doc/, for Makefile.am.
+
+manual += \
+	doc/queries.md \
+	doc/schema.md

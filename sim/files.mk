@@ -7,7 +7,8 @@ program_sources += \
 	sim/cli/flags.c \
 	sim/cli/main.c \
 	sim/cli/memory_summary.c \
-	sim/cli/memory_summary.h
+	sim/cli/memory_summary.h \
+	sim/cli/query.c
 
 library_sources += \
 	sim/analysis/load.c \

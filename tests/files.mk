@@ -3,12 +3,19 @@
 test_sources += \
 	tests/base/test_text.c \
 	tests/core/test_runtime.c \
+	tests/queries/test_named.c \
+	tests/store/small_run.c \
+	tests/store/small_run.h \
+	tests/store/test_crash.c \
+	tests/store/test_load.c \
+	tests/store/test_packer.c \
 	tests/store/test_store.c \
 	tests/support/folder.c \
 	tests/support/folder.h \
 	tests/support/main.c \
 	tests/support/run.c \
-	tests/support/test.h
+	tests/support/test.h \
+	tests/table/test_printer.c
 
 EXTRA_DIST += \
 	tests/install/run \

@@ -66,10 +66,13 @@ library_sources += \
 	traces/snapshot/stacks.c \
 	traces/snapshot/stacks.h \
 	traces/snapshot/undo.c \
+	traces/store/block.h \
 	traces/store/database.c \
 	traces/store/draft.c \
 	traces/store/draft.h \
 	traces/store/load.c \
+	traces/store/packer.c \
+	traces/store/packer.h \
 	traces/store/schema.c \
 	traces/store/schema.h \
 	traces/store/store.c \

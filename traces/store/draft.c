@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,29 @@ typedef struct {
     OrrDraft *draft;
 } File;
 
+bool orr_draft_read(OrrDraft *draft, void *bytes, size_t size, int64_t offset)
+{
+    ssize_t done = pread(draft->descriptor, bytes, size, offset);
+    if (done < 0)
+        draft->failure = errno;
+    else
+        memset((char *)bytes + done, 0, size - (size_t)done);
+    return done == (ssize_t)size;
+}
+
+bool orr_draft_write(OrrDraft *draft, const void *bytes, size_t size, int64_t offset)
+{
+    for (size_t done = 0; done < size && !draft->failure;) {
+        ssize_t more = pwrite(draft->descriptor, (const char *)bytes + done, size - done,
+                              offset + (int64_t)done);
+        if (more >= 0)
+            done += (size_t)more;
+        else if (errno != EINTR)
+            draft->failure = errno;
+    }
+    return !draft->failure;
+}
+
 static OrrDraft *draft_of(sqlite3_file *file)
 {
     return ((File *)file)->draft;
@@ -39,23 +63,15 @@ static int fail_io(sqlite3_file *file)
 
 static int file_read(sqlite3_file *file, void *bytes, int size, sqlite3_int64 offset)
 {
-    ssize_t done = pread(draft_of(file)->descriptor, bytes, (size_t)size, offset);
-    if (done < 0)
-        return fail_io(file);
-    memset((char *)bytes + done, 0, (size_t)(size - done));
-    return done == size ? SQLITE_OK : SQLITE_IOERR_SHORT_READ;
+    if (orr_draft_read(draft_of(file), bytes, (size_t)size, offset))
+        return SQLITE_OK;
+    return draft_of(file)->failure ? SQLITE_IOERR_READ : SQLITE_IOERR_SHORT_READ;
 }
 
 static int file_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
 {
-    for (ssize_t done = 0; done < size;) {
-        ssize_t more = pwrite(draft_of(file)->descriptor, (const char *)bytes + done,
-                              (size_t)(size - done), offset + done);
-        if (more < 0 && errno != EINTR)
-            return fail_io(file);
-        done += MAX(more, 0);
-    }
-    return SQLITE_OK;
+    return orr_draft_write(draft_of(file), bytes, (size_t)size, offset) ? SQLITE_OK
+                                                                        : SQLITE_IOERR_WRITE;
 }
 
 static int file_truncate(sqlite3_file *file, sqlite3_int64 size)
@@ -139,8 +155,8 @@ int orr_draft_connect(OrrDraft *draft, sqlite3 **out_database)
     draft->vfs.xAccess = vfs_access;
     draft->vfs.xFullPathname = vfs_full_name;
     sqlite3_vfs_register(&draft->vfs, false);
-    return sqlite3_open_v2(draft->target, out_database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                           draft->vfs_name);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
+    return sqlite3_open_v2(draft->target, out_database, flags, draft->vfs_name);
 }
 
 static bool fail_system(const OrrDraft *draft, GError **error)
@@ -230,6 +246,21 @@ OrrDraft *orr_draft_new(const char *path, GError **error)
     }
     orr_draft_free(draft);
     return NULL;
+}
+
+OrrDraft *orr_draft_new_in_memory(void)
+{
+#ifdef MFD_CLOEXEC
+    int descriptor = memfd_create("orrery", MFD_CLOEXEC);
+#else
+    int descriptor = -1;
+#endif
+    if (descriptor < 0)
+        return NULL;
+    OrrDraft *draft = g_new0(OrrDraft, 1);
+    draft->target = g_strdup("/orrery in memory");
+    draft->descriptor = descriptor;
+    return draft;
 }
 
 void orr_draft_free(OrrDraft *draft)

@@ -9,11 +9,18 @@ typedef struct OrrDraft OrrDraft;
 /* Refuses a `path` that holds anything but a run database. */
 OrrDraft *orr_draft_new(const char *path, GError **error);
 
+/* One that is never published. NULL where the system has no files in memory. */
+OrrDraft *orr_draft_new_in_memory(void);
+
 /* After its connection has been closed. Discards the file unless it was published. */
 void orr_draft_free(OrrDraft *draft);
 
 /* Opens the only connection, which must keep no journal. Returns SQLite's result code. */
 int orr_draft_connect(OrrDraft *draft, sqlite3 **out_database);
+
+/* A read past the end gives zeroes and false. After a failure, writes do nothing. */
+bool orr_draft_read(OrrDraft *draft, void *bytes, size_t size, int64_t offset);
+bool orr_draft_write(OrrDraft *draft, const void *bytes, size_t size, int64_t offset);
 
 /* The errno of the read or write that failed, or 0. */
 int orr_draft_errno(const OrrDraft *draft);

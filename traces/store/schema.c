@@ -58,13 +58,19 @@ static void append_file(GString *sql, const char *text)
     g_string_append(sql, text);
 }
 
-int orr_schema_create(sqlite3 *database)
+int orr_schema_create_tables(sqlite3 *database)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_append_printf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d;\n",
                            ORR_APPLICATION_ID, ORR_FORMAT_VERSION);
     for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++)
         append_table(sql, orr_table_info(table));
+    return sqlite3_exec(database, sql->str, NULL, NULL, NULL);
+}
+
+int orr_schema_complete(sqlite3 *database)
+{
+    g_autoptr(GString) sql = g_string_new(NULL);
     for (const OrrAsset *asset = orr_assets; asset->path; asset++)
         if (g_str_has_prefix(asset->path, SCHEMA_FOLDER))
             append_file(sql, asset->text);

@@ -3,5 +3,8 @@
 
 #include "traces/store/store.h"
 
-/* Creates all of it in an empty database. Returns SQLite's result code. */
-int orr_schema_create(sqlite3 *database);
+/* Each returns SQLite's result code. First, in an empty database: */
+int orr_schema_create_tables(sqlite3 *database);
+
+/* Then the views and indexes, and the tables of names and of the digest. */
+int orr_schema_complete(sqlite3 *database);

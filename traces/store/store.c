@@ -1,5 +1,4 @@
-/* The sink: gathers rows into blocks, and decides when and on which thread they are written.
- * Blocks are written in the order in which they fill, so timing never reaches the file. */
+/* The sink: hashes rows, gathers them into blocks, and decides when they are committed. */
 #include "traces/store/store.h"
 
 #include "model/rows/digest.h"
@@ -7,8 +6,7 @@
 
 #include <string.h>
 
-#define BLOCK_ROWS 1024
-#define MOST_BLOCKS_IN_FLIGHT 32
+#define BLOCK_ROWS 256
 
 /* A live file is committed whenever it has grown by an eighth, within these numbers of rows: a
  * crash loses little of a short run, and a long one is not slowed. */
@@ -18,65 +16,18 @@
 struct OrrStore {
     OrrSink sink;
     OrrDigest digest;
-    OrrStoreMode mode;
     bool in_memory;
     bool finished;
     bool sealed;
-    OrrWriter *writer; /* the thread's, while blocks are in flight */
+    OrrWriter *writer;
     OrrRowBlock filling[ORR_TABLE_COUNT];
     uint64_t rows;
     uint64_t commit_at_rows; /* 0: only when asked */
-
-    GThread *thread;
-    GAsyncQueue *to_write; /* OrrRowBlock; the store itself stops the thread */
-    GAsyncQueue *written;
-    size_t in_flight;
 };
 
-static void *write_blocks(void *data)
-{
-    OrrStore *store = data;
-    for (void *block; (block = g_async_queue_pop(store->to_write)) != store;) {
-        orr_writer_add_rows(store->writer, block);
-        g_async_queue_push(store->written, block);
-    }
-    return NULL;
-}
-
-/* Started by the first full block, so that a small run does without. */
-static bool has_thread(OrrStore *store)
-{
-    if (store->mode == ORR_STORE_WHOLE && !store->to_write) {
-        store->to_write = g_async_queue_new();
-        store->written = g_async_queue_new();
-        store->thread = g_thread_try_new("store", write_blocks, store, NULL);
-    }
-    return store->thread;
-}
-
-static void wait_for_thread(OrrStore *store, size_t most_in_flight)
-{
-    for (; store->in_flight > most_in_flight; store->in_flight--) {
-        OrrRowBlock *block = g_async_queue_pop(store->written);
-        g_free(block->entries);
-        g_free(block);
-    }
-}
-
-static void write_here(OrrStore *store, OrrRowBlock *block)
+static void write_block(OrrStore *store, OrrRowBlock *block)
 {
     orr_writer_add_rows(store->writer, block);
-    block->count = 0;
-}
-
-static void hand_over(OrrStore *store, OrrRowBlock *block)
-{
-    wait_for_thread(store, MOST_BLOCKS_IN_FLIGHT - 1);
-    OrrRowBlock *full = g_new(OrrRowBlock, 1);
-    *full = *block;
-    g_async_queue_push(store->to_write, full);
-    store->in_flight++;
-    block->entries = g_malloc_n(block->capacity, orr_row_block_stride(block->table));
     block->count = 0;
 }
 
@@ -86,17 +37,17 @@ static void put_row(OrrSink *sink, OrrTable table, OrrId id, const void *row)
     orr_sink_put(&store->digest.sink, table, id, row);
 
     OrrRowBlock *block = &store->filling[table];
-    size_t stride = orr_row_block_stride(table);
+    size_t row_size = orr_table_info(table)->row_size;
     if (block->count == block->capacity) {
         block->capacity = MAX(4, 2 * block->capacity);
-        block->entries = g_realloc_n(block->entries, block->capacity, stride);
+        block->ids = g_renew(OrrId, block->ids, block->capacity);
+        block->rows = g_realloc_n(block->rows, block->capacity, row_size);
     }
-    int64_t *entry = (void *)(block->entries + block->count++ * stride);
-    entry[0] = id;
-    memcpy(entry + 1, row, orr_table_info(table)->row_size);
+    block->ids[block->count] = id;
+    memcpy(orr_row_block_at(block, block->count++), row, row_size);
 
     if (block->count == BLOCK_ROWS)
-        (has_thread(store) ? hand_over : write_here)(store, block);
+        write_block(store, block);
     if (++store->rows == store->commit_at_rows) {
         store->commit_at_rows += CLAMP(store->rows / 8, LEAST_COMMIT_ROWS, MOST_COMMIT_ROWS);
         orr_store_flush(store, NULL); /* the writer remembers a failure */
@@ -112,7 +63,6 @@ OrrStore *orr_store_new(const char *path, OrrStoreMode mode, OrrNames *names, GE
     *store = (OrrStore){
         .sink = {names, put_row},
         .digest = orr_digest_start(names),
-        .mode = mode,
         .in_memory = !path,
         .writer = writer,
         .commit_at_rows = path && mode == ORR_STORE_LIVE ? LEAST_COMMIT_ROWS : 0,
@@ -128,15 +78,10 @@ void orr_store_free(OrrStore *store)
         return;
     if (store->commit_at_rows && !store->finished && orr_store_flush(store, NULL))
         orr_writer_publish(store->writer, NULL);
-    if (store->thread) {
-        wait_for_thread(store, 0);
-        g_async_queue_push(store->to_write, store);
-        g_thread_join(store->thread);
+    for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++) {
+        g_free(store->filling[table].ids);
+        g_free(store->filling[table].rows);
     }
-    g_clear_pointer(&store->to_write, g_async_queue_unref);
-    g_clear_pointer(&store->written, g_async_queue_unref);
-    for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++)
-        g_free(store->filling[table].entries);
     orr_writer_free(store->writer);
     g_free(store);
 }
@@ -148,9 +93,8 @@ OrrSink *orr_store_sink(OrrStore *store)
 
 sqlite3 *orr_store_flush(OrrStore *store, GError **error)
 {
-    wait_for_thread(store, 0);
     for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++)
-        write_here(store, &store->filling[table]);
+        write_block(store, &store->filling[table]);
     orr_writer_add_names(store->writer, store->sink.names);
     if (store->finished && !store->sealed)
         orr_writer_seal(store->writer, orr_store_digest(store).text);

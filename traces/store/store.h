@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 typedef enum {
-    ORR_STORE_WHOLE, /* written on a thread of its own; appears by rename when finished */
+    ORR_STORE_WHOLE, /* appears by rename when finished; fastest with ids in order */
     ORR_STORE_LIVE,  /* committed as it goes, and marked partial until finished */
 } OrrStoreMode;
 

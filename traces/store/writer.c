@@ -1,9 +1,10 @@
-/* The connection, its transactions, and the INSERTs generated from the column tables. */
+/* The connection and its transactions. A whole run's rows are packed (packer.h) for as long as they
+ * come in order; any others go through INSERTs generated from the column tables. */
 #include "traces/store/writer.h"
 
 #include "model/base/text.h"
 #include "model/rows/cell.h"
-#include "traces/store/draft.h"
+#include "traces/store/packer.h"
 #include "traces/store/schema.h"
 
 #include <string.h>
@@ -14,8 +15,9 @@
 /* A draft that fails is thrown away, so it needs no journal. Rows are appended, so few pages are
  * in use at once. */
 #define DRAFT_SETTINGS                                                                             \
-    "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"                \
-    "PRAGMA cache_size = -2048;"
+    "PRAGMA page_size = " G_STRINGIFY(                                                             \
+        ORR_PAGE_BYTES) "; PRAGMA journal_mode = OFF;"                                             \
+                        "PRAGMA synchronous = OFF; PRAGMA cache_size = -4096;"
 
 /* With a write-ahead log, readers never hold up the program, and what a crash leaves can be read
  * without the right to repair it. */
@@ -23,7 +25,10 @@
 
 struct OrrWriter {
     char *path;
-    OrrDraft *draft; /* NULL in memory, and once a live file is in place */
+    OrrStoreMode mode;
+    OrrDraft *draft; /* NULL once a live file is in place, and for a live run in memory */
+    OrrPacker *packer;
+    bool schema_complete;
     sqlite3 *database;
     sqlite3_stmt *insert_one[ORR_TABLE_COUNT];
     sqlite3_stmt *insert_many[ORR_TABLE_COUNT];
@@ -70,17 +75,34 @@ static int open_file(const char *path, sqlite3 **out_database)
     return sqlite3_open_v2(path, out_database, flags, NULL);
 }
 
-/* Makes sure of a database with its schema, and of an open transaction. */
-static bool begin(OrrWriter *writer)
+static bool open_database(OrrWriter *writer)
 {
-    if (writer->failure)
-        return false;
-    if (writer->database)
-        return !sqlite3_get_autocommit(writer->database) || execute(writer, "BEGIN");
+    if (writer->database || writer->failure)
+        return !writer->failure;
+    if (!writer->path && writer->mode == ORR_STORE_WHOLE)
+        writer->draft = orr_draft_new_in_memory();
     int result = writer->draft ? orr_draft_connect(writer->draft, &writer->database)
                                : open_file(":memory:", &writer->database);
-    return check(writer, result) && execute(writer, DRAFT_SETTINGS "BEGIN") &&
-           check(writer, orr_schema_create(writer->database));
+    if (check(writer, result) && execute(writer, DRAFT_SETTINGS "BEGIN") &&
+        check(writer, orr_schema_create_tables(writer->database)) && execute(writer, "COMMIT") &&
+        writer->draft && writer->mode == ORR_STORE_WHOLE)
+        writer->packer = orr_packer_new(writer->draft, writer->database);
+    return !writer->failure;
+}
+
+/* Makes ready for SQL: packing is over, the schema is complete and a transaction is open. */
+static bool begin(OrrWriter *writer)
+{
+    if (!open_database(writer))
+        return false;
+    if (writer->packer) {
+        g_clear_pointer(&writer->packer, orr_packer_close);
+        check(writer, orr_draft_errno(writer->draft) ? SQLITE_IOERR : SQLITE_OK);
+    }
+    if (sqlite3_get_autocommit(writer->database) && execute(writer, "BEGIN") &&
+        !writer->schema_complete)
+        writer->schema_complete = check(writer, orr_schema_complete(writer->database));
+    return !writer->failure;
 }
 
 /* A live file, too, appears by rename: it is a run database from its first moment. */
@@ -99,6 +121,7 @@ static bool go_live(OrrWriter *writer, GError **error)
 OrrWriter *orr_writer_new(const char *path, OrrStoreMode mode, GError **error)
 {
     OrrWriter *writer = g_new0(OrrWriter, 1);
+    writer->mode = mode;
     writer->stems = orr_names_new();
     if (!path)
         return writer;
@@ -117,6 +140,7 @@ void orr_writer_free(OrrWriter *writer)
         sqlite3_finalize(writer->insert_many[table]);
     }
     sqlite3_finalize(writer->insert_name);
+    g_clear_pointer(&writer->packer, orr_packer_close);
     sqlite3_close(writer->database);
     orr_draft_free(writer->draft);
     orr_names_free(writer->stems);
@@ -147,13 +171,12 @@ static void insert(OrrWriter *writer, const OrrRowBlock *block, size_t first, si
         &(rows == 1 ? writer->insert_one : writer->insert_many)[block->table];
     if (!*statement && !prepare_insert(writer, table, rows, statement))
         return;
-    size_t stride = orr_row_block_stride(block->table);
     int parameter = 1;
-    for (size_t row = first; row < first + rows; row++) {
-        const int64_t *entry = (const void *)(block->entries + row * stride);
-        sqlite3_bind_int64(*statement, parameter++, entry[0]);
+    for (size_t index = first; index < first + rows; index++) {
+        const void *row = orr_row_block_at(block, index);
+        sqlite3_bind_int64(*statement, parameter++, block->ids[index]);
         for (const OrrColumn *column = table->columns; column->name; column++) {
-            int64_t value = orr_cell_get(column, entry + 1);
+            int64_t value = orr_cell_get(column, row);
             if (value == ORR_NULL)
                 sqlite3_bind_null(*statement, parameter++);
             else
@@ -165,6 +188,8 @@ static void insert(OrrWriter *writer, const OrrRowBlock *block, size_t first, si
 
 void orr_writer_add_rows(OrrWriter *writer, const OrrRowBlock *block)
 {
+    if (!open_database(writer) || (writer->packer && orr_packer_add(writer->packer, block)))
+        return;
     for (size_t done = 0; done < block->count && begin(writer);) {
         size_t rows = block->count - done >= ROWS_PER_INSERT ? ROWS_PER_INSERT : 1;
         insert(writer, block, done, rows);

@@ -1,21 +1,9 @@
-/* Writes rows and names into a run database, for one thread at a time. After a failure it does
- * nothing more, and orr_writer_commit() reports the first. */
+/* Writes rows and names into a run database. After a failure it does nothing more, and
+ * orr_writer_commit() reports the first. */
 #pragma once
 
+#include "traces/store/block.h"
 #include "traces/store/store.h"
-
-/* Rows of one table, side by side: each is its id as an int64_t, then the row struct. */
-typedef struct {
-    OrrTable table;
-    size_t count;
-    size_t capacity;
-    char *entries;
-} OrrRowBlock;
-
-static inline size_t orr_row_block_stride(OrrTable table)
-{
-    return sizeof(int64_t) + (orr_table_info(table)->row_size + 7) / 8 * 8;
-}
 
 typedef struct OrrWriter OrrWriter;
 

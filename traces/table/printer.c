@@ -77,12 +77,12 @@ static void put_json(OrrPrinter *printer, size_t column, OrrValue value)
     const char *key = printer->headings[column];
     if (column == 0)
         orr_json_begin_object(&printer->json, NULL);
-    if (value.type == ORR_VALUE_INTEGER)
-        orr_json_put_integer(&printer->json, key, value.integer);
-    else if (value.type == ORR_VALUE_REAL)
-        orr_json_put_number(&printer->json, key, value.real);
-    else
+    if (value.type == ORR_VALUE_INTEGER || (value.type == ORR_VALUE_REAL && isfinite(value.real))) {
+        g_autofree char *number = orr_value_exact(value);
+        orr_json_put_raw(&printer->json, key, number);
+    } else {
         orr_json_put_string(&printer->json, key, value.type == ORR_VALUE_TEXT ? value.text : NULL);
+    }
     if (column + 1 == printer->column_count)
         orr_json_end(&printer->json);
 }

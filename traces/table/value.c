@@ -50,17 +50,19 @@ static OrrUnit unit_of_expression(const char *expression)
     g_autofree char *lower = g_ascii_strdown(expression, -1);
     g_auto(GStrv) words = g_strsplit_set(lower, "()+-, ", -1);
     OrrUnit unit = ORR_UNIT_NONE;
-    int terms = 0;
+    int instants = 0;
     for (char **word = words; *word; word++) {
         if (!**word || g_strv_contains(keepers, *word))
             continue;
         size_t spare;
-        unit = unit_of_name(*word, &spare);
-        if (unit == ORR_UNIT_NONE || (*word)[strspn(*word, NAME_CHARACTERS)])
+        OrrUnit own = unit_of_name(*word, &spare);
+        instants += own == ORR_UNIT_INSTANT;
+        own = own == ORR_UNIT_INSTANT ? ORR_UNIT_DURATION : own;
+        if (!own || (unit && own != unit) || (*word)[strspn(*word, NAME_CHARACTERS)])
             return ORR_UNIT_NONE;
-        terms++;
+        unit = own;
     }
-    return unit == ORR_UNIT_INSTANT && terms > 1 ? ORR_UNIT_DURATION : unit;
+    return instants % 2 ? ORR_UNIT_INSTANT : unit; /* a duration lies between each two */
 }
 
 OrrUnit orr_unit_of(const char *heading, size_t *out_length)

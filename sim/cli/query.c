@@ -1,0 +1,193 @@
+/* orrery query: SQL or a named query on a run, printed as a table. */
+#include "sim/cli/cli.h"
+
+#include "traces/queries/named.h"
+#include "traces/queries/query.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ATTACHED_NAME "other"
+
+typedef struct {
+    char *format;
+    char *file;
+    char **settings;
+    char **attachments;
+    gboolean exact;
+    gboolean list;
+    gboolean show;
+} Flags;
+
+static void clear_flags(Flags *flags)
+{
+    g_free(flags->format);
+    g_free(flags->file);
+    g_strfreev(flags->settings);
+    g_strfreev(flags->attachments);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, clear_flags)
+
+static void list_queries(OrrPrintOptions options)
+{
+    g_auto(GStrv) names = orr_named_queries();
+    options.exact = true;
+    g_autoptr(OrrPrinter) printer =
+        orr_printer_new(stdout, options, (const char *const[]){"query", "summary", NULL});
+    for (char **name = names; *name; name++) {
+        g_autofree char *word = g_strconcat("@", *name, NULL);
+        g_autofree char *summary = orr_named_query_summary(orr_named_query(*name, NULL));
+        orr_printer_text(printer, word);
+        orr_printer_text(printer, summary);
+    }
+}
+
+static bool show_query(const char *word, GError **error)
+{
+    if (!word)
+        return orr_fail(error, ORR_ERROR_USAGE, "--show needs a query's name, such as @kernels");
+    const char *sql = orr_named_query(word + (*word == '@'), error);
+    if (sql)
+        (void)fputs(sql, stdout);
+    return sql;
+}
+
+/* `path` is "-" for stdin. */
+static char *read_sql(const char *path, GError **error)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    g_autoptr(GString) sql = g_string_new(NULL);
+    for (int byte; file && sql->len <= ORR_MAX_STRING_BYTES && (byte = getc(file)) != EOF;)
+        g_string_append_c(sql, (char)byte);
+    int reason = !file || ferror(file) ? errno : 0;
+    if (file && file != stdin)
+        (void)fclose(file);
+    if (reason)
+        orr_fail(error, ORR_ERROR_IO, "cannot read %s: %s", path, g_strerror(reason));
+    else if (sql->len > ORR_MAX_STRING_BYTES || strlen(sql->str) < sql->len)
+        orr_fail(error, ORR_ERROR_INPUT, "%s is not SQL: give a text file of up to 16 MiB", path);
+    else
+        return g_strdup(sql->str);
+    return NULL;
+}
+
+/* Takes the query off the end of `arguments`, unless it comes from elsewhere. */
+static char *take_sql(const Flags *flags, char **arguments, GError **error)
+{
+    guint count = g_strv_length(arguments);
+    if (flags->file && count > 0)
+        return read_sql(flags->file, error);
+    if (count == 1 && !isatty(STDIN_FILENO) && g_file_test(arguments[0], G_FILE_TEST_EXISTS))
+        return read_sql("-", error);
+    if (count < 2) {
+        orr_fail(error, ORR_ERROR_USAGE,
+                 "give a run and a query, as in 'orrery query run.db @kernels'; --list names the "
+                 "queries");
+        return NULL;
+    }
+    g_autofree char *word = g_steal_pointer(&arguments[count - 1]);
+    if (*word == '@')
+        return g_strdup(orr_named_query(word + 1, error));
+    if (strcmp(word, "-") == 0 || g_file_test(word, G_FILE_TEST_IS_REGULAR) ||
+        (g_str_has_suffix(word, ".sql") && !strchr(word, ' ')))
+        return read_sql(word, error);
+    if (orr_named_query(word, NULL)) {
+        orr_fail(error, ORR_ERROR_USAGE, "a query's name starts with @: try @%s", word);
+        return NULL;
+    }
+    return g_steal_pointer(&word);
+}
+
+/* `attachment` is NAME=PATH, or only a path. */
+static bool attach(sqlite3 *database, const char *attachment, GError **error)
+{
+    size_t length = strspn(attachment, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+    bool named =
+        length && attachment[length] == '=' && !g_file_test(attachment, G_FILE_TEST_EXISTS);
+    g_autofree char *name = named ? g_strndup(attachment, length) : g_strdup(ATTACHED_NAME);
+    const char *path = named ? attachment + length + 1 : attachment;
+    g_autoptr(sqlite3) other = orr_database_open(path, error);
+    return other && orr_database_check_run(other, path, error) &&
+           orr_query_attach_file(database, name, path, error);
+}
+
+static bool print_results(GPtrArray *statements, OrrPrintOptions options, GError **error)
+{
+    if (statements->len > 1 && (options.style == ORR_STYLE_CSV || options.style == ORR_STYLE_JSON))
+        return orr_fail(error, ORR_ERROR_USAGE,
+                        "CSV and JSON hold one result, and the SQL has %u statements: run them one "
+                        "by one",
+                        statements->len);
+    for (guint i = 0; i < statements->len; i++) {
+        (void)fputs(i ? "\n" : "", stdout);
+        if (!orr_query_print(statements->pdata[i], stdout, options, error))
+            return false;
+    }
+    return true;
+}
+
+static bool answer(sqlite3 *database, const char *sql, const Flags *flags, OrrPrintOptions options,
+                   GError **error)
+{
+    for (char **attachment = flags->attachments; attachment && *attachment; attachment++)
+        if (!attach(database, *attachment, error))
+            return false;
+    g_autoptr(GPtrArray) statements =
+        orr_query_prepare(database, sql, (const char *const *)flags->settings, error);
+    return statements && print_results(statements, options, error);
+}
+
+static bool run(const OrrCliCommand *command, int argc, char **argv, GError **error)
+{
+    g_auto(Flags) flags = {0};
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags.format,
+         "table (the default), csv, json or markdown", "FORMAT"},
+        {"file", 'f', 0, G_OPTION_ARG_FILENAME, &flags.file,
+         "Read the SQL from this file; - is stdin", "FILE"},
+        {"param", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.settings,
+         "Give the parameter :NAME a value; repeatable", "NAME=VALUE"},
+        {"attach", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.attachments,
+         "Read a second run as NAME.command and so on; NAME is '" ATTACHED_NAME "' unless given",
+         "[NAME=]RUN"},
+        {"exact", 0, 0, G_OPTION_ARG_NONE, &flags.exact,
+         "Show whole names and plain numbers; in CSV, do not guard against formulas", NULL},
+        {"list", 0, 0, G_OPTION_ARG_NONE, &flags.list, "Name the built-in queries", NULL},
+        {"show", 0, 0, G_OPTION_ARG_NONE, &flags.show,
+         "Print the SQL of @NAME, with its parameters, instead of running it", NULL},
+        {0},
+    };
+    g_auto(GStrv) arguments = orr_cli_parse(
+        command, argc, argv, (const GOptionEntry *const[]){entries, NULL}, 0, G_MAXUINT, error);
+    OrrPrintOptions options = {
+        .width = orr_cli_columns(), .terminal = isatty(STDOUT_FILENO), .exact = flags.exact};
+    if (!arguments || !orr_style_parse(flags.format, &options.style, error))
+        return false;
+    if (flags.list) {
+        list_queries(options);
+        return true;
+    }
+    if (flags.show)
+        return show_query(*arguments ? arguments[g_strv_length(arguments) - 1] : NULL, error);
+
+    g_autofree char *sql = take_sql(&flags, arguments, error);
+    g_autoptr(sqlite3) database = sql ? orr_database_open(arguments[0], error) : NULL;
+    return database && orr_database_check_run(database, arguments[0], error) &&
+           answer(database, sql, &flags, options, error);
+}
+
+const OrrCliCommand orr_cli_query = {
+    .name = "query",
+    .arguments = "RUN.db|INPUT... SQL|@NAME|FILE.sql|-",
+    .summary = "Ask a run a question, in SQL or by name",
+    .examples =
+        "  orrery query --list\n"
+        "  orrery query run.db @kernels -p top=5 --steps 2:4\n"
+        "  orrery query trace.json.gz @idle\n"
+        "  orrery query run.db \"select name, duration_ns from dispatch order by 2 desc "
+        "limit 5\"\n"
+        "  orrery query --show @kernels > mine.sql; orrery query run.db mine.sql --format csv\n"
+        "  orrery query new.db --attach old.db \"select period_ns from other.run\"\n",
+    .run = run,
+};
