@@ -14,6 +14,7 @@ library_sources += \
 	sim/analysis/load.c \
 	sim/analysis/load.h \
 	sim/api/embed.h \
+	sim/api/orrery-plan.h \
 	sim/api/orrery-types.h \
 	sim/api/orrery.h \
 	sim/api/probe.c \
