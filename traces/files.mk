@@ -5,8 +5,6 @@ library_sources += \
 	traces/export/export.h \
 	traces/export/outcome.c \
 	traces/export/outcome.h \
-	traces/export/output.c \
-	traces/export/output.h \
 	traces/export/restate.c \
 	traces/ferrum/ferrum.c \
 	traces/ferrum/ferrum.h \
@@ -47,6 +45,8 @@ library_sources += \
 	traces/nsight/scan.c \
 	traces/nsight/scan.h \
 	traces/nsight/work.c \
+	traces/output/output.c \
+	traces/output/output.h \
 	traces/queries/explain.c \
 	traces/queries/explain.h \
 	traces/queries/functions.c \
@@ -117,6 +117,7 @@ assets += \
 	traces/report/data/calls.sql \
 	traces/report/data/causes.sql \
 	traces/report/data/commands.sql \
+	traces/report/data/diagnostics.sql \
 	traces/report/data/lanes.sql \
 	traces/report/data/links.sql \
 	traces/report/data/memory.sql \

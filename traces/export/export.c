@@ -3,10 +3,13 @@
 
 #include "model/workload/recording.h"
 #include "traces/export/outcome.h"
-#include "traces/export/output.h"
 #include "traces/json/json.h"
 #include "traces/json/writer.h"
 #include "traces/kineto/kineto.h"
+#include "traces/output/output.h"
+
+/* How every export begins, so that one can be told from a recording. */
+#define EXPORT_MARK "{\n  \"generator\": \"orrery\""
 
 /* The run starts here, since a time of 0 is how a profiler says that it lost one. */
 #define ORIGIN_NS 1000000000
@@ -494,7 +497,8 @@ bool orr_export(sqlite3 *database, const char *database_path, const OrrExportOpt
     Exporter exporter = {workload, .json = {.text = text, .line_depth = 2}, .checker = checker};
     if (!choose_process(&exporter, options->rank, database_path, error))
         return false;
-    g_autoptr(OrrOutput) output = exporter.output = orr_output_open(options->path, error);
+    g_autoptr(OrrOutput) output = exporter.output =
+        orr_output_open(options->path, "an export", EXPORT_MARK, error);
     if (!output)
         return false;
 

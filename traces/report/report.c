@@ -5,8 +5,14 @@
 
 #include "model/base/assets.h"
 #include "traces/json/writer.h"
+#include "traces/output/output.h"
+#include "traces/queries/named.h"
+#include "traces/queries/query.h"
 
 #include <string.h>
+
+/* How page/report.html begins. */
+#define REPORT_MARK "<!doctype html>\n<!-- orrery report -->"
 
 /* A table for people needs no more. */
 #define MAX_NAMED_ROWS 10000
@@ -14,7 +20,7 @@
 typedef struct {
     sqlite3 *database;
     const OrrReportAbout *about;
-    OrrTime until_ns; /* data/until.sql */
+    char until[40]; /* the setting of :until_ns, from data/until.sql */
     GString *html;
 } Page;
 
@@ -26,8 +32,8 @@ static const char *file_text(const char *name)
 
 static bool fail_reading(const Page *page, GError **error)
 {
-    return orr_fail(error, ORR_ERROR_INPUT, "cannot read the run: %s; replay its input again",
-                    sqlite3_errmsg(page->database));
+    return orr_fail(error, ORR_ERROR_INPUT, "cannot read %s: %s; replay its input again",
+                    page->about->title, sqlite3_errmsg(page->database));
 }
 
 static void put_about(const Page *page)
@@ -101,21 +107,26 @@ static bool put_rows(const Page *page, sqlite3_stmt *query, int64_t most_rows, G
     return result == SQLITE_ROW || result == SQLITE_DONE || fail_reading(page, error);
 }
 
-static bool put_own_query(const Page *page, const char *name, GError **error)
+static bool put_query(const Page *page, const char *sql, int64_t most_rows, GError **error)
 {
-    g_autoptr(sqlite3_stmt) query = NULL;
-    if (sqlite3_prepare_v2(page->database, file_text(name), -1, &query, NULL) != SQLITE_OK)
-        return fail_reading(page, error);
-    int until = sqlite3_bind_parameter_index(query, ":until_ns");
-    if (until && page->until_ns != ORR_NULL)
-        sqlite3_bind_int64(query, until, page->until_ns);
-    return put_rows(page, query, INT64_MAX, error);
+    const char *settings[] = {NULL, NULL};
+    if (strstr(sql, ":until_ns"))
+        settings[0] = page->until;
+    else if (strstr(sql, ":top"))
+        settings[0] = "top=-1";
+    g_autoptr(GPtrArray) queries = orr_query_prepare(page->database, sql, settings, NULL);
+    return queries ? put_rows(page, queries->pdata[0], most_rows, error)
+                   : fail_reading(page, error);
 }
 
 static bool fill(const Page *page, const char *name, GError **error)
 {
+    if (name[0] == '@') {
+        const char *sql = orr_named_query(name + 1, error);
+        return sql && put_query(page, sql, MAX_NAMED_ROWS, error);
+    }
     if (g_str_has_suffix(name, ".sql"))
-        return put_own_query(page, name, error);
+        return put_query(page, file_text(name), INT64_MAX, error);
     if (strcmp(name, "about") == 0)
         put_about(page);
     else
@@ -125,31 +136,34 @@ static bool fill(const Page *page, const char *name, GError **error)
 
 static bool find_timeline_end(Page *page, GError **error)
 {
-    g_autoptr(sqlite3_stmt) query = NULL;
-    if (sqlite3_prepare_v2(page->database, file_text("data/until.sql"), -1, &query, NULL) !=
-            SQLITE_OK ||
-        sqlite3_step(query) != SQLITE_ROW)
+    g_autoptr(GPtrArray) queries =
+        orr_query_prepare(page->database, file_text("data/until.sql"), NULL, NULL);
+    if (!queries || sqlite3_step(queries->pdata[0]) != SQLITE_ROW)
         return fail_reading(page, error);
-    bool fits = sqlite3_column_type(query, 0) == SQLITE_NULL;
-    page->until_ns = fits ? ORR_NULL : sqlite3_column_int64(query, 0);
+    g_snprintf(page->until, sizeof page->until, "until_ns=%lld",
+               sqlite3_column_int64(queries->pdata[0], 0));
     return true;
 }
 
-GString *orr_report_page(sqlite3 *database, const OrrReportAbout *about, GError **error)
+bool orr_report_write(sqlite3 *database, const OrrReportAbout *about, const char *path,
+                      GError **error)
 {
+    g_autoptr(OrrOutput) output = orr_output_open(path, "a report", REPORT_MARK, error);
     g_autoptr(GString) html = g_string_new("");
     Page page = {.database = database, .about = about, .html = html};
-    if (!find_timeline_end(&page, error))
-        return NULL;
+    if (!output || !find_timeline_end(&page, error))
+        return false;
     const char *rest = file_text("page/report.html");
     for (const char *open; (open = strstr(rest, "{{"));) {
         const char *close = strstr(open, "}}");
         g_autofree char *name = g_strndup(open + 2, (size_t)(close - open - 2));
         g_string_append_len(html, rest, open - rest);
         if (!fill(&page, name, error))
-            return NULL;
+            return false;
+        orr_output_drain(output, html);
         rest = close + 2;
     }
     g_string_append(html, rest);
-    return g_steal_pointer(&html);
+    orr_output_drain(output, html);
+    return orr_output_finish(output, error);
 }

@@ -19,5 +19,7 @@ typedef struct {
     size_t advice_count;
 } OrrReportAbout;
 
-/* The page, which the caller frees. The same run always gives the same bytes. */
-GString *orr_report_page(sqlite3 *database, const OrrReportAbout *about, GError **error);
+/* The file at `path` appears whole or not at all, and only ever replaces another report; "-" is
+ * stdout. The same run always gives the same bytes. */
+bool orr_report_write(sqlite3 *database, const OrrReportAbout *about, const char *path,
+                      GError **error);

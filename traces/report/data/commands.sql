@@ -2,9 +2,9 @@
 -- clock so that each rank's first event is at the same instant in both.
 WITH shift AS (
     SELECT rank, min(recorded_start_ns) - min(start_ns) AS shift_ns
-    FROM (SELECT rank, start_ns, recorded_start_ns FROM command
-          UNION ALL SELECT rank, start_ns, recorded_start_ns FROM host_call
-          UNION ALL SELECT rank, start_ns, recorded_start_ns FROM scope)
+    FROM (SELECT rank, start_ns, recorded_start_ns FROM main.command
+          UNION ALL SELECT rank, start_ns, recorded_start_ns FROM main.host_call
+          UNION ALL SELECT rank, start_ns, recorded_start_ns FROM main.scope)
     WHERE (SELECT scenario FROM run) <> ''
     GROUP BY rank
 )
@@ -13,5 +13,5 @@ SELECT c.stream_id, c.kind, coalesce(c.name, c.kind) AS name, c.start_ns, c.end_
        c.recorded_end_ns - shift_ns AS recorded_end_ns,
        c.bytes, c.operator, c.idle_cause AS cause
 FROM command c LEFT JOIN shift ON shift.rank IS c.rank
-WHERE c.start_ns < coalesce(:until_ns, 9e18)
+WHERE c.start_ns < :until_ns
 ORDER BY c.id;

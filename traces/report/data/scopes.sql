@@ -2,5 +2,5 @@
 SELECT thread_id, name, start_ns, end_ns, kind <> 'operator' AS annotation, input_shapes AS shapes
 FROM scope
 WHERE id NOT IN (SELECT scope_id FROM step WHERE scope_id NOT NULL)
-  AND start_ns < coalesce(:until_ns, 9e18)
+  AND start_ns < :until_ns
 ORDER BY id;

@@ -1,8 +1,8 @@
 // Reads the tables that report.c embeds. A cell that is a string is an index into `texts`.
 
 // Gives { length, columns, values, cut }: values.COLUMN is an array; `cut`, that rows were left out.
-function loadTable(name) {
-  const { columns, cells, texts, cut } = JSON.parse($(`data-${name}`).textContent);
+function parseTable(script) {
+  const { columns, cells, texts, cut } = JSON.parse(script.textContent);
   const length = cells.length / columns.length;
   const values = {};
   columns.forEach((column, offset) => {
@@ -13,6 +13,8 @@ function loadTable(name) {
   });
   return { length, columns, values, cut };
 }
+
+const loadTable = (name) => parseTable($(`data-${name}`));
 
 const rowOf = (table, row) =>
   Object.fromEntries(table.columns.map((column) => [column, table.values[column][row]]));

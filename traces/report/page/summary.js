@@ -4,7 +4,7 @@ const DOUBTFUL_SHARE = 0.15; // of the critical path, unexplained
 
 function headline(run) {
   if (!run.commands) return run.peak_bytes ? `Memory peaks at ${size(run.peak_bytes)}.` : "The device did no work.";
-  const [subject, now, before] = run.steps > 1
+  const [subject, now, before] = run.steps > 1 || (run.steps && run.recorded_device_span_ns === null)
     ? ["A step", run.period_ns, run.recorded_period_ns]
     : ["The device's work", run.device_span_ns, run.recorded_device_span_ns];
   if (run.scenario && before) {

@@ -23,7 +23,7 @@ function makeCell(column, value, onName) {
     const format = UNITS.find(([pattern]) => pattern.test(column))[1];
     return element("td", { className: "number" }, value === null ? "" : format(value));
   }
-  if (!/^(name|kernel|operator|scope|call)$/.test(column))
+  if (!/^(name|operator|call|caller|site)$/.test(column))
     return element("td", { className: value.length > 40 ? "message" : "" }, value);
   const properties = { className: "name", title: clip(value, 2000), onclick: () => onName(value) };
   return element("td", properties, shortName(value));
@@ -62,7 +62,7 @@ function showTable(table, view, onName) {
 // A click on a name in a table calls `onName`.
 function showTables(onName) {
   for (const script of document.querySelectorAll("script[data-tab]")) {
-    const table = loadTable(script.id.replace("data-", ""));
+    const table = parseTable(script);
     if (!table.length) continue;
     const tab = element("button", {}, script.dataset.tab);
     tab.setAttribute("role", "tab");

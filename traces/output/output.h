@@ -1,15 +1,14 @@
-/* The file that an export goes to: compressed if its name says so, and whole or absent. */
+/* The file that an export or a report goes to: compressed if its name says so, and whole or absent.
+ */
 #pragma once
 
 #include "model/base/base.h"
 
-/* How every export begins, so that one can be told from a recording. */
-#define ORR_EXPORT_MARK "{\n  \"generator\": \"orrery\""
-
 typedef struct OrrOutput OrrOutput;
 
-/* "-" is stdout. Refuses to replace any file but an empty one or an export. */
-OrrOutput *orr_output_open(const char *path, GError **error);
+/* "-" is stdout. Replaces only an empty file or one of its own kind: one that begins with `mark`.
+ * `kind` names that in messages: "an export". */
+OrrOutput *orr_output_open(const char *path, const char *kind, const char *mark, GError **error);
 
 /* An unfinished output leaves nothing behind. */
 void orr_output_free(OrrOutput *output);

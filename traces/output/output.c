@@ -1,6 +1,6 @@
 /* Writes through zlib, which can also leave the bytes as they are, to a hidden file that is renamed
  * at the end. */
-#include "traces/export/output.h"
+#include "traces/output/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,15 +16,15 @@ struct OrrOutput {
     int failure; /* errno */
 };
 
-static bool may_replace(const char *path)
+static bool may_replace(const char *path, const char *mark)
 {
     gzFile file = gzopen(path, "rb");
     if (!file)
         return errno == ENOENT;
-    char head[sizeof ORR_EXPORT_MARK] = "";
-    int size = gzread(file, head, sizeof head - 1);
+    g_autofree char *head = g_malloc0(strlen(mark) + 1);
+    int size = gzread(file, head, (unsigned)strlen(mark));
     gzclose(file);
-    return size == 0 || strcmp(head, ORR_EXPORT_MARK) == 0;
+    return size == 0 || strcmp(head, mark) == 0;
 }
 
 static bool fail_to_write(const char *path, int code, GError **error)
@@ -42,7 +42,7 @@ static int open_temporary(OrrOutput *output)
     return descriptor;
 }
 
-OrrOutput *orr_output_open(const char *path, GError **error)
+OrrOutput *orr_output_open(const char *path, const char *kind, const char *mark, GError **error)
 {
     g_autoptr(OrrOutput) output = g_new0(OrrOutput, 1);
     char *real = realpath(path, NULL); /* so that a link stays one */
@@ -53,13 +53,13 @@ OrrOutput *orr_output_open(const char *path, GError **error)
     } else if (g_file_test(path, G_FILE_TEST_EXISTS) &&
                !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
         descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    } else if (may_replace(path)) {
+    } else if (may_replace(path, mark)) {
         descriptor = open_temporary(output);
     } else {
         orr_fail(error, ORR_ERROR_USAGE,
-                 "%s exists and is not an export, so it will not be overwritten: choose another "
+                 "%s exists and is not %s, so it will not be overwritten: choose another "
                  "name, or remove it",
-                 path);
+                 path, kind);
         return NULL;
     }
     if (descriptor >= 0)
