@@ -30,7 +30,8 @@ static void add_launch(Rows *rows, OrrId id)
 {
     OrrSpan span = {id * INT64_C(70001), id * INT64_C(70001) + 9000 + id % 977};
     OrrSpan recorded = {span.start_ns + (INT64_C(1) << 60), span.end_ns + (INT64_C(1) << 60)};
-    OrrId scope = id * SCOPES_PER_LAUNCH, call = id * CALLS_PER_LAUNCH;
+    OrrId scope = id * SCOPES_PER_LAUNCH;
+    OrrId call = id * CALLS_PER_LAUNCH;
     for (OrrId i = 0; i < SCOPES_PER_LAUNCH; i++)
         add(rows, ORR_TABLE_SCOPE,
             &(OrrScopeRow){{.recorded = recorded,
@@ -150,7 +151,8 @@ BENCH(recording)
     for (OrrId id = 1; id <= LAUNCHES; id++)
         add_launch(&rows, id);
 
-    BenchWork whole = BENCH_FUNCTION(store_whole, &rows), live = BENCH_FUNCTION(store_live, &rows);
+    BenchWork whole = BENCH_FUNCTION(store_whole, &rows);
+    BenchWork live = BENCH_FUNCTION(store_live, &rows);
     BenchWork plain = BENCH_FUNCTION(insert_plainly, &rows);
     bench_race(&whole, &plain, 5);
     bench_race(&live, &plain, 5);

@@ -3,6 +3,7 @@
 test_sources += \
 	tests/base/test_text.c \
 	tests/core/test_runtime.c \
+	tests/queries/test_command.c \
 	tests/queries/test_named.c \
 	tests/store/small_run.c \
 	tests/store/small_run.h \

@@ -190,14 +190,15 @@ TEST_LOOP(functions, agree_with_counting, 10)
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
     g_autoptr(GString) sql = g_string_new("with t(a, b, lane) as (values (0, 0, 0)");
     for (int i = 0; i < 100; i++) {
-        int lane = g_rand_int_range(random, 0, LANES),
-            start = g_rand_int_range(random, 0, INSTANTS - 20);
+        int lane = g_rand_int_range(random, 0, LANES);
+        int start = g_rand_int_range(random, 0, INSTANTS - 20);
         int end = start + g_rand_int_range(random, 0, 20);
         g_string_append_printf(sql, ", (%d, %d, %d)", start, end, lane);
         while (start < end)
             open[lane][start++]++;
     }
-    int covered = 0, deepest = 0;
+    int covered = 0;
+    int deepest = 0;
     for (int i = 0; i < LANES * INSTANTS; i++) {
         covered += open[i % LANES][i / LANES] > 0;
         deepest = MAX(deepest, open[i % LANES][i / LANES]);

@@ -41,7 +41,9 @@ static void assert_notes(sqlite3 *database, OrrId count, OrrId id_step)
 TEST_LOOP(packer, writes_what_sqlite_reads, 2 * G_N_ELEMENTS(tables))
 {
     const char *path = _i % 2 ? NULL : "run.db";
-    OrrId rows = tables[_i / 2].rows, step = tables[_i / 2].id_step, late = tables[_i / 2].late_row;
+    OrrId rows = tables[_i / 2].rows;
+    OrrId step = tables[_i / 2].id_step;
+    OrrId late = tables[_i / 2].late_row;
     g_autoptr(OrrNames) names = orr_names_new();
     g_autoptr(OrrStore) store = orr_store_new(path, ORR_STORE_WHOLE, names, NULL);
     for (OrrId row = 1; row <= rows; row++)

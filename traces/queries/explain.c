@@ -62,7 +62,8 @@ static char *printable_slice(const char *start, const char *end)
 
 static void append_place(GString *text, const char *sql, const char *place)
 {
-    int line = 1, column = 1;
+    int line = 1;
+    int column = 1;
     const char *start = sql;
     for (const char *at = sql; at < place; at++) {
         column = *at == '\n' ? 1 : column + !is_continuation(*at);

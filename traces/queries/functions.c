@@ -56,7 +56,8 @@ static void add_interval(sqlite3_context *context, int count, sqlite3_value **ar
 
 static int compare_intervals(const void *first, const void *second)
 {
-    const Interval *a = first, *b = second;
+    const Interval *a = first;
+    const Interval *b = second;
     if (a->lane != b->lane)
         return a->lane < b->lane ? -1 : 1;
     return (a->span.start_ns > b->span.start_ns) - (a->span.start_ns < b->span.start_ns);
@@ -69,7 +70,8 @@ static void finish_united(sqlite3_context *context)
         return;
     g_autofree Interval *intervals = rows->items;
     qsort(intervals, rows->count, sizeof *intervals, compare_intervals);
-    OrrTime total = 0, reached = 0;
+    OrrTime total = 0;
+    OrrTime reached = 0;
     for (size_t i = 0; i < rows->count; i++) {
         OrrSpan span = intervals[i].span;
         if (i == 0 || intervals[i].lane != intervals[i - 1].lane || span.start_ns > reached)

@@ -226,7 +226,8 @@ static void complete_tree(OrrPacker *packer, Tree *tree)
     while (count > MOST_CHILDREN) {
         size_t parents = (count + MOST_CHILDREN - 1) / MOST_CHILDREN;
         for (size_t i = 0; i < parents; i++) {
-            size_t first = count * i / parents, end = count * (i + 1) / parents;
+            size_t first = count * i / parents;
+            size_t end = count * (i + 1) / parents;
             level[i] = write_interior(packer, level + first, end - first, 0);
         }
         count = parents;

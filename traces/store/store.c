@@ -11,7 +11,7 @@
 /* A live file is committed whenever it has grown by an eighth, within these numbers of rows: a
  * crash loses little of a short run, and a long one is not slowed. */
 #define LEAST_COMMIT_ROWS 32
-#define MOST_COMMIT_ROWS 16384
+#define MOST_COMMIT_ROWS 65536
 
 struct OrrStore {
     OrrSink sink;

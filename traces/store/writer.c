@@ -11,6 +11,7 @@
 
 /* One INSERT takes this many rows: more gain nothing, and take longer to prepare. */
 #define ROWS_PER_INSERT 16
+G_STATIC_ASSERT(ROWS_PER_INSERT *(1 + ORR_MAX_COLUMNS) <= 999); /* parameters, before SQLite 3.32 */
 
 /* A draft that fails is thrown away, so it needs no journal. Rows are appended, so few pages are
  * in use at once. */
@@ -23,6 +24,12 @@
  * without the right to repair it. */
 #define LIVE_SETTINGS "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;"
 
+/* A parameter keeps its value, and many columns hardly change: only what differs is bound again. */
+typedef struct {
+    sqlite3_stmt *statement;
+    int64_t *bound; /* by parameter */
+} Insert;
+
 struct OrrWriter {
     char *path;
     OrrStoreMode mode;
@@ -30,8 +37,8 @@ struct OrrWriter {
     OrrPacker *packer;
     bool schema_complete;
     sqlite3 *database;
-    sqlite3_stmt *insert_one[ORR_TABLE_COUNT];
-    sqlite3_stmt *insert_many[ORR_TABLE_COUNT];
+    Insert insert_one[ORR_TABLE_COUNT];
+    Insert insert_many[ORR_TABLE_COUNT];
     sqlite3_stmt *insert_name;
     OrrName names_written;
     OrrNames *stems;
@@ -133,11 +140,17 @@ OrrWriter *orr_writer_new(const char *path, OrrStoreMode mode, GError **error)
     return NULL;
 }
 
+static void clear_insert(Insert *insert)
+{
+    sqlite3_finalize(insert->statement);
+    g_free(insert->bound);
+}
+
 void orr_writer_free(OrrWriter *writer)
 {
     for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++) {
-        sqlite3_finalize(writer->insert_one[table]);
-        sqlite3_finalize(writer->insert_many[table]);
+        clear_insert(&writer->insert_one[table]);
+        clear_insert(&writer->insert_many[table]);
     }
     sqlite3_finalize(writer->insert_name);
     g_clear_pointer(&writer->packer, orr_packer_close);
@@ -151,7 +164,7 @@ void orr_writer_free(OrrWriter *writer)
 
 /* OR FAIL spares SQLite the means to undo half a statement. */
 static bool prepare_insert(OrrWriter *writer, const OrrTableInfo *table, size_t rows,
-                           sqlite3_stmt **out_statement)
+                           Insert *out_insert)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "INSERT OR FAIL INTO %s VALUES", table->name);
@@ -161,29 +174,40 @@ static bool prepare_insert(OrrWriter *writer, const OrrTableInfo *table, size_t 
             g_string_append(sql, ",?");
         g_string_append_c(sql, ')');
     }
-    return prepare(writer, sql->str, out_statement);
+    if (!prepare(writer, sql->str, &out_insert->statement))
+        return false;
+    int count = sqlite3_bind_parameter_count(out_insert->statement);
+    out_insert->bound = g_new(int64_t, count + 1);
+    for (int parameter = 1; parameter <= count; parameter++)
+        out_insert->bound[parameter] = ORR_NULL;
+    return true;
 }
 
-static void insert(OrrWriter *writer, const OrrRowBlock *block, size_t first, size_t rows)
+static void bind_cell(Insert *insert, int parameter, int64_t value)
+{
+    if (value == insert->bound[parameter])
+        return;
+    insert->bound[parameter] = value;
+    if (value == ORR_NULL)
+        sqlite3_bind_null(insert->statement, parameter);
+    else
+        sqlite3_bind_int64(insert->statement, parameter, value);
+}
+
+static void insert_rows(OrrWriter *writer, const OrrRowBlock *block, size_t first, size_t rows)
 {
     const OrrTableInfo *table = orr_table_info(block->table);
-    sqlite3_stmt **statement =
-        &(rows == 1 ? writer->insert_one : writer->insert_many)[block->table];
-    if (!*statement && !prepare_insert(writer, table, rows, statement))
+    Insert *insert = &(rows == 1 ? writer->insert_one : writer->insert_many)[block->table];
+    if (!insert->statement && !prepare_insert(writer, table, rows, insert))
         return;
     int parameter = 1;
     for (size_t index = first; index < first + rows; index++) {
         const void *row = orr_row_block_at(block, index);
-        sqlite3_bind_int64(*statement, parameter++, block->ids[index]);
-        for (const OrrColumn *column = table->columns; column->name; column++) {
-            int64_t value = orr_cell_get(column, row);
-            if (value == ORR_NULL)
-                sqlite3_bind_null(*statement, parameter++);
-            else
-                sqlite3_bind_int64(*statement, parameter++, value);
-        }
+        bind_cell(insert, parameter++, block->ids[index]);
+        for (const OrrColumn *column = table->columns; column->name; column++)
+            bind_cell(insert, parameter++, orr_cell_get(column, row));
     }
-    run(writer, *statement);
+    run(writer, insert->statement);
 }
 
 void orr_writer_add_rows(OrrWriter *writer, const OrrRowBlock *block)
@@ -192,7 +216,7 @@ void orr_writer_add_rows(OrrWriter *writer, const OrrRowBlock *block)
         return;
     for (size_t done = 0; done < block->count && begin(writer);) {
         size_t rows = block->count - done >= ROWS_PER_INSERT ? ROWS_PER_INSERT : 1;
-        insert(writer, block, done, rows);
+        insert_rows(writer, block, done, rows);
         done += rows;
     }
 }
