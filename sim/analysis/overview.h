@@ -1,0 +1,43 @@
+/* A result boiled down to the figures that its summary shows. All but the critical path's are over
+ * the steps in range. */
+#pragma once
+
+#include "sim/replay/result.h"
+
+/* A sum over things of one name, kind or cause. */
+typedef struct {
+    const char *name;
+    int64_t count;
+    OrrTime total_ns;
+    int64_t bytes; /* ORR_NULL where unknown */
+} OrrTotal;
+
+typedef struct {
+    OrrTime span_ns; /* from the first command's start to the last one's end */
+    OrrTime busy_ns; /* a device was running something: the mean over those that have work */
+} OrrLoad;
+
+typedef struct {
+    int32_t rank;
+    OrrTime transfer_ns;  /* in matched collectives */
+    OrrTime peer_wait_ns; /* in those, waiting for other ranks */
+    OrrTime held_up_ns;   /* that other ranks waited for this one */
+} OrrRankTotal;
+
+typedef struct {
+    int64_t commands;
+    int64_t devices; /* with work */
+    OrrLoad load;
+    OrrLoad load_before; /* without the what-ifs */
+    OrrBound bound;      /* of most steps */
+    GArray *kernels;     /* OrrTotal, by name, longest first */
+    GArray *transfers;   /* OrrTotal, by kind */
+    GArray *path;        /* OrrTotal, by cause, longest first */
+    GArray *ranks;       /* OrrRankTotal; empty unless collectives were matched */
+    int32_t straggler;   /* the rank that held the others up most, or ORR_NULL32 */
+    GPtrArray *warnings; /* reasons to distrust a prediction */
+} OrrOverview;
+
+OrrOverview *orr_overview_new(const OrrResult *result);
+void orr_overview_free(OrrOverview *overview);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrOverview, orr_overview_free)

@@ -1,0 +1,220 @@
+/* The summary for people. */
+#include "sim/cli/summary.h"
+
+#include "model/base/text.h"
+#include "sim/analysis/overview.h"
+#include "sim/cli/cli.h"
+#include "sim/cli/memory_summary.h"
+#include "traces/table/printer.h"
+
+#define MOST_STEPS 8
+#define MOST_KERNELS 6
+#define MOST_RANKS 16
+
+static const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static OrrPrinter *begin_table(FILE *out, const char *const *headings)
+{
+    fputc('\n', out);
+    return orr_printer_new(out, (OrrPrintOptions){.width = orr_cli_columns(), .indent = 2},
+                           headings);
+}
+
+static void print_source(const OrrResult *result, const OrrOverview *overview, FILE *out)
+{
+    const OrrWorkload *workload = result->replay->workload;
+    OrrName name = 0;
+    for (OrrId id = orr_workload_count(workload, ORR_TABLE_DEVICE); id > 0; id--)
+        name = orr_devices(workload)[id].name ? orr_devices(workload)[id].name : name;
+    g_autofree char *device = orr_text_shorten(orr_workload_text(workload, name), 48);
+    g_autofree char *format =
+        orr_text_shorten(orr_workload_text(workload, result->run.item.format), 16);
+    fprintf(out, "%-13s %s", "Input", format);
+    if (overview->commands)
+        fprintf(out, ": %s command%s on %s device%s", orr_count(overview->commands).text,
+                plural(overview->commands), orr_count(overview->devices).text,
+                plural(overview->devices));
+    if (name)
+        fprintf(out, " (%s)", device);
+    fputc('\n', out);
+    if (result->run.scenario) {
+        g_autofree char *flags =
+            orr_text_printable(orr_workload_text(workload, result->run.scenario));
+        fprintf(out, "%-13s %s\n", "What-if", flags);
+    }
+}
+
+/* "12 ms", or under a what-if "12 ms -> 9 ms (-25.0%)". */
+static void print_time(const OrrResult *result, const char *label, OrrTime before_ns,
+                       OrrTime after_ns, FILE *out)
+{
+    fprintf(out, "%-13s ", label);
+    if (result->replay->baseline == result->replay)
+        fputs(orr_duration(after_ns).text, out);
+    else
+        fprintf(out, "%s -> %s (%s)", orr_duration(before_ns).text, orr_duration(after_ns).text,
+                orr_change(before_ns, after_ns).text);
+}
+
+static void print_headline(const OrrResult *result, const OrrOverview *overview, FILE *out)
+{
+    static const char *const verdicts[] = {
+        [ORR_BOUND_UNKNOWN] = "",
+        [ORR_BOUND_HOST] = ", bound by the host",
+        [ORR_BOUND_DEVICE] = ", bound by the device",
+    };
+    const OrrRunRow *run = &result->run;
+    bool marked = result->replay->steps->marked;
+    if (marked) {
+        print_time(result, "Step", run->recorded_period_ns, run->period_ns, out);
+        fprintf(out, ", the median of %s%s\n", orr_count(result->steps->len).text,
+                verdicts[overview->bound]);
+    }
+    OrrLoad load = overview->load;
+    print_time(result, "Device span", overview->load_before.span_ns, load.span_ns, out);
+    fprintf(out, "%s\n", marked ? "" : verdicts[overview->bound]);
+    fprintf(out, "%-13s %s (%s), idle %s%s\n", "Busy", orr_duration(load.busy_ns).text,
+            orr_share(load.busy_ns, load.span_ns).text,
+            orr_duration(load.span_ns - load.busy_ns).text,
+            overview->devices > 1 ? ", the mean of the devices" : "");
+
+    fprintf(out, "%-13s", "Critical path");
+    for (guint i = 0; i < overview->path->len; i++) {
+        const OrrTotal *total = &g_array_index(overview->path, OrrTotal, i);
+        if (total->total_ns >= run->critical_path_ns / 100 &&
+            total->name != orr_cause_words[ORR_CAUSE_UNEXPLAINED])
+            fprintf(out, " %s %s,", total->name,
+                    orr_share(total->total_ns, run->critical_path_ns).text);
+    }
+    fprintf(out, " unexplained %s\n", orr_share(run->unexplained_ns, run->critical_path_ns).text);
+}
+
+static void print_omitted(guint count, guint most, const char *query, FILE *out)
+{
+    if (count > most)
+        fprintf(out, "  and %s more: see `orrery query RUN.db @%s`\n", orr_count(count - most).text,
+                query);
+}
+
+static void print_steps(const OrrResult *result, FILE *out)
+{
+    const OrrWorkload *workload = result->replay->workload;
+    bool changed = result->replay->baseline != result->replay;
+    bool ranks = orr_workload_count(workload, ORR_TABLE_PROCESS) > 1;
+    const char *headings[8] = {"step"};
+    size_t count = 1;
+    if (ranks)
+        headings[count++] = "rank";
+    headings[count++] = "name";
+    if (changed)
+        headings[count++] = "before_ns";
+    headings[count++] = "period_ns";
+    headings[count++] = "busy_ns";
+    headings[count++] = "bound";
+
+    OrrPrinter *table = begin_table(out, headings);
+    for (guint i = 0; i < MIN(result->steps->len, MOST_STEPS); i++) {
+        const OrrStep *step = &g_array_index(result->steps, OrrStep, i);
+        orr_printer_integer(table, step->position);
+        if (ranks)
+            orr_printer_integer(table, orr_processes(workload)[step->process].rank);
+        orr_printer_text(table, orr_workload_text(workload, step->name));
+        if (changed)
+            orr_printer_integer(table, step->recorded_period_ns);
+        orr_printer_integer(table, step->period_ns);
+        orr_printer_integer(table, step->device_busy_ns);
+        orr_printer_text(table, step->bound ? orr_bound_words[step->bound] : NULL);
+    }
+    orr_printer_close(table);
+    print_omitted(result->steps->len, MOST_STEPS, "steps", out);
+}
+
+static void print_kernels(const GArray *kernels, FILE *out)
+{
+    double all_ns = 0;
+    for (guint i = 0; i < kernels->len; i++)
+        all_ns += (double)g_array_index(kernels, OrrTotal, i).total_ns;
+    OrrPrinter *table =
+        begin_table(out, (const char *[]){"kernel", "count", "total_ns", "share_percent", NULL});
+    for (guint i = 0; i < MIN(kernels->len, MOST_KERNELS); i++) {
+        const OrrTotal *total = &g_array_index(kernels, OrrTotal, i);
+        orr_printer_text(table, total->name);
+        orr_printer_integer(table, total->count);
+        orr_printer_integer(table, total->total_ns);
+        orr_printer_real(table, 100 * (double)total->total_ns / MAX(all_ns, 1));
+    }
+    orr_printer_close(table);
+    print_omitted(kernels->len, MOST_KERNELS, "kernels", out);
+}
+
+static void print_transfers(const GArray *transfers, FILE *out)
+{
+    g_autoptr(OrrPrinter) table =
+        begin_table(out, (const char *[]){"transfer", "count", "total_ns", "bytes", NULL});
+    for (guint i = 0; i < transfers->len; i++) {
+        const OrrTotal *total = &g_array_index(transfers, OrrTotal, i);
+        orr_printer_text(table, total->name);
+        orr_printer_integer(table, total->count);
+        orr_printer_integer(table, total->total_ns);
+        orr_printer_integer(table, total->bytes);
+    }
+}
+
+static void print_ranks(const OrrOverview *overview, FILE *out)
+{
+    OrrPrinter *table =
+        begin_table(out, (const char *[]){"rank", "collective_transfer_ns", "waits_for_peers_ns",
+                                          "holds_peers_up_ns", NULL});
+    for (guint i = 0; i < MIN(overview->ranks->len, MOST_RANKS); i++) {
+        const OrrRankTotal *total = &g_array_index(overview->ranks, OrrRankTotal, i);
+        orr_printer_integer(table, total->rank);
+        orr_printer_integer(table, total->transfer_ns);
+        orr_printer_integer(table, total->peer_wait_ns);
+        orr_printer_integer(table, total->held_up_ns);
+    }
+    orr_printer_close(table);
+    print_omitted(overview->ranks->len, MOST_RANKS, "stragglers", out);
+    if (overview->straggler != ORR_NULL32)
+        fprintf(out, "  The straggler is rank %d.\n", overview->straggler);
+}
+
+/* Each was explained on stderr when it was found. */
+static void print_diagnostics(const OrrResult *result, FILE *out)
+{
+    const OrrWorkload *workload = result->replay->workload;
+    g_autoptr(GString) line = g_string_new("");
+    g_autofree bool *listed = g_new0(bool, orr_names_count(workload->names) + 1);
+    for (OrrId id = 1; id <= orr_result_diagnostic_count(result); id++) {
+        OrrName kind = orr_result_diagnostic(result, id)->kind;
+        if (!listed[kind])
+            g_string_append_printf(line, "%s%s", line->len ? ", " : "",
+                                   orr_workload_text(workload, kind));
+        listed[kind] = true;
+    }
+    g_autofree char *printable = orr_text_printable(line->str);
+    if (line->len)
+        fprintf(out, "\n%-13s %s\n", "Diagnostics", printable);
+}
+
+void orr_summary_print(const OrrResult *result, FILE *out)
+{
+    g_autoptr(OrrOverview) overview = orr_overview_new(result);
+    print_source(result, overview, out);
+    if (overview->commands)
+        print_headline(result, overview, out);
+    if (result->replay->steps->marked)
+        print_steps(result, out);
+    if (overview->kernels->len)
+        print_kernels(overview->kernels, out);
+    if (overview->transfers->len)
+        print_transfers(overview->transfers, out);
+    if (overview->ranks->len)
+        print_ranks(overview, out);
+    orr_memory_summary_print(result->memory, out);
+    print_diagnostics(result, out);
+    for (guint i = 0; i < overview->warnings->len; i++)
+        fprintf(out, "%sWarning: %s\n", i ? "" : "\n", (char *)overview->warnings->pdata[i]);
+}

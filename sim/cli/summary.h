@@ -1,0 +1,9 @@
+/* What `orrery replay` prints. */
+#pragma once
+
+#include "sim/replay/result.h"
+
+#include <stdio.h>
+
+void orr_summary_print(const OrrResult *result, FILE *out);
+void orr_summary_write_json(const OrrResult *result, const char *digest, FILE *out);

@@ -1,0 +1,26 @@
+/* The time that some scopes cover, and the calls made during it. Scopes select by interval,
+ * because real ones do not always nest and because a thread may hand its work to another. */
+#pragma once
+
+#include "sim/replay/network.h"
+
+typedef enum {
+    ORR_REACH_TEAM,    /* a scope covers its thread and those that it takes turns with */
+    ORR_REACH_PROCESS, /* every thread of its process */
+} OrrReach;
+
+typedef struct {
+    const OrrNetwork *network;
+    OrrReach reach;
+    GArray *scopes;   /* OrrId: the chosen ones that start inside no other, in order of start */
+    GPtrArray *spans; /* by team or process: NULL, or a GArray of their OrrSpan */
+    OrrId *owners;    /* by call: which of `scopes` covers it, counting from 1; 0 if none does */
+} OrrCover;
+
+/* `chosen` is indexed by scope. */
+OrrCover *orr_cover_new(const OrrNetwork *network, const bool *chosen, OrrReach reach);
+void orr_cover_free(OrrCover *cover);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrCover, orr_cover_free)
+
+/* NULL if it does not reach the thread. */
+const GArray *orr_cover_spans(const OrrCover *cover, OrrId thread);

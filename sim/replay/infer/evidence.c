@@ -1,0 +1,110 @@
+/* The questions that rules ask of a recording, and the one way in which they add an edge. */
+#include "sim/replay/infer/rules.h"
+
+/* Of the commands that end in a window, only the last few are considered. */
+#define MOST_SUSPECTS 32
+
+OrrTime orr_infer_time(const OrrInference *inference, OrrPoint point)
+{
+    OrrId id = orr_point_id(point);
+    switch (orr_point_kind(point)) {
+    case ORR_POINT_MEETING:
+        return inference->meetings_ns[id];
+    case ORR_POINT_CALL_START:
+        return orr_infer_call_span(inference, id).start_ns;
+    case ORR_POINT_CALL_END:
+        return orr_infer_call_span(inference, id).end_ns;
+    case ORR_POINT_COMMAND_START:
+        return orr_infer_command_span(inference, id).start_ns;
+    case ORR_POINT_COMMAND_END:
+        return orr_infer_command_span(inference, id).end_ns;
+    default:
+        return 0;
+    }
+}
+
+/* Edges from the host to the device and down a stream cannot close a cycle by themselves. */
+static bool is_one_way(const OrrInference *inference, OrrPoint from, OrrPoint to)
+{
+    if (orr_point_kind(to) != ORR_POINT_COMMAND_START)
+        return false;
+    OrrId a = orr_point_id(from);
+    OrrId b = orr_point_id(to);
+    return orr_point_kind(from) < ORR_POINT_COMMAND_START ||
+           (a < b && orr_infer_stream_of(inference, a) == orr_infer_stream_of(inference, b));
+}
+
+bool orr_infer_edge(OrrInference *inference, OrrPoint from, OrrPoint to, OrrCause cause,
+                    bool inferred)
+{
+    OrrTime slack_ns = orr_infer_time(inference, to) - orr_infer_time(inference, from);
+    if (slack_ns < 0 || (slack_ns == 0 && inference->strict && !is_one_way(inference, from, to)))
+        return false;
+    guint looked_at = 0;
+    ORR_EACH_EDGE (edge, inference->network, *orr_network_causes(inference->network, to)) {
+        if (edge->from == from)
+            return true;
+        if (++looked_at == MOST_SUSPECTS)
+            break;
+    }
+    orr_network_add_edge(
+        inference->network,
+        (OrrEdge){.from = from, .to = to, .cause = (uint8_t)cause, .inferred = inferred});
+    return true;
+}
+
+bool orr_infer_after(OrrInference *inference, OrrId command, OrrPoint to, OrrCause cause,
+                     bool inferred)
+{
+    return command && (orr_infer_edge(inference, orr_point(ORR_POINT_COMMAND_END, command), to,
+                                      cause, inferred) ||
+                       orr_infer_edge(inference, orr_point(ORR_POINT_COMMAND_START, command), to,
+                                      cause, inferred));
+}
+
+bool orr_infer_done_by(const OrrInference *inference, OrrId command, OrrTime at_ns)
+{
+    OrrSpan span = orr_infer_command_span(inference, command);
+    return span.start_ns <= at_ns && span.end_ns - ORR_CLOCK_TOLERANCE_NS <= at_ns;
+}
+
+OrrStreamState *orr_infer_stream(OrrInference *inference, OrrId stream, OrrId call)
+{
+    const OrrNetwork *network = inference->network;
+    OrrStreamState *state = &inference->streams[stream];
+    for (OrrId next = state->tail ? orr_network_command(network, state->tail)->next
+                                  : g_array_index(network->first_commands, OrrId, stream);
+         next && inference->issues[next] <= call; next = orr_network_command(network, next)->next) {
+        state->tail = next;
+        state->syncs = 0;
+        if (orr_infer_command_span(inference, next).end_ns >=
+            orr_infer_command_span(inference, state->latest).end_ns)
+            state->latest = next;
+    }
+    return state;
+}
+
+OrrId orr_infer_last_to_end(const OrrInference *inference, OrrSuspect suspect)
+{
+    const OrrSortKey *ends = inference->ends;
+    size_t low = 0;
+    for (size_t high = inference->network->commands->len - 1; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (ends[middle].major < suspect.process ||
+            (ends[middle].major == suspect.process && ends[middle].minor <= suspect.window.end_ns))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (size_t looked_at = 0; looked_at < MOST_SUSPECTS && looked_at < low; looked_at++) {
+        const OrrSortKey *key = &ends[low - 1 - looked_at];
+        if (key->major != suspect.process || key->minor < suspect.window.start_ns)
+            break;
+        OrrId next = orr_network_command(inference->network, key->id)->next;
+        if (inference->issues[key->id] <= suspect.issued_by &&
+            orr_infer_stream_of(inference, key->id) != suspect.not_stream &&
+            !(suspect.drains && next && inference->issues[next] <= suspect.issued_by))
+            return key->id;
+    }
+    return 0;
+}

@@ -1,0 +1,237 @@
+/* Gives each edge its lag and each call its cost, so that the unchanged network reproduces the
+ * recording. The cause that bound keeps the lag that was measured; the others take their kind's
+ * typical lag, or their slack if that is less. What a bound lag has beyond the typical one is
+ * unexplained. */
+#include "sim/replay/infer/rules.h"
+
+/* A kind's typical lag is the median of those measured, leaving out any too long to be of that
+ * kind at all; `assumed_ns` stands in where none was measured. */
+static const struct {
+    OrrTime assumed_ns;
+    OrrTime longest_ns;
+} kinds[ORR_CAUSE_COUNT] = {
+    [ORR_CAUSE_LAUNCH] = {3000, 50000},      [ORR_CAUSE_STREAM_ORDER] = {1000, 15000},
+    [ORR_CAUSE_STREAM_WAIT] = {2500, 25000}, [ORR_CAUSE_SYNC] = {4000, 100000},
+    [ORR_CAUSE_QUEUE_FULL] = {4000, 50000},  [ORR_CAUSE_HANDOFF] = {50000, 500000},
+    [ORR_CAUSE_POLL] = {10000, 5000000},
+};
+
+#define ASSUMED_CALL_NS 5000
+#define GRAPH_LAUNCH_EXTRA_NS 2500 /* over a kernel's launch */
+#define LONGEST_ASSUMED_GRAPH_GAP_NS 1000
+
+/* Lags of one cause differ with these. */
+enum {
+    FROM_START = 1,
+    OF_TRANSFER = 2,
+    IN_SEGMENT = 4,
+    VARIANTS = 8
+};
+
+typedef struct {
+    OrrInference *inference;
+    OrrNetwork *network;
+    OrrTime typical_ns[ORR_CAUSE_COUNT][VARIANTS]; /* ORR_NULL where none was measured */
+    OrrTime *call_costs_ns;                        /* by name: when not held up; 0 if unknown */
+} Fit;
+
+static bool is_transfer(const Fit *fit, OrrPoint point)
+{
+    if (orr_point_kind(point) < ORR_POINT_COMMAND_START)
+        return false;
+    OrrCommandKind kind = orr_commands(fit->network->workload)[orr_point_id(point)].kind;
+    return kind >= ORR_COMMAND_UPLOAD && kind <= ORR_COMMAND_FILL;
+}
+
+static unsigned variant_of(const Fit *fit, const OrrEdge *edge)
+{
+    unsigned variant = 0;
+    if (edge->cause == ORR_CAUSE_LAUNCH && orr_point_kind(edge->from) == ORR_POINT_CALL_START)
+        variant |= FROM_START;
+    if (is_transfer(fit, edge->from) || is_transfer(fit, edge->to))
+        variant |= OF_TRANSFER;
+    if (orr_point_kind(edge->to) == ORR_POINT_COMMAND_START) {
+        OrrId segment = orr_network_command(fit->network, orr_point_id(edge->to))->segment;
+        if (segment &&
+            (orr_point_kind(edge->from) < ORR_POINT_COMMAND_START ||
+             orr_network_command(fit->network, orr_point_id(edge->from))->segment == segment))
+            variant |= IN_SEGMENT;
+    }
+    return variant;
+}
+
+static OrrTime slack_ns(const Fit *fit, const OrrEdge *edge)
+{
+    return orr_infer_time(fit->inference, edge->to) - orr_infer_time(fit->inference, edge->from);
+}
+
+/* The edge to a point whose cause came last; NULL if a call's own start came later still. */
+static const OrrEdge *latest_edge(const Fit *fit, OrrPoint point)
+{
+    const OrrEdge *latest = NULL;
+    OrrTime latest_ns = -1;
+    if (orr_point_kind(point) == ORR_POINT_CALL_END)
+        latest_ns = orr_infer_call_span(fit->inference, orr_point_id(point)).start_ns;
+    ORR_EACH_EDGE (edge, fit->network, *orr_network_causes(fit->network, point)) {
+        OrrTime at_ns = orr_infer_time(fit->inference, edge->from);
+        if (at_ns > latest_ns) {
+            latest = edge;
+            latest_ns = at_ns;
+        }
+    }
+    return latest;
+}
+
+static void add_sample(GArray **samples, OrrTime ns)
+{
+    if (!*samples)
+        *samples = g_array_new(FALSE, FALSE, sizeof(OrrTime));
+    g_array_append_val(*samples, ns);
+}
+
+/* Frees the samples. */
+static OrrTime median_of(GArray *samples, OrrTime otherwise_ns)
+{
+    g_autoptr(GArray) owned = samples;
+    return owned ? orr_median(owned) : otherwise_ns;
+}
+
+static void sample_lag(const Fit *fit, const OrrEdge *edge, GArray *samples[][VARIANTS])
+{
+    if (edge && orr_point_kind(edge->from) != ORR_POINT_COMMAND_START &&
+        slack_ns(fit, edge) <= kinds[edge->cause].longest_ns)
+        add_sample(&samples[edge->cause][variant_of(fit, edge)], slack_ns(fit, edge));
+}
+
+static void measure(Fit *fit)
+{
+    OrrNetwork *network = fit->network;
+    size_t name_count = orr_names_count(network->workload->names) + 1;
+    GArray *lags[ORR_CAUSE_COUNT][VARIANTS] = {0};
+    GArray *launches[2] = {0}; /* of kernels, and of graphs */
+    g_autofree GArray **costs = g_new0(GArray *, name_count);
+
+    for (OrrId id = 1; id < network->commands->len; id++)
+        sample_lag(fit, latest_edge(fit, orr_point(ORR_POINT_COMMAND_START, id)), lags);
+    for (OrrId id = 1; id < network->calls->len; id++) {
+        const OrrNetCall *call = orr_network_call(network, id);
+        const OrrEdge *edge = latest_edge(fit, orr_point(ORR_POINT_CALL_END, id));
+        sample_lag(fit, edge, lags);
+        if (edge || call->passive || call->kind == ORR_CALL_IDLE)
+            continue;
+        add_sample(&costs[orr_network_call_item(network, id)->name], orr_span_ns(call->recorded));
+        if (call->kind == ORR_CALL_LAUNCH || call->kind == ORR_CALL_GRAPH_LAUNCH)
+            add_sample(&launches[call->kind == ORR_CALL_GRAPH_LAUNCH], orr_span_ns(call->recorded));
+    }
+
+    for (OrrCause cause = 0; cause < ORR_CAUSE_COUNT; cause++)
+        for (unsigned variant = 0; variant < VARIANTS; variant++)
+            fit->typical_ns[cause][variant] = median_of(lags[cause][variant], ORR_NULL);
+    fit->call_costs_ns = g_new(OrrTime, name_count);
+    for (size_t name = 0; name < name_count; name++)
+        fit->call_costs_ns[name] = median_of(costs[name], 0);
+    network->usual.launch_call_ns = median_of(launches[0], ASSUMED_CALL_NS);
+    network->usual.graph_launch_call_ns = median_of(
+        launches[1], network->usual.launch_call_ns +
+                         (network->workload->source.simulated ? 0 : GRAPH_LAUNCH_EXTRA_NS));
+}
+
+/* A variant that was never measured takes after the nearest plainer one that was. */
+static OrrTime typical_ns(const Fit *fit, OrrCause cause, unsigned variant)
+{
+    const unsigned plainer[] = {variant, variant & ~(unsigned)OF_TRANSFER,
+                                variant & ~(unsigned)IN_SEGMENT, variant & FROM_START};
+    for (size_t i = 0; i < G_N_ELEMENTS(plainer); i++)
+        if (fit->typical_ns[cause][plainer[i]] != ORR_NULL)
+            return fit->typical_ns[cause][plainer[i]];
+    if (variant & FROM_START)
+        return fit->network->usual.launch_call_ns + typical_ns(fit, cause, 0);
+    return fit->network->workload->source.simulated ? 0 : kinds[cause].assumed_ns;
+}
+
+/* The lag that the edge would have if it bound and nothing else were going on. */
+static OrrTime expected_ns(const Fit *fit, const OrrEdge *edge)
+{
+    if (fit->network->workload->source.simulated)
+        return edge->lag_ns; /* as stated */
+    if (orr_point_kind(edge->from) == ORR_POINT_COMMAND_START)
+        return slack_ns(fit, edge);
+    return typical_ns(fit, edge->cause, variant_of(fit, edge));
+}
+
+/* Work that starts while its launch is still running was waiting for that call's own work. */
+static bool is_within_launch(const Fit *fit, const OrrEdge *edge)
+{
+    OrrId call = orr_point_id(edge->from);
+    return edge->cause == ORR_CAUSE_LAUNCH && orr_point_kind(edge->from) == ORR_POINT_CALL_START &&
+           !orr_network_call_syncs(fit->network, call);
+}
+
+/* Fits the edges to a point. The one with the least slack beyond its expected lag bound, if that
+ * is less than `rival_excess_ns`. Returns whether one did. */
+static bool fit_point(const Fit *fit, OrrPoint point, OrrTime rival_excess_ns)
+{
+    OrrEdge *bound = NULL;
+    OrrTime least_ns = rival_excess_ns;
+    ORR_EACH_EDGE (edge, fit->network, *orr_network_causes(fit->network, point)) {
+        OrrTime slack = slack_ns(fit, edge);
+        OrrTime expected = expected_ns(fit, edge);
+        edge->lag_ns = MIN(expected, slack);
+        if (slack - expected < least_ns) {
+            bound = edge;
+            least_ns = slack - expected;
+        }
+    }
+    if (!bound)
+        return false;
+    bound->lag_ns = slack_ns(fit, bound);
+    bound->unexplained_ns = is_within_launch(fit, bound) ? 0 : MAX(0, least_ns);
+    return true;
+}
+
+static void fit_call(const Fit *fit, OrrId id)
+{
+    OrrNetwork *network = fit->network;
+    OrrNetCall *call = orr_network_call(network, id);
+    OrrTime recorded_ns = orr_span_ns(call->recorded);
+    call->lead_ns =
+        call->recorded.start_ns - orr_network_call(network, call->previous)->recorded.end_ns;
+
+    OrrTime usual_ns = fit->call_costs_ns[orr_network_call_item(network, id)->name];
+    if (call->kind == ORR_CALL_IDLE || network->workload->source.simulated)
+        usual_ns = 0;
+    else if (usual_ns == 0)
+        usual_ns = network->usual.launch_call_ns;
+    /* A simulator has no jitter: there a call was held up only by a cause that explains it all. */
+    OrrTime excess_ns = network->workload->source.simulated ? 1 : recorded_ns - usual_ns;
+    bool held_up = fit_point(fit, orr_point(ORR_POINT_CALL_END, id), excess_ns);
+    call->own_ns = held_up ? MIN(usual_ns, recorded_ns) : recorded_ns;
+}
+
+void orr_infer_fit(OrrInference *inference)
+{
+    OrrNetwork *network = inference->network;
+    Fit fit = {.inference = inference, .network = network};
+    measure(&fit);
+
+    for (OrrId id = 1; id < network->calls->len; id++)
+        if (!orr_network_call(network, id)->passive)
+            fit_call(&fit, id);
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        const OrrNetCommand *command = orr_network_command(network, id);
+        OrrPoint start = orr_point(ORR_POINT_COMMAND_START, id);
+        if (!command->start_causes)
+            orr_infer_edge(inference, orr_point(ORR_POINT_ORIGIN, 0), start, ORR_CAUSE_ANCHOR,
+                           true);
+        fit_point(&fit, start, INT64_MAX);
+        if (command->end_causes)
+            orr_network_edge(network, command->end_causes)->lag_ns = command->duration_ns;
+    }
+
+    network->usual.launch_lag_ns = typical_ns(&fit, ORR_CAUSE_LAUNCH, 0);
+    network->usual.graph_gap_ns = fit.typical_ns[ORR_CAUSE_STREAM_ORDER][IN_SEGMENT];
+    if (network->usual.graph_gap_ns == ORR_NULL)
+        network->usual.graph_gap_ns =
+            MIN(typical_ns(&fit, ORR_CAUSE_STREAM_ORDER, 0) / 2, LONGEST_ASSUMED_GRAPH_GAP_NS);
+    g_free(fit.call_costs_ns);
+}

@@ -1,0 +1,155 @@
+/* Runs the rules in order. */
+#include "sim/replay/infer/infer.h"
+
+#include "sim/replay/infer/rules.h"
+
+#include <string.h>
+
+static void (*const rules_by_call[])(OrrInference *inference, OrrId call) = {
+    [ORR_CALL_OTHER] = orr_infer_unannounced_sync,
+    [ORR_CALL_LAUNCH] = orr_infer_unannounced_sync,
+    [ORR_CALL_GRAPH_LAUNCH] = orr_infer_unannounced_sync,
+    [ORR_CALL_COPY] = orr_infer_blocking_copy,
+    [ORR_CALL_COPY_ASYNC] = orr_infer_blocking_copy,
+    [ORR_CALL_FILL] = orr_infer_unannounced_sync,
+    [ORR_CALL_EVENT_RECORD] = orr_infer_event_record,
+    [ORR_CALL_STREAM_WAIT] = orr_infer_stream_wait,
+    [ORR_CALL_EVENT_SYNC] = orr_infer_event_sync,
+    [ORR_CALL_STREAM_SYNC] = orr_infer_stream_sync,
+    [ORR_CALL_DEVICE_SYNC] = orr_infer_device_sync,
+    [ORR_CALL_QUERY] = orr_infer_polling,
+    [ORR_CALL_ALLOC] = orr_infer_unannounced_sync,
+    [ORR_CALL_FREE] = orr_infer_device_sync,
+    [ORR_CALL_IDLE] = NULL,
+};
+
+static void note_launch(OrrTeamState *team, OrrId stream)
+{
+    size_t place = 0;
+    while (place + 1 < ORR_RECENT_STREAMS && team->recent[place] != stream)
+        place++;
+    memmove(team->recent + 1, team->recent, place * sizeof *team->recent);
+    team->recent[0] = stream;
+    team->fresh_records = 0;
+}
+
+static void sweep_calls(OrrInference *inference)
+{
+    const OrrNetwork *network = inference->network;
+    for (OrrId id = 1; id <= orr_workload_count(inference->workload, ORR_TABLE_CALL); id++) {
+        if (orr_network_call(network, id)->passive)
+            continue;
+        OrrId first = inference->launched[id];
+        if (first) {
+            orr_infer_legacy_order(inference, first);
+            note_launch(orr_infer_team(inference, id), orr_infer_stream_of(inference, first));
+        }
+        /* The queries of a thread that launches nothing are a watchdog's. */
+        OrrCallKind kind = orr_network_call(network, id)->kind;
+        bool launches =
+            orr_network_thread(network, orr_calls(inference->workload)[id].thread)->launches;
+        if (rules_by_call[kind] && (kind != ORR_CALL_QUERY || (launches && !first)))
+            rules_by_call[kind](inference, id);
+    }
+}
+
+static void apply_rules(OrrInference *inference)
+{
+    orr_infer_launches_and_order(inference);
+    orr_infer_handoffs(inference);
+    inference->events = orr_event_book_new(inference);
+    sweep_calls(inference);
+    orr_infer_blocking_launches(inference);
+    orr_infer_late_starts(inference);
+    orr_infer_launch_queue(inference);
+}
+
+static bool is_simulated_point(const OrrNetwork *network, OrrPoint point)
+{
+    OrrId id = orr_point_id(point);
+    switch (orr_point_kind(point)) {
+    case ORR_POINT_CALL_START:
+    case ORR_POINT_CALL_END:
+        return id && id < network->calls->len && !orr_network_call(network, id)->passive;
+    case ORR_POINT_COMMAND_START:
+    case ORR_POINT_COMMAND_END:
+        return id && id < network->commands->len;
+    default:
+        return false;
+    }
+}
+
+/* A simulator's run needs no rules. It may come from a file, so it is still checked. */
+static void take_stated(OrrInference *inference)
+{
+    OrrNetwork *network = inference->network;
+    int64_t refused = 0;
+    for (OrrId id = 1; id <= orr_workload_count(inference->workload, ORR_TABLE_STATED_DEPENDENCY);
+         id++) {
+        const OrrDependency *stated = &orr_stated_dependencies(inference->workload)[id];
+        OrrPointKind target = orr_point_kind(stated->to);
+        guint index = network->edges->len;
+        if ((target != ORR_POINT_CALL_END && target != ORR_POINT_COMMAND_START) ||
+            stated->cause == ORR_CAUSE_NONE || !is_simulated_point(network, stated->from) ||
+            !is_simulated_point(network, stated->to) ||
+            !orr_infer_edge(inference, stated->from, stated->to, stated->cause, false))
+            refused++;
+        else if (index < network->edges->len)
+            orr_network_edge(network, index)->lag_ns = CLAMP(stated->lag_ns, 0, ORR_MAX_TIME);
+    }
+    orr_network_diagnose(network, "broken_dependency", refused,
+                         "a stated dependency does not hold in the run, and is left out");
+}
+
+static OrrNetwork *build(const OrrWorkload *workload, bool strict)
+{
+    OrrNetwork *network = orr_network_new(workload);
+    g_autofree OrrTime *device_shifts_ns = g_new0(OrrTime, workload->tables[ORR_TABLE_DEVICE]->len);
+    g_autofree OrrId *issues = g_new0(OrrId, network->commands->len);
+    g_autofree OrrId *launched = g_new0(OrrId, network->calls->len);
+    g_autofree OrrId *next_launched = g_new0(OrrId, network->commands->len);
+    g_autofree OrrSortKey *ends = g_new(OrrSortKey, network->commands->len);
+    g_autofree OrrStreamState *streams = g_new0(OrrStreamState, network->first_commands->len);
+    g_autofree OrrTeamState *teams = g_new0(OrrTeamState, network->threads->len);
+    OrrInference inference = {.workload = workload,
+                              .network = network,
+                              .strict = strict,
+                              .device_shifts_ns = device_shifts_ns,
+                              .issues = issues,
+                              .launched = launched,
+                              .next_launched = next_launched,
+                              .ends = ends,
+                              .streams = streams,
+                              .teams = teams};
+
+    g_autofree OrrTime *bases_ns = orr_workload_bases_ns(workload);
+    memcpy(network->host_shifts_ns->data, bases_ns, network->host_shifts_ns->len * sizeof(OrrTime));
+    orr_infer_match_collectives(&inference);
+    orr_infer_lay_out(&inference);
+    orr_infer_meetings(&inference);
+    if (workload->source.simulated)
+        take_stated(&inference);
+    else
+        apply_rules(&inference);
+    orr_infer_fit(&inference);
+
+    orr_event_book_free(inference.events);
+    g_free(inference.meetings_ns);
+    return network;
+}
+
+OrrNetwork *orr_infer(const OrrWorkload *workload, OrrTimeline **out_timeline)
+{
+    OrrNetwork *network = build(workload, false);
+    *out_timeline = orr_simulate(network);
+    if (*out_timeline)
+        return network;
+
+    orr_network_free(network);
+    network = build(workload, true);
+    orr_network_diagnose(network, "simultaneous", 1,
+                         "events at one instant seem to wait for each other, so waits that took "
+                         "no time are left out");
+    *out_timeline = orr_simulate(network);
+    return network;
+}

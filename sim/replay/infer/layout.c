@@ -1,0 +1,203 @@
+/* Lays a recording out for the rules: one clock, each thread's calls and each stream's commands in
+ * order, and the indexes that evidence.c searches. */
+#include "sim/replay/infer/rules.h"
+
+#include "model/base/text.h"
+
+static OrrTime *host_shift(const OrrInference *inference, OrrId process)
+{
+    return &g_array_index(inference->network->host_shifts_ns, OrrTime, process);
+}
+
+static OrrId device_of(const OrrWorkload *workload, const OrrCommand *command)
+{
+    return orr_streams(workload)[command->stream].device;
+}
+
+/* A device whose work starts before its launch has a clock that is behind. It is put forward as
+ * far as that shows, but never so far that a blocking download would return before its end. */
+static void correct_device_clocks(OrrInference *inference)
+{
+    const OrrWorkload *workload = inference->workload;
+    OrrId device_count = orr_workload_count(workload, ORR_TABLE_DEVICE);
+    g_autofree OrrTime *behind_ns = g_new0(OrrTime, device_count + 1);
+    g_autofree OrrTime *room_ns = g_new(OrrTime, device_count + 1);
+    for (OrrId id = 0; id <= device_count; id++)
+        room_ns[id] = ORR_MAX_TIME;
+
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
+        const OrrCommand *command = &orr_commands(workload)[id];
+        if (!command->call || command->recorded.start_ns == ORR_NULL)
+            continue;
+        OrrSpan call = orr_calls(workload)[command->call].recorded;
+        OrrId device = device_of(workload, command);
+        behind_ns[device] = MAX(behind_ns[device], call.start_ns - command->recorded.start_ns);
+        if (command->kind == ORR_COMMAND_DOWNLOAD &&
+            command->host_memory == ORR_HOST_MEMORY_PAGEABLE)
+            room_ns[device] = MIN(room_ns[device], MAX(0, call.end_ns - command->recorded.end_ns));
+    }
+    for (OrrId id = 1; id <= device_count; id++) {
+        OrrTime by_ns = MIN(behind_ns[id], room_ns[id]);
+        inference->device_shifts_ns[id] =
+            orr_time_add(*host_shift(inference, orr_devices(workload)[id].process), by_ns);
+        if (by_ns > 0)
+            orr_network_diagnose(inference->network, "device_clock", 1,
+                                 "the clock of device %d is put forward by %s",
+                                 orr_devices(workload)[id].ordinal, orr_duration(by_ns).text);
+    }
+}
+
+static void note_start(OrrTime *origin_ns, OrrTime recorded_ns, OrrTime shift_ns)
+{
+    if (recorded_ns != ORR_NULL)
+        *origin_ns = MIN(*origin_ns, orr_time_add(recorded_ns, shift_ns));
+}
+
+/* The run starts with the first thing recorded. */
+static void move_origin(OrrInference *inference)
+{
+    const OrrWorkload *workload = inference->workload;
+    const OrrThread *threads = orr_threads(workload);
+    OrrTime origin_ns = ORR_MAX_TIME;
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_CALL); id++) {
+        const OrrCall *call = &orr_calls(workload)[id];
+        note_start(&origin_ns, call->recorded.start_ns,
+                   *host_shift(inference, threads[call->thread].process));
+    }
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_SCOPE); id++) {
+        const OrrScope *scope = &orr_scopes(workload)[id];
+        note_start(&origin_ns, scope->recorded.start_ns,
+                   *host_shift(inference, threads[scope->thread].process));
+    }
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
+        const OrrCommand *command = &orr_commands(workload)[id];
+        note_start(&origin_ns, command->recorded.start_ns,
+                   inference->device_shifts_ns[device_of(workload, command)]);
+    }
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_MEMORY); id++) {
+        const OrrMemoryEvent *event = &orr_memory_events(workload)[id];
+        note_start(&origin_ns, event->recorded_ns,
+                   *host_shift(inference, orr_devices(workload)[event->device].process));
+    }
+
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_PROCESS); id++)
+        *host_shift(inference, id) = orr_time_add(*host_shift(inference, id), -origin_ns);
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_DEVICE); id++)
+        inference->device_shifts_ns[id] = orr_time_add(inference->device_shifts_ns[id], -origin_ns);
+}
+
+static void chain_calls(OrrNetwork *network)
+{
+    g_autofree OrrId *last = g_new0(OrrId, network->threads->len);
+    for (OrrId id = 1; id < network->threads->len; id++)
+        orr_network_thread(network, id)->team = id;
+
+    for (OrrId id = 1; id < network->calls->len; id++) {
+        const OrrCall *item = &orr_calls(network->workload)[id];
+        OrrNetCall *call = orr_network_call(network, id);
+        OrrNetCall *previous = orr_network_call(network, last[item->thread]);
+        *call = (OrrNetCall){
+            .recorded = {orr_network_host_time(network, item->thread, item->recorded.start_ns),
+                         orr_network_host_time(network, item->thread, item->recorded.end_ns)},
+            .previous = last[item->thread],
+            .kind = item->kind};
+
+        OrrTime busy_until_ns = previous->recorded.end_ns;
+        if (call->recorded.start_ns < busy_until_ns && call->recorded.end_ns <= busy_until_ns) {
+            /* A driver call inside a runtime call: the outer one stands for both. */
+            call->passive = true;
+            if (previous->kind == ORR_CALL_OTHER)
+                previous->kind = call->kind;
+            continue;
+        }
+        call->recorded.start_ns = MAX(call->recorded.start_ns, busy_until_ns);
+        *(call->previous ? &previous->next
+                         : &orr_network_thread(network, item->thread)->first_call) = id;
+        last[item->thread] = id;
+    }
+}
+
+static void chain_commands(OrrInference *inference)
+{
+    OrrNetwork *network = inference->network;
+    g_autofree OrrId *last = g_new0(OrrId, network->first_commands->len);
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        const OrrCommand *item = &orr_commands(inference->workload)[id];
+        const OrrNetCall *call = orr_network_call(network, item->call);
+        OrrNetCommand *command = orr_network_command(network, id);
+        OrrNetCommand *previous = orr_network_command(network, last[item->stream]);
+        command->call = call->passive ? call->previous : item->call;
+        command->segment = item->segment;
+        command->host_memory = item->host_memory;
+        command->previous = last[item->stream];
+        *(command->previous ? &previous->next
+                            : &g_array_index(network->first_commands, OrrId, item->stream)) = id;
+        last[item->stream] = id;
+        if (item->call)
+            orr_network_thread(network, orr_calls(inference->workload)[item->call].thread)
+                ->launches = true;
+
+        /* Work whose times were lost takes none, at its launch. */
+        OrrTime shift_ns = inference->device_shifts_ns[device_of(inference->workload, item)];
+        OrrSpan span = {call->recorded.start_ns, call->recorded.start_ns};
+        if (item->recorded.start_ns != ORR_NULL)
+            span = (OrrSpan){orr_time_add(item->recorded.start_ns, shift_ns),
+                             orr_time_add(item->recorded.end_ns, shift_ns)};
+        span.start_ns = MAX(span.start_ns, previous->recorded.start_ns);
+        command->recorded = (OrrSpan){span.start_ns, MAX(span.start_ns, span.end_ns)};
+        command->duration_ns = orr_span_ns(command->recorded);
+    }
+}
+
+/* The last call to start by then. */
+static OrrId call_at(const OrrNetwork *network, OrrTime at_ns)
+{
+    OrrId low = 0;
+    for (OrrId high = network->calls->len; low + 1 < high;) {
+        OrrId middle = low + (high - low) / 2;
+        if (orr_network_call(network, middle)->recorded.start_ns <= at_ns)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Work with no launch was queued before the recording began if launched work follows it, and
+ * otherwise is only known to be there once it starts. */
+static void find_issues(OrrInference *inference)
+{
+    const OrrNetwork *network = inference->network;
+    g_autofree bool *launched_on = g_new0(bool, network->first_commands->len);
+    for (OrrId id = network->commands->len - 1; id > 0; id--) {
+        const OrrNetCommand *command = orr_network_command(network, id);
+        bool *followed = &launched_on[orr_infer_stream_of(inference, id)];
+        inference->issues[id] = command->call;
+        if (command->call) {
+            *followed = true;
+            inference->next_launched[id] = inference->launched[command->call];
+            inference->launched[command->call] = id;
+        } else if (!*followed) {
+            inference->issues[id] = call_at(network, command->recorded.start_ns);
+        }
+    }
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        const OrrNetCommand *command = orr_network_command(network, id);
+        inference->issues[id] = MAX(inference->issues[id], inference->issues[command->previous]);
+        inference->ends[id - 1] = (OrrSortKey){
+            orr_stream_process(inference->workload, orr_infer_stream_of(inference, id)),
+            command->recorded.end_ns, id};
+    }
+    orr_sort_keys(inference->ends, network->commands->len - 1);
+}
+
+void orr_infer_lay_out(OrrInference *inference)
+{
+    if (!inference->workload->source.simulated) {
+        correct_device_clocks(inference);
+        move_origin(inference);
+    }
+    chain_calls(inference->network);
+    chain_commands(inference);
+    find_issues(inference);
+}

@@ -1,0 +1,144 @@
+/* What a command waits for on the device: its launch, its stream, the legacy stream, the rest of
+ * its graph, and whatever ended just before it started late. */
+#include "sim/replay/infer/rules.h"
+
+/* How far back to look for a call that precedes work which precedes its own launch. */
+#define MOST_EARLIER_CALLS 64
+
+static OrrPoint start_of(OrrId command)
+{
+    return orr_point(ORR_POINT_COMMAND_START, command);
+}
+
+static bool after_launch(OrrInference *inference, OrrId id)
+{
+    const OrrNetCommand *command = orr_network_command(inference->network, id);
+    OrrId call = command->call;
+    /* A call that outlasts its command may be waiting for it. */
+    bool outlasts = orr_infer_call_span(inference, call).end_ns >= command->recorded.end_ns;
+    for (int i = 0; call && i < MOST_EARLIER_CALLS; i++) {
+        if (((i > 0 || !outlasts) && orr_infer_edge(inference, orr_point(ORR_POINT_CALL_END, call),
+                                                    start_of(id), ORR_CAUSE_LAUNCH, i > 0)) ||
+            orr_infer_edge(inference, orr_point(ORR_POINT_CALL_START, call), start_of(id),
+                           ORR_CAUSE_LAUNCH, i > 0))
+            return true;
+        /* The clocks drift apart, so the nearest earlier call stands in for the launch. */
+        call = orr_network_call(inference->network, call)->previous;
+    }
+    return false;
+}
+
+void orr_infer_launches_and_order(OrrInference *inference)
+{
+    const OrrNetwork *network = inference->network;
+    g_autofree OrrId *latest = g_new0(OrrId, network->first_commands->len); /* to end, so far */
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        const OrrNetCommand *command = orr_network_command(network, id);
+        const OrrNetCommand *previous = orr_network_command(network, command->previous);
+        if (command->call != previous->call)
+            after_launch(inference, id);
+
+        OrrId *longest = &latest[orr_infer_stream_of(inference, id)];
+        orr_infer_after(inference, command->previous, start_of(id), ORR_CAUSE_STREAM_ORDER, false);
+        if (*longest != command->previous)
+            orr_infer_after(inference, *longest, start_of(id), ORR_CAUSE_STREAM_ORDER, false);
+        if (command->recorded.end_ns >= orr_infer_command_span(inference, *longest).end_ns)
+            *longest = id;
+    }
+}
+
+static void after_stream(OrrInference *inference, OrrId stream, OrrId id)
+{
+    const OrrNetCommand *command = orr_network_command(inference->network, id);
+    OrrId last = orr_infer_stream(inference, stream, command->call)->latest;
+    /* What was queued before the previous command has been waited for already. */
+    if (last && inference->issues[last] < command->call &&
+        inference->issues[last] >= inference->issues[command->previous] &&
+        orr_infer_done_by(inference, last, command->recorded.start_ns))
+        orr_infer_after(inference, last, start_of(id), ORR_CAUSE_STREAM_WAIT, true);
+}
+
+void orr_infer_legacy_order(OrrInference *inference, OrrId command)
+{
+    const OrrStream *streams = orr_streams(inference->workload);
+    const OrrStream *own = &streams[orr_infer_stream_of(inference, command)];
+    if (own->kind != ORR_STREAM_LEGACY && own->kind != ORR_STREAM_BLOCKING)
+        return;
+    OrrStreamKind other = own->kind == ORR_STREAM_LEGACY ? ORR_STREAM_BLOCKING : ORR_STREAM_LEGACY;
+    for (OrrId id = 1; id <= orr_workload_count(inference->workload, ORR_TABLE_STREAM); id++)
+        if (streams[id].kind == other && streams[id].device == own->device)
+            after_stream(inference, id, command);
+}
+
+/* A graph's branches all end before anything that follows it on the stream where it began. */
+static void join_graph(OrrInference *inference, OrrId first)
+{
+    const OrrNetwork *network = inference->network;
+    OrrId call = orr_network_command(network, first)->call;
+    OrrId follower = first;
+    while (follower && orr_network_command(network, follower)->call == call)
+        follower = orr_network_command(network, follower)->next;
+
+    for (OrrId id = first; follower && id; id = inference->next_launched[id]) {
+        OrrId next = orr_network_command(network, id)->next;
+        if (orr_network_command(network, next)->call != call &&
+            orr_infer_stream_of(inference, id) != orr_infer_stream_of(inference, first))
+            orr_infer_edge(inference, orr_point(ORR_POINT_COMMAND_END, id), start_of(follower),
+                           ORR_CAUSE_STREAM_WAIT, true);
+    }
+}
+
+static OrrTime latest_known_cause_ns(const OrrInference *inference, OrrId id)
+{
+    OrrTime latest_ns = 0;
+    ORR_EACH_EDGE (edge, inference->network,
+                   orr_network_command(inference->network, id)->start_causes)
+        latest_ns = MAX(latest_ns, orr_infer_time(inference, edge->from));
+    return latest_ns;
+}
+
+/* By call: how many stream waits that the recording does not explain have been called so far. */
+static OrrId *count_open_waits(const OrrInference *inference)
+{
+    OrrId count = orr_workload_count(inference->workload, ORR_TABLE_CALL);
+    OrrId *waits = g_new0(OrrId, count + 1);
+    for (OrrId id = 1; id <= count; id++) {
+        const OrrCall *call = &orr_calls(inference->workload)[id];
+        waits[id] = waits[id - 1] + (call->kind == ORR_CALL_STREAM_WAIT && !call->event);
+    }
+    return waits;
+}
+
+/* A command that starts well after all its known causes, and promptly after work on another stream
+ * ends, waited for that work: provided that it could have, because a wait was called since its
+ * stream's previous launch, or it is a graph's node, or its launch was not recorded. */
+void orr_infer_late_starts(OrrInference *inference)
+{
+    const OrrNetwork *network = inference->network;
+    g_autofree OrrId *waits = count_open_waits(inference);
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        const OrrNetCommand *command = orr_network_command(network, id);
+        OrrId issue = inference->issues[id];
+        if (command->segment && inference->launched[command->call] == id)
+            join_graph(inference, id);
+        bool could_wait =
+            command->call
+                ? command->segment || waits[issue] > waits[inference->issues[command->previous]]
+                : command->previous != 0;
+        if (!could_wait)
+            continue;
+
+        OrrTime start_ns = command->recorded.start_ns;
+        OrrId stream = orr_infer_stream_of(inference, id);
+        OrrSuspect suspect = {
+            .process = orr_stream_process(inference->workload, stream),
+            .window = {MAX(latest_known_cause_ns(inference, id) + ORR_CLOCK_TOLERANCE_NS,
+                           start_ns - ORR_PROMPT_NS),
+                       start_ns},
+            .issued_by = command->call ? issue : UINT32_MAX,
+            .not_stream = stream};
+        if (suspect.window.start_ns <= start_ns)
+            orr_infer_after(inference, orr_infer_last_to_end(inference, suspect), start_of(id),
+                            ORR_CAUSE_STREAM_WAIT, true);
+    }
+}

@@ -1,0 +1,186 @@
+/* Calls that wait for streams: synchronizes, frees, blocking copies, and any call that is seen to.
+ */
+#include "sim/replay/infer/rules.h"
+
+/* CUDA stages a pageable upload up to this size and returns at once. */
+#define STAGED_UPLOAD_BYTES 65536
+
+/* A call with no business waiting must last this long before it is suspected of it. */
+#define SUSPICIOUS_CALL_NS 50000
+
+/* A stream that stays idle is waited for by this many device syncs. The later ones only matter if
+ * a what-if drops the earlier, and without a limit streams times syncs would be quadratic. */
+#define MOST_REPEATED_SYNCS 8
+
+static OrrPoint end_of(OrrId call)
+{
+    return orr_point(ORR_POINT_CALL_END, call);
+}
+
+/* For a wait that is certain: where the clocks have it over before `command` starts, it takes the
+ * last command that they allow. */
+static void certainly_after(OrrInference *inference, OrrId command, OrrId call, bool inferred)
+{
+    for (int i = 0; command && i < 16; i++) {
+        if (orr_infer_after(inference, command, end_of(call), ORR_CAUSE_SYNC, inferred))
+            return;
+        command = orr_network_command(inference->network, command)->previous;
+    }
+}
+
+/* The command, if any, whose end emptied its stream last while `call` was waiting. */
+static OrrId last_to_drain(const OrrInference *inference, OrrId call, OrrTime since_ns)
+{
+    OrrTime end_ns = orr_infer_call_span(inference, call).end_ns;
+    return orr_infer_last_to_end(
+        inference, (OrrSuspect){.process = orr_network_call_process(inference->network, call),
+                                .window = {since_ns, end_ns + ORR_CLOCK_TOLERANCE_NS},
+                                .issued_by = call,
+                                .drains = true});
+}
+
+/* The stream that a synchronize most likely named: the thread's current one, unless the call
+ * plainly lasted until another drained; failing that, the latest one that was idle. */
+static OrrId guess_stream(OrrInference *inference, OrrId call)
+{
+    OrrSpan span = orr_infer_call_span(inference, call);
+    const OrrId *recent = orr_infer_team(inference, call)->recent;
+    OrrId idle = 0;
+    for (size_t i = 0; !idle && i < ORR_RECENT_STREAMS && recent[i]; i++)
+        if (orr_infer_done_by(inference, orr_infer_stream(inference, recent[i], call)->latest,
+                              span.end_ns))
+            idle = recent[i];
+
+    OrrTime idle_since_ns = span.start_ns;
+    if (idle && idle == recent[0])
+        idle_since_ns =
+            ORR_PROMPT_NS +
+            MAX(span.start_ns,
+                orr_infer_command_span(inference, inference->streams[idle].latest).end_ns);
+    OrrId drained = last_to_drain(inference, call, idle_since_ns);
+    if (drained)
+        return orr_infer_stream_of(inference, drained);
+    return idle || recent[1] ? idle : recent[0];
+}
+
+/* A graph that was launched on a stream holds it until all its branches end. */
+static void after_branches(OrrInference *inference, OrrId tail, OrrId call)
+{
+    const OrrNetCommand *command = orr_network_command(inference->network, tail);
+    if (!command->segment || !command->call)
+        return;
+    OrrId last = last_to_drain(inference, call, command->recorded.end_ns);
+    if (last && orr_network_command(inference->network, last)->call == command->call)
+        orr_infer_after(inference, last, end_of(call), ORR_CAUSE_SYNC, true);
+}
+
+void orr_infer_stream_sync(OrrInference *inference, OrrId call)
+{
+    OrrId named = orr_calls(inference->workload)[call].stream;
+    OrrId stream = named ? named : guess_stream(inference, call);
+    if (!stream)
+        return;
+    OrrId latest = orr_infer_stream(inference, stream, call)->latest;
+    certainly_after(inference, latest, call, !named);
+    after_branches(inference, latest, call);
+}
+
+static bool device_is_idle(OrrInference *inference, OrrId device, OrrId call)
+{
+    for (OrrId id = 1; id <= orr_workload_count(inference->workload, ORR_TABLE_STREAM); id++)
+        if (orr_streams(inference->workload)[id].device == device &&
+            !orr_infer_done_by(inference, orr_infer_stream(inference, id, call)->latest,
+                               orr_infer_call_span(inference, call).end_ns))
+            return false;
+    return true;
+}
+
+/* Also for frees, which drain the device only if the recording agrees. */
+void orr_infer_device_sync(OrrInference *inference, OrrId call)
+{
+    const OrrWorkload *workload = inference->workload;
+    OrrId stream = guess_stream(inference, call);
+    if (!stream)
+        stream = orr_infer_team(inference, call)->recent[0];
+    OrrId device = orr_streams(workload)[stream].device;
+    bool is_free = orr_network_call(inference->network, call)->kind == ORR_CALL_FREE;
+    if (!device || (is_free && !device_is_idle(inference, device, call)))
+        return;
+
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_STREAM); id++) {
+        if (orr_streams(workload)[id].device != device)
+            continue;
+        OrrStreamState *state = orr_infer_stream(inference, id, call);
+        if (state->syncs < MOST_REPEATED_SYNCS) {
+            state->syncs++;
+            certainly_after(inference, state->latest, call, is_free);
+        }
+    }
+}
+
+static bool copy_blocks(const OrrCommand *copy, OrrCallKind call)
+{
+    bool pageable = copy->host_memory == ORR_HOST_MEMORY_PAGEABLE;
+    if (copy->kind == ORR_COMMAND_DOWNLOAD)
+        return pageable || call == ORR_CALL_COPY;
+    if (copy->kind != ORR_COMMAND_UPLOAD)
+        return false;
+    return pageable ? copy->bytes > STAGED_UPLOAD_BYTES : call == ORR_CALL_COPY;
+}
+
+/* A pageable upload returns once its last bytes are staged, which is within the transfer. */
+void orr_infer_blocking_copy(OrrInference *inference, OrrId call)
+{
+    OrrCallKind kind = orr_network_call(inference->network, call)->kind;
+    for (OrrId id = inference->launched[call]; id; id = inference->next_launched[id]) {
+        const OrrCommand *copy = &orr_commands(inference->workload)[id];
+        bool staged =
+            copy->kind == ORR_COMMAND_UPLOAD && copy->host_memory == ORR_HOST_MEMORY_PAGEABLE;
+        if (copy_blocks(copy, kind) &&
+            orr_infer_after(inference, id, end_of(call), ORR_CAUSE_SYNC, true))
+            continue;
+        /* Even a small one drains the stream first, unless it was asked to be asynchronous. */
+        OrrId ahead = orr_network_command(inference->network, id)->previous;
+        if (staged && (kind == ORR_CALL_COPY || copy_blocks(copy, kind)) &&
+            orr_infer_done_by(inference, ahead, orr_infer_call_span(inference, call).end_ns))
+            orr_infer_after(inference, ahead, end_of(call), ORR_CAUSE_SYNC, true);
+    }
+    orr_infer_unannounced_sync(inference, call);
+}
+
+/* Any call may block for the driver's own reasons: a long one that returns promptly once a stream
+ * has drained was waiting for it. */
+void orr_infer_unannounced_sync(OrrInference *inference, OrrId call)
+{
+    OrrSpan span = orr_infer_call_span(inference, call);
+    if (orr_span_ns(span) < SUSPICIOUS_CALL_NS || orr_network_call_syncs(inference->network, call))
+        return;
+    OrrId drained = last_to_drain(inference, call, span.end_ns - ORR_PROMPT_NS);
+    const OrrNetCommand *command = orr_network_command(inference->network, drained);
+    /* A slow launch outlasts a short kernel on an idle stream without waiting for it. */
+    OrrTime queued_ns =
+        MAX(0, orr_infer_command_span(inference, command->previous).end_ns - span.start_ns);
+    if (command->call != call || queued_ns + command->duration_ns > orr_span_ns(span) / 2)
+        orr_infer_after(inference, drained, end_of(call), ORR_CAUSE_SYNC, true);
+}
+
+/* With CUDA_LAUNCH_BLOCKING every launch outlasts its kernel, however long the kernel is. */
+void orr_infer_blocking_launches(OrrInference *inference)
+{
+    const OrrNetwork *network = inference->network;
+    int64_t long_kernels = 0;
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        const OrrNetCommand *command = orr_network_command(network, id);
+        const OrrNetCall *call = orr_network_call(network, command->call);
+        if (call->kind != ORR_CALL_LAUNCH)
+            continue;
+        if (!orr_infer_done_by(inference, id, call->recorded.end_ns))
+            return;
+        long_kernels += command->duration_ns > ORR_PROMPT_NS;
+    }
+    for (OrrId id = 1; long_kernels > 1 && id < network->commands->len; id++) {
+        OrrId call = orr_network_command(network, id)->call;
+        if (orr_network_call(network, call)->kind == ORR_CALL_LAUNCH)
+            orr_infer_after(inference, id, end_of(call), ORR_CAUSE_SYNC, true);
+    }
+}

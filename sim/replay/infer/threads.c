@@ -1,0 +1,261 @@
+/* Hand-offs between host threads, such as the main thread's to the autograd thread and back. No
+ * trace records them; they show as one thread's silence being filled by another's burst of work.
+ * Threads that launch nothing take no part, so a watchdog holds nothing up. */
+#include "sim/replay/infer/rules.h"
+
+#define SHORTEST_SILENCE_NS 100000
+
+/* A thread that launches under a tenth of what the busiest does, and sleeps this long outside any
+ * scope, is that thread's helper. */
+#define SHORTEST_SLEEP_NS 1000000
+
+/* Comparing every pair of threads is quadratic, so only a process's busiest few are. */
+#define MOST_THREADS 32
+
+/* A time in which no call runs, and no scope starts or ends. The first begins at 0, and the last
+ * never ends. */
+typedef struct {
+    OrrSpan span;
+    OrrId after;      /* the call before it */
+    int64_t launches; /* by the thread, so far */
+    bool in_scope;
+    OrrId idle; /* the call that stands for it, once it is known to be a wait */
+} Silence;
+
+typedef struct {
+    OrrId id;
+    GArray *marks;    /* OrrSortKey: the instants at which its scopes start (+1) and end (-1) */
+    GArray *silences; /* in order */
+    int64_t launches;
+} Thread;
+
+static Silence *silence_at(const Thread *thread, guint index)
+{
+    return &g_array_index(thread->silences, Silence, index);
+}
+
+static void find_silences(const OrrInference *inference, Thread *thread)
+{
+    const OrrNetwork *network = inference->network;
+    OrrSortKey *marks = (void *)thread->marks->data;
+    orr_sort_keys(marks, thread->marks->len);
+
+    Silence open = {0};
+    int64_t depth = 0;
+    OrrId call = orr_network_thread(network, thread->id)->first_call;
+    for (guint mark = 0; call || mark < thread->marks->len;) {
+        bool is_call = call && (mark == thread->marks->len ||
+                                orr_infer_call_span(inference, call).start_ns < marks[mark].major);
+        OrrSpan busy = is_call ? orr_infer_call_span(inference, call)
+                               : (OrrSpan){marks[mark].major, marks[mark].major};
+        open.span.end_ns = busy.start_ns;
+        if (thread->silences->len == 0 || orr_span_ns(open.span) >= SHORTEST_SILENCE_NS)
+            g_array_append_val(thread->silences, open);
+
+        open.span.start_ns = MAX(open.span.start_ns, busy.end_ns);
+        if (is_call) {
+            open.after = call;
+            open.launches += inference->launched[call] != 0;
+            call = orr_network_call(network, call)->next;
+        } else {
+            depth += marks[mark++].minor;
+            open.in_scope = depth > 0;
+        }
+    }
+    open.span.end_ns = ORR_MAX_TIME;
+    g_array_append_val(thread->silences, open);
+    thread->launches = open.launches;
+}
+
+/* The index of the silence that holds `at_ns`, or -1 if the thread is busy then. */
+static gssize find_silence(const Thread *thread, OrrTime at_ns)
+{
+    guint low = 0;
+    for (guint high = thread->silences->len; low + 1 < high;) {
+        guint middle = low + (high - low) / 2;
+        if (silence_at(thread, middle)->span.start_ns <= at_ns)
+            low = middle;
+        else
+            high = middle;
+    }
+    return at_ns <= silence_at(thread, low)->span.end_ns ? (gssize)low : -1;
+}
+
+static OrrId idle_call(OrrNetwork *network, const Thread *thread, Silence *silence)
+{
+    if (silence->idle)
+        return silence->idle;
+    OrrSpan span = silence->span;
+    if (span.end_ns == ORR_MAX_TIME)
+        span.end_ns = span.start_ns;
+    /* Earlier silences since the same call may have become calls already. */
+    OrrId after = silence->after;
+    for (OrrId next = after ? orr_network_call(network, after)->next
+                            : orr_network_thread(network, thread->id)->first_call;
+         next && orr_network_call(network, next)->kind == ORR_CALL_IDLE &&
+         orr_network_call(network, next)->recorded.end_ns <= span.start_ns;
+         next = orr_network_call(network, next)->next)
+        after = next;
+    return silence->idle = orr_network_add_call(network, thread->id, after, ORR_CALL_IDLE,
+                                                "wait for another thread", span);
+}
+
+/* `waker` falls silent, and so ends the silence of `sleeper`. */
+static void hand_off(OrrInference *inference, const Thread *waker, Silence *begins,
+                     const Thread *sleeper, Silence *ends)
+{
+    OrrId from = idle_call(inference->network, waker, begins);
+    OrrId to = idle_call(inference->network, sleeper, ends);
+    orr_infer_edge(inference, orr_point(ORR_POINT_CALL_START, from),
+                   orr_point(ORR_POINT_CALL_END, to), ORR_CAUSE_HANDOFF, true);
+}
+
+static void join_teams(OrrNetwork *network, const Thread *threads, size_t count, OrrId a, OrrId b)
+{
+    OrrId team_a = orr_network_thread(network, a)->team;
+    OrrId team_b = orr_network_thread(network, b)->team;
+    for (size_t i = 0; i < count; i++) {
+        OrrId *team = &orr_network_thread(network, threads[i].id)->team;
+        if (*team == MAX(team_a, team_b))
+            *team = MIN(team_a, team_b);
+    }
+}
+
+/* A thread that is silent when `silence` begins and when it ends, and launches in between. */
+typedef struct {
+    const Thread *thread;
+    Silence *before;
+    Silence *after;
+} Guest;
+
+static bool find_guest(const Thread *thread, const Silence *silence, Guest *guest)
+{
+    gssize before = find_silence(thread, silence->span.start_ns);
+    gssize after = find_silence(thread, silence->span.end_ns);
+    if (before < 0 || after <= before)
+        return false;
+    *guest = (Guest){thread, silence_at(thread, (guint)before), silence_at(thread, (guint)after)};
+    return guest->after->launches > guest->before->launches && !guest->before->in_scope &&
+           !guest->after->in_scope;
+}
+
+/* A silence that guests fill for the most part is a wait for them. */
+static void explain_silence(OrrInference *inference, const Thread *threads, size_t count,
+                            const Thread *host, Silence *silence)
+{
+    Guest guests[MOST_THREADS];
+    size_t guest_count = 0;
+    OrrSpan filled = {ORR_MAX_TIME, 0};
+    int64_t launches = 0;
+    for (size_t i = 0; i < count; i++) {
+        Guest *guest = &guests[guest_count];
+        if (&threads[i] == host || !find_guest(&threads[i], silence, guest))
+            continue;
+        filled.start_ns = MIN(filled.start_ns, guest->before->span.end_ns);
+        filled.end_ns = MAX(filled.end_ns, guest->after->span.start_ns);
+        launches += guest->after->launches - guest->before->launches;
+        guest_count++;
+    }
+    bool is_first = silence == silence_at(host, 0);
+    bool is_last = silence->span.end_ns == ORR_MAX_TIME;
+    OrrSpan whole = {is_first ? filled.start_ns : silence->span.start_ns,
+                     is_last ? filled.end_ns : silence->span.end_ns};
+    if (launches < 2 || orr_span_ns(filled) < orr_span_ns(whole) / 2)
+        return;
+
+    for (size_t i = 0; i < guest_count; i++) {
+        const Guest *guest = &guests[i];
+        if (!is_first)
+            hand_off(inference, host, silence, guest->thread, guest->before);
+        if (!is_last)
+            hand_off(inference, guest->thread, guest->after, host, silence);
+        join_teams(inference->network, threads, count, host->id, guest->thread->id);
+    }
+}
+
+/* A helper, such as a prefetcher, runs beside its leader but wakes when the leader has come far
+ * enough. Without this it would keep to the recorded clock, and hold a faster run back. */
+static void follow_leader(OrrInference *inference, const Thread *leader, const Thread *helper)
+{
+    OrrNetwork *network = inference->network;
+    OrrId reached = 0;
+    OrrId next = orr_network_thread(network, leader->id)->first_call;
+    for (guint i = 0; i + 1 < helper->silences->len; i++) {
+        Silence *silence = silence_at(helper, i);
+        if (silence->idle || silence->in_scope || orr_span_ns(silence->span) < SHORTEST_SLEEP_NS)
+            continue;
+        for (; next && orr_infer_call_span(inference, next).end_ns <= silence->span.end_ns;
+             next = orr_network_call(network, next)->next)
+            reached = next;
+        if (reached && orr_infer_call_span(inference, reached).end_ns > silence->span.start_ns)
+            orr_infer_edge(inference, orr_point(ORR_POINT_CALL_END, reached),
+                           orr_point(ORR_POINT_CALL_END, idle_call(network, helper, silence)),
+                           ORR_CAUSE_HANDOFF, true);
+    }
+}
+
+static int by_launches(const void *left, const void *right)
+{
+    const Thread *a = left;
+    const Thread *b = right;
+    if (a->launches != b->launches)
+        return a->launches > b->launches ? -1 : 1;
+    return a->id < b->id ? -1 : 1;
+}
+
+static void explain_process(OrrInference *inference, Thread *threads, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        find_silences(inference, &threads[i]);
+    qsort(threads, count, sizeof *threads, by_launches);
+    size_t compared = MIN(count, MOST_THREADS);
+    for (size_t i = 0; i < compared; i++)
+        for (guint j = 0; j < threads[i].silences->len; j++)
+            explain_silence(inference, threads, compared, &threads[i], silence_at(&threads[i], j));
+
+    OrrId leaders = orr_network_thread(inference->network, threads[0].id)->team;
+    for (size_t i = 1; i < compared; i++)
+        if (threads[i].launches < threads[0].launches / 10 &&
+            orr_network_thread(inference->network, threads[i].id)->team != leaders)
+            follow_leader(inference, &threads[0], &threads[i]);
+}
+
+void orr_infer_handoffs(OrrInference *inference)
+{
+    const OrrWorkload *workload = inference->workload;
+    const OrrNetwork *network = inference->network;
+    g_autofree OrrSortKey *order = g_new(OrrSortKey, network->threads->len);
+    size_t count = 0;
+    for (OrrId id = 1; id < network->threads->len; id++)
+        if (orr_network_thread(network, id)->launches)
+            order[count++] = (OrrSortKey){orr_threads(workload)[id].process, 0, id};
+    if (count < 2)
+        return;
+    orr_sort_keys(order, count);
+
+    g_autofree Thread *threads = g_new(Thread, count);
+    g_autofree GArray **marks = g_new0(GArray *, network->threads->len);
+    for (size_t i = 0; i < count; i++) {
+        marks[order[i].id] = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
+        threads[i] = (Thread){order[i].id, marks[order[i].id],
+                              g_array_new(FALSE, FALSE, sizeof(Silence)), 0};
+    }
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_SCOPE); id++) {
+        GArray *list = marks[orr_scopes(workload)[id].thread];
+        OrrSpan span = orr_network_scope_span(network, id);
+        if (list)
+            g_array_append_vals(list, (OrrSortKey[]){{span.start_ns, 1, id}, {span.end_ns, -1, id}},
+                                2);
+    }
+
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && order[end].major == order[first].major)
+            end++;
+        if (end - first > 1)
+            explain_process(inference, threads + first, end - first);
+    }
+    for (size_t i = 0; i < count; i++) {
+        g_array_unref(threads[i].marks);
+        g_array_unref(threads[i].silences);
+    }
+}

@@ -1,0 +1,105 @@
+/* Piecewise constant factors, with running sums so that a mean takes two lookups. */
+#include "sim/replay/pace.h"
+
+typedef struct {
+    OrrTime from_ns;
+    double factor;
+    double paced_before_ns;
+} Piece;
+
+typedef struct {
+    GArray *pieces; /* NULL, or with a first piece from 0 */
+    guint cursor;
+} Thread;
+
+struct OrrPace {
+    Thread *threads;
+    OrrId thread_count;
+};
+
+OrrPace *orr_pace_new(OrrId thread_count)
+{
+    OrrPace *pace = g_new(OrrPace, 1);
+    *pace = (OrrPace){g_new0(Thread, thread_count + 1), thread_count};
+    return pace;
+}
+
+void orr_pace_free(OrrPace *pace)
+{
+    if (!pace)
+        return;
+    for (OrrId id = 0; id <= pace->thread_count; id++)
+        g_clear_pointer(&pace->threads[id].pieces, g_array_unref);
+    g_free(pace->threads);
+    g_free(pace);
+}
+
+static double paced_until(const Piece *piece, OrrTime at_ns)
+{
+    return piece->paced_before_ns + (double)(at_ns - piece->from_ns) * piece->factor;
+}
+
+static void append_piece(GArray *pieces, OrrTime from_ns, double factor)
+{
+    Piece piece = {from_ns, MIN(factor, (double)ORR_MAX_TIME), 0};
+    if (pieces->len > 0) {
+        const Piece *last = &g_array_index(pieces, Piece, pieces->len - 1);
+        if (last->factor == piece.factor)
+            return;
+        piece.paced_before_ns = paced_until(last, from_ns);
+    }
+    g_array_append_val(pieces, piece);
+}
+
+void orr_pace_scale(OrrPace *pace, OrrId thread, const OrrSpan *spans, size_t count, double factor)
+{
+    g_autoptr(GArray) before = pace->threads[thread].pieces;
+    const Piece *old = before ? &g_array_index(before, Piece, 0) : &(const Piece){0, 1, 0};
+    const Piece *old_last = old + (before ? before->len - 1 : 0);
+    GArray *after = g_array_new(FALSE, FALSE, sizeof(Piece));
+
+    /* Walks the instants at which the old factor changes, or a span starts or ends. */
+    size_t next = 0;
+    for (OrrTime at_ns = 0; at_ns < INT64_MAX;) {
+        while (old < old_last && old[1].from_ns <= at_ns)
+            old++;
+        while (next < count && spans[next].end_ns <= at_ns)
+            next++;
+        bool inside = next < count && spans[next].start_ns <= at_ns;
+        append_piece(after, at_ns, inside ? old->factor * factor : old->factor);
+
+        at_ns = old < old_last ? old[1].from_ns : INT64_MAX;
+        if (next < count)
+            at_ns = MIN(at_ns, inside ? spans[next].end_ns : spans[next].start_ns);
+    }
+    pace->threads[thread] = (Thread){after, 0};
+}
+
+static const Piece *piece_at(Thread *thread, OrrTime at_ns)
+{
+    const Piece *pieces = &g_array_index(thread->pieces, Piece, 0);
+    guint count = thread->pieces->len;
+    guint low = pieces[thread->cursor].from_ns <= at_ns ? thread->cursor : 0;
+    guint high = low + 2 < count && pieces[low + 2].from_ns > at_ns ? low + 2 : count;
+    while (low + 1 < high) {
+        guint middle = low + (high - low) / 2;
+        if (pieces[middle].from_ns <= at_ns)
+            low = middle;
+        else
+            high = middle;
+    }
+    thread->cursor = low;
+    return &pieces[low];
+}
+
+double orr_pace_over(OrrPace *pace, OrrId thread, OrrSpan span)
+{
+    if (!pace || !pace->threads[thread].pieces)
+        return 1;
+    const Piece *first = piece_at(&pace->threads[thread], span.start_ns);
+    const Piece *last = piece_at(&pace->threads[thread], MAX(span.start_ns, span.end_ns - 1));
+    if (first == last)
+        return first->factor;
+    double paced_ns = paced_until(last, span.end_ns) - paced_until(first, span.start_ns);
+    return MAX(0, paced_ns) / (double)orr_span_ns(span);
+}

@@ -1,0 +1,175 @@
+/* Walks back from the last command's end through whatever decided each moment, then divides the
+ * stretches of host time among the operators that ran in them. */
+#include "sim/replay/path.h"
+
+#include "model/base/sort.h"
+
+typedef struct {
+    const OrrNetwork *network;
+    const OrrTimeline *timeline;
+    OrrClock *clock;
+    GArray **turns; /* by thread, of OrrSortKey: from `major` on, the scope `id` is at work */
+    GArray *links;  /* latest first */
+} Walk;
+
+static void add_turn(GArray **turns, OrrTime at_ns, OrrId scope)
+{
+    if (!*turns)
+        *turns = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
+    if ((*turns)->len)
+        at_ns = MAX(at_ns, g_array_index(*turns, OrrSortKey, (*turns)->len - 1).major);
+    g_array_append_vals(*turns, &(OrrSortKey){at_ns, 0, scope}, 1);
+}
+
+/* Ends the turns of `*open` and its ancestors that are over by `at_ns`. */
+static void close_turns(const Walk *walk, OrrId thread, OrrId *open, OrrTime at_ns)
+{
+    const OrrScope *scopes = orr_scopes(walk->network->workload);
+    while (*open && orr_network_scope_span(walk->network, *open).end_ns <= at_ns) {
+        add_turn(&walk->turns[thread], orr_network_scope_span(walk->network, *open).end_ns,
+                 scopes[*open].parent);
+        *open = scopes[*open].parent;
+    }
+}
+
+/* Host time goes to the outermost operator, which is the one that the program called, or outside
+ * operators to the innermost annotation. */
+static void find_turns(Walk *walk, const OrrSteps *steps)
+{
+    const OrrWorkload *workload = walk->network->workload;
+    OrrId count = orr_workload_count(workload, ORR_TABLE_SCOPE);
+    g_autofree bool *is_step = g_new0(bool, count + 1); /* old traces call a step an operator */
+    for (OrrId i = 1; i < steps->marks->len; i++)
+        is_step[orr_steps_mark(steps, i)->scope] = true;
+
+    g_autofree bool *in_operator = g_new0(bool, count + 1);
+    g_autofree OrrId *open = g_new0(OrrId, walk->network->threads->len);
+    for (OrrId id = 1; id <= count; id++) {
+        const OrrScope *scope = &orr_scopes(workload)[id];
+        in_operator[id] =
+            in_operator[scope->parent] || (scope->kind == ORR_SCOPE_OPERATOR && !is_step[id]);
+        if (in_operator[scope->parent])
+            continue;
+        OrrTime start_ns = orr_network_scope_span(walk->network, id).start_ns;
+        close_turns(walk, scope->thread, &open[scope->thread], start_ns);
+        add_turn(&walk->turns[scope->thread], start_ns, id);
+        open[scope->thread] = id;
+    }
+    for (OrrId thread = 1; thread < walk->network->threads->len; thread++)
+        close_turns(walk, thread, &open[thread], ORR_MAX_TIME);
+}
+
+static void add_link(Walk *walk, OrrLink link)
+{
+    link.span.start_ns = MAX(link.span.start_ns, walk->timeline->device_span.start_ns);
+    if (link.span.start_ns >= link.span.end_ns)
+        return;
+    OrrLink *later =
+        walk->links->len ? &g_array_index(walk->links, OrrLink, walk->links->len - 1) : NULL;
+    if (later && later->cause == link.cause && later->command == link.command &&
+        later->thread == link.thread && later->scope == link.scope)
+        later->span.start_ns = link.span.start_ns;
+    else
+        g_array_append_val(walk->links, link);
+}
+
+static void add_host_time(Walk *walk, OrrId thread, OrrSpan recorded, OrrSpan simulated)
+{
+    const GArray *list = walk->turns[thread];
+    const OrrSortKey *turns = list ? (const void *)list->data : NULL;
+    size_t next = list ? orr_sort_find(turns, list->len, recorded.end_ns) : 0;
+    for (; next > 0 && turns[next - 1].major > recorded.start_ns; next--) {
+        OrrTime at_ns = orr_clock_time(walk->clock, thread, turns[next - 1].major);
+        OrrSpan span = {CLAMP(at_ns, simulated.start_ns, simulated.end_ns), simulated.end_ns};
+        add_link(walk, (OrrLink){span, 0, thread, turns[next - 1].id, ORR_CAUSE_HOST});
+        simulated.end_ns = span.start_ns;
+    }
+    add_link(walk, (OrrLink){simulated, 0, thread, next ? turns[next - 1].id : 0, ORR_CAUSE_HOST});
+}
+
+static OrrTime time_of(const Walk *walk, OrrPoint point)
+{
+    return orr_timeline_moment(walk->timeline, point)->at_ns;
+}
+
+/* A link that concerns the call or command of `point`. */
+static OrrLink link_at(const Walk *walk, OrrPoint point, OrrCause cause, OrrSpan span)
+{
+    const OrrWorkload *workload = walk->network->workload;
+    OrrId id = orr_point_id(point);
+    OrrLink link = {.span = span, .cause = (uint8_t)cause};
+    if (orr_point_kind(point) >= ORR_POINT_COMMAND_START) {
+        link.command = id;
+        link.scope = orr_calls(workload)[orr_commands(workload)[id].call].scope;
+    } else if (orr_point_kind(point) >= ORR_POINT_CALL_START) {
+        link.thread = orr_network_call_item(walk->network, id)->thread;
+        link.scope = orr_network_call_item(walk->network, id)->scope;
+    }
+    return link;
+}
+
+static OrrPoint back_along_edge(Walk *walk, const OrrEdge *edge)
+{
+    OrrSpan lag = {time_of(walk, edge->from), time_of(walk, edge->to)};
+    OrrTime explained_until_ns = MAX(lag.start_ns, lag.end_ns - edge->unexplained_ns);
+    add_link(walk, link_at(walk, edge->to, ORR_CAUSE_UNEXPLAINED,
+                           (OrrSpan){explained_until_ns, lag.end_ns}));
+    lag.end_ns = explained_until_ns;
+    if (orr_point_kind(edge->from) == ORR_POINT_COMMAND_START)
+        add_link(walk, link_at(walk, edge->from, ORR_CAUSE_DEVICE, lag));
+    else if (orr_point_kind(edge->from) == ORR_POINT_MEETING)
+        add_link(walk, link_at(walk, edge->to, ORR_CAUSE_DEVICE, lag));
+    else
+        add_link(walk, link_at(walk, edge->to, edge->cause, lag));
+    return edge->from;
+}
+
+/* Back to the end of the thread's last call that was held up, or to the origin. */
+static OrrPoint back_along_thread(Walk *walk, OrrPoint point)
+{
+    const OrrNetCall *call = orr_network_call(walk->network, orr_point_id(point));
+    OrrId held = call->previous;
+    while (held && !orr_timeline_moment(walk->timeline, orr_point(ORR_POINT_CALL_END, held))->cause)
+        held = orr_network_call(walk->network, held)->previous;
+    OrrPoint from = orr_point(held ? ORR_POINT_CALL_END : ORR_POINT_ORIGIN, held);
+    OrrSpan recorded = {orr_network_call(walk->network, held)->recorded.end_ns,
+                        orr_point_kind(point) == ORR_POINT_CALL_END ? call->recorded.end_ns
+                                                                    : call->recorded.start_ns};
+    add_host_time(walk, orr_network_call_item(walk->network, orr_point_id(point))->thread, recorded,
+                  (OrrSpan){time_of(walk, from), time_of(walk, point)});
+    return from;
+}
+
+static OrrPoint step_back(Walk *walk, OrrPoint point)
+{
+    uint32_t cause = orr_timeline_moment(walk->timeline, point)->cause;
+    if (cause)
+        return back_along_edge(walk, orr_network_edge(walk->network, cause));
+    if (orr_point_kind(point) != ORR_POINT_COMMAND_END)
+        return back_along_thread(walk, point);
+    OrrId id = orr_point_id(point);
+    add_link(walk,
+             link_at(walk, point, ORR_CAUSE_DEVICE, orr_timeline_command(walk->timeline, id)));
+    return orr_point(ORR_POINT_COMMAND_START, id);
+}
+
+GArray *orr_critical_path(const OrrNetwork *network, const OrrTimeline *timeline,
+                          const OrrSteps *steps, OrrClock *clock)
+{
+    g_autofree GArray **turns = g_new0(GArray *, network->threads->len);
+    Walk walk = {network, timeline, clock, turns, g_array_new(FALSE, FALSE, sizeof(OrrLink))};
+    find_turns(&walk, steps);
+    OrrPoint point = orr_point(ORR_POINT_COMMAND_END, timeline->last_command);
+    while (timeline->last_command && time_of(&walk, point) > timeline->device_span.start_ns)
+        point = step_back(&walk, point);
+    for (OrrId thread = 1; thread < network->threads->len; thread++)
+        g_clear_pointer(&turns[thread], g_array_unref);
+
+    OrrLink *links = (void *)walk.links->data;
+    for (guint i = 0, count = walk.links->len; i < count / 2; i++) {
+        OrrLink swapped = links[i];
+        links[i] = links[count - 1 - i];
+        links[count - 1 - i] = swapped;
+    }
+    return walk.links;
+}

@@ -1,0 +1,8 @@
+/* The critical path: the chain of causes that decided when the last command ended. */
+#pragma once
+
+#include "sim/replay/steps.h"
+
+/* OrrLink, in order of time. They tile the device span. */
+GArray *orr_critical_path(const OrrNetwork *network, const OrrTimeline *timeline,
+                          const OrrSteps *steps, OrrClock *clock);

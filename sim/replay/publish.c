@@ -1,0 +1,188 @@
+/* Turns a result into rows: the workload's items, each with what the simulation made of it. */
+#include "sim/replay/result.h"
+
+/* The tables that simulation adds nothing to. */
+static void put_untouched(const OrrWorkload *workload, OrrSink *sink)
+{
+    for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++) {
+        const OrrTableInfo *info = orr_table_info(table);
+        for (OrrId id = 1;
+             info->item_size == info->row_size && id <= orr_workload_count(workload, table); id++)
+            orr_sink_put(sink, table, id, workload->tables[table]->data + id * info->item_size);
+    }
+}
+
+static void put_scopes(const OrrResult *result, OrrSink *sink)
+{
+    const OrrWorkload *workload = result->replay->workload;
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_SCOPE); id++) {
+        OrrScopeRow row = {orr_scopes(workload)[id], orr_clock_scope(result->clock, id)};
+        orr_sink_put(sink, ORR_TABLE_SCOPE, id, &row);
+    }
+}
+
+static void put_calls(const OrrResult *result, OrrSink *sink)
+{
+    const OrrNetwork *network = result->replay->network;
+    for (OrrId id = 1; id < network->calls->len; id++) {
+        const OrrNetCall *call = orr_network_call(network, id);
+        OrrCallRow row = {.item = *orr_network_call_item(network, id),
+                          .span = orr_clock_call(result->clock, id),
+                          .blocked_ns = call->removed ? ORR_NULL : 0,
+                          .added = id > orr_workload_count(network->workload, ORR_TABLE_CALL)};
+        if (!call->removed && !call->passive)
+            row.blocked_ns = MAX(0, orr_span_ns(row.span) - call->own_ns);
+        orr_sink_put(sink, ORR_TABLE_CALL, id, &row);
+    }
+}
+
+static void put_segments(const OrrNetwork *network, OrrSink *sink)
+{
+    OrrId count = orr_workload_count(network->workload, ORR_TABLE_SEGMENT);
+    for (OrrId id = 1; id <= count + network->added_segments->len; id++) {
+        OrrSegmentRow row = {
+            id > count ? g_array_index(network->added_segments, OrrSegment, id - count - 1)
+                       : orr_segments(network->workload)[id],
+            id > count};
+        orr_sink_put(sink, ORR_TABLE_SEGMENT, id, &row);
+    }
+}
+
+/* The edge that a command started upon is the reason for the gap before it, unless most of that
+ * gap is the edge's unexplained part. */
+static OrrCause cause_of_gap(const OrrReplay *replay, OrrId command, OrrTime idle_ns)
+{
+    const OrrEdge *edge = orr_network_edge(
+        replay->network,
+        orr_timeline_moment(replay->timeline, orr_point(ORR_POINT_COMMAND_START, command))->cause);
+    bool unexplained = idle_ns > 0 && edge->unexplained_ns > idle_ns - idle_ns / 4;
+    return unexplained ? ORR_CAUSE_UNEXPLAINED : edge->cause;
+}
+
+static void put_commands(const OrrReplay *replay, OrrSink *sink)
+{
+    const OrrNetwork *network = replay->network;
+    OrrId recorded_calls = orr_workload_count(replay->workload, ORR_TABLE_CALL);
+    g_autofree OrrTime *busy_until_ns = g_new0(OrrTime, network->first_commands->len);
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        const OrrNetCommand *command = orr_network_command(network, id);
+        const OrrCommand *item = &orr_commands(replay->workload)[id];
+        OrrCommandRow row = {
+            .item = *item,
+            .span = orr_timeline_command(replay->timeline, id),
+            .idle_ns = ORR_NULL,
+            .peer_wait_ns = ORR_NULL,
+            .call = command->call > recorded_calls ? command->call : item->call,
+            .segment = command->segment,
+            .host_memory = command->host_memory,
+            .meeting = command->meeting,
+            .step = orr_steps_mark(replay->steps, replay->steps->of_command[id])->row,
+        };
+        OrrTime *until_ns = &busy_until_ns[item->stream];
+        if (command->previous)
+            row.idle_ns = MAX(0, row.span.start_ns - *until_ns);
+        *until_ns = MAX(*until_ns, row.span.end_ns);
+        row.cause = (uint8_t)cause_of_gap(replay, id, row.idle_ns);
+        if (command->meeting)
+            row.peer_wait_ns = orr_span_ns(row.span) - command->duration_ns;
+        orr_sink_put(sink, ORR_TABLE_COMMAND, id, &row);
+    }
+}
+
+/* A launch that found room in the queue has no row: there would be one for nearly every command. */
+static void put_dependencies(const OrrReplay *replay, OrrSink *sink)
+{
+    OrrId count = 0;
+    for (uint32_t i = 1; i < replay->network->edges->len; i++) {
+        const OrrEdge *edge = orr_network_edge(replay->network, i);
+        if (edge->cause == ORR_CAUSE_NONE ||
+            (edge->cause == ORR_CAUSE_QUEUE_FULL &&
+             orr_timeline_moment(replay->timeline, edge->to)->cause != i))
+            continue;
+        OrrDependency row = {edge->lag_ns, edge->unexplained_ns, edge->from,
+                             edge->to,     edge->cause,          edge->inferred};
+        orr_sink_put(sink, ORR_TABLE_DEPENDENCY, ++count, &row);
+    }
+}
+
+static void put_diagnostics(const OrrResult *result, OrrSink *sink)
+{
+    OrrId own = orr_workload_count(result->replay->workload, ORR_TABLE_DIAGNOSTIC);
+    for (OrrId id = 1; id <= orr_result_diagnostic_count(result); id++) {
+        OrrDiagnosticRow row = {*orr_result_diagnostic(result, id), id > own};
+        orr_sink_put(sink, ORR_TABLE_DIAGNOSTIC, id, &row);
+    }
+}
+
+typedef struct {
+    const OrrResult *result;
+    OrrId *leaders; /* by process: its first thread that launches */
+} MemoryClock;
+
+/* An event that names no thread keeps pace with its process's first launching one. */
+static OrrTime memory_time(void *data, OrrId thread, OrrId device, OrrTime recorded_ns)
+{
+    const MemoryClock *clock = data;
+    const OrrNetwork *network = clock->result->replay->network;
+    OrrId process = orr_devices(network->workload)[device].process;
+    if (recorded_ns == ORR_NULL)
+        return ORR_NULL;
+    OrrTime shift_ns = g_array_index(network->host_shifts_ns, OrrTime, process);
+    return orr_clock_time(clock->result->clock, thread ? thread : clock->leaders[process],
+                          MAX(0, orr_time_add(recorded_ns, shift_ns)));
+}
+
+static void put_memory(const OrrResult *result, OrrSink *sink)
+{
+    const OrrNetwork *network = result->replay->network;
+    g_autofree OrrId *leaders = g_new0(OrrId, network->host_shifts_ns->len);
+    for (OrrId id = network->threads->len - 1; id > 0; id--)
+        if (orr_network_thread(network, id)->launches)
+            leaders[orr_threads(network->workload)[id].process] = id;
+    orr_memory_publish(result->memory, memory_time, &(MemoryClock){result, leaders}, sink);
+}
+
+static OrrName name_in(OrrSink *sink, const OrrWorkload *workload, OrrName name)
+{
+    return name ? orr_names_add(sink->names, orr_workload_text(workload, name)) : 0;
+}
+
+static void put_conclusions(const OrrResult *result, OrrSink *sink)
+{
+    const OrrWorkload *workload = result->replay->workload;
+    for (guint i = 0; i < result->path->len; i++)
+        orr_sink_put(sink, ORR_TABLE_CRITICAL_PATH, i + 1,
+                     &g_array_index(result->path, OrrLink, i));
+    for (guint i = 0; i < result->steps->len; i++) {
+        OrrStep step = g_array_index(result->steps, OrrStep, i);
+        step.name = name_in(sink, workload, step.name);
+        orr_sink_put(sink, ORR_TABLE_STEP, i + 1, &step);
+    }
+    OrrRunRow run = result->run;
+    run.item.format = name_in(sink, workload, run.item.format);
+    orr_sink_put(sink, ORR_TABLE_RUN, 1, &run);
+}
+
+void orr_result_publish(const OrrResult *result, OrrSink *sink)
+{
+    const OrrReplay *replay = result->replay;
+    put_untouched(replay->workload, sink);
+    put_scopes(result, sink);
+    put_calls(result, sink);
+    put_segments(replay->network, sink);
+    put_commands(replay, sink);
+    put_dependencies(replay, sink);
+    put_memory(result, sink);
+    put_diagnostics(result, sink);
+    put_conclusions(result, sink);
+}
+
+bool orr_annotate(const OrrWorkload *workload, OrrSink *sink, GError **error)
+{
+    g_autoptr(OrrReplay) replay = orr_replay_new(workload, &(OrrStepOptions){0}, error);
+    g_autoptr(OrrResult) result =
+        replay ? orr_result_new(replay, &(OrrMemoryOptions){0}, NULL, error) : NULL;
+    if (result)
+        put_conclusions(result, sink);
+    return result != NULL;
+}

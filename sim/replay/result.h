@@ -1,0 +1,33 @@
+/* All that a replay has to show, and the rows that it gives. */
+#pragma once
+
+#include "sim/replay/memory.h"
+#include "sim/replay/replay.h"
+
+typedef struct {
+    const OrrReplay *replay;
+    OrrClock *clock;
+    OrrMemoryReplay *memory;
+    GArray *steps;       /* OrrStep, for those in range */
+    GArray *path;        /* OrrLink */
+    GArray *diagnostics; /* OrrDiagnostic: what the replay found, beyond the workload's own */
+    OrrTime path_ns[ORR_CAUSE_COUNT];
+    OrrRunRow run;
+} OrrResult;
+
+/* `replay` must outlive the result. `flags` is for run.scenario, and may be NULL. */
+OrrResult *orr_result_new(const OrrReplay *replay, const OrrMemoryOptions *memory,
+                          const char *flags, GError **error);
+void orr_result_free(OrrResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrResult, orr_result_free)
+
+/* The workload's diagnostics and then the replay's, counting from 1. */
+OrrId orr_result_diagnostic_count(const OrrResult *result);
+const OrrDiagnostic *orr_result_diagnostic(const OrrResult *result, OrrId id);
+
+/* Puts every row of the run. The sink's names must be the workload's. */
+void orr_result_publish(const OrrResult *result, OrrSink *sink);
+
+/* For a simulator that has put a workload's rows itself: puts those that need the whole run to be
+ * known, which are steps, the critical path and the run row. The sink may have names of its own. */
+bool orr_annotate(const OrrWorkload *workload, OrrSink *sink, GError **error);

@@ -1,0 +1,98 @@
+/* Selectors. */
+#include "sim/replay/select.h"
+
+#include "model/base/text.h"
+
+#include <string.h>
+
+enum {
+    UNSEEN,
+    PASSED_OVER,
+    PICKED
+};
+
+OrrSelector orr_selector(const OrrWorkload *workload, const char *glob, int32_t rank)
+{
+    /* GLib's matcher reads past the end of a pattern that is not UTF-8. */
+    g_autofree char *valid = g_utf8_make_valid(glob ? glob : "*", -1);
+    return (OrrSelector){.workload = workload,
+                         .glob = glob,
+                         .rank = rank,
+                         .pattern = g_pattern_spec_new(valid),
+                         .verdicts = g_new0(uint8_t, orr_names_count(workload->names) + 1)};
+}
+
+void orr_selector_clear(OrrSelector *selector)
+{
+    g_clear_pointer(&selector->pattern, g_pattern_spec_free);
+    g_clear_pointer(&selector->verdicts, g_free);
+}
+
+bool orr_selector_has_rank(const OrrSelector *selector, OrrId process)
+{
+    return selector->rank == ORR_NULL32 ||
+           selector->rank == orr_processes(selector->workload)[process].rank;
+}
+
+bool orr_selector_picks(OrrSelector *selector, OrrName name, OrrId process)
+{
+    if (!orr_selector_has_rank(selector, process))
+        return false;
+    uint8_t *verdict = &selector->verdicts[name];
+    if (*verdict == UNSEEN)
+        *verdict =
+            g_pattern_match_string(selector->pattern, orr_workload_text(selector->workload, name))
+                ? PICKED
+                : PASSED_OVER;
+    selector->picked += *verdict == PICKED;
+    return *verdict == PICKED;
+}
+
+OrrCover *orr_selector_cover(OrrSelector *selector, const OrrNetwork *network, OrrReach reach)
+{
+    const OrrWorkload *workload = selector->workload;
+    OrrId count = orr_workload_count(workload, ORR_TABLE_SCOPE);
+    g_autofree bool *chosen = g_new0(bool, count + 1);
+    for (OrrId id = 1; id <= count; id++) {
+        const OrrScope *scope = &orr_scopes(workload)[id];
+        chosen[id] =
+            orr_selector_picks(selector, scope->name, orr_threads(workload)[scope->thread].process);
+    }
+    return orr_cover_new(network, chosen, reach);
+}
+
+static bool check_rank(const OrrSelector *selector, const char *flags, GError **error)
+{
+    g_autoptr(GString) ranks = g_string_new("");
+    for (OrrId id = 1; id <= orr_workload_count(selector->workload, ORR_TABLE_PROCESS); id++) {
+        if (orr_selector_has_rank(selector, id))
+            return true;
+        if (id <= 16)
+            g_string_append_printf(ranks, id < 16 ? " %d" : " ...",
+                                   orr_processes(selector->workload)[id].rank);
+    }
+    return orr_fail(error, ORR_ERROR_USAGE, "%s: there is no rank %d; the ranks are%s", flags,
+                    selector->rank, ranks->str);
+}
+
+bool orr_selector_check(const OrrSelector *selector, const char *flags, const char *noun,
+                        GError **error)
+{
+    if (selector->picked > 0)
+        return true;
+    if (!check_rank(selector, flags, error))
+        return false;
+
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
+    for (OrrName name = 1; name <= orr_names_count(selector->workload->names); name++)
+        if (selector->verdicts[name] != UNSEEN)
+            g_ptr_array_add(seen, (char *)orr_workload_text(selector->workload, name));
+    if (seen->len == 0)
+        return orr_fail(error, ORR_ERROR_USAGE, "%s: the run has no %s; leave the flag out", flags,
+                        noun);
+    g_autofree char *nearest =
+        orr_text_nearest(selector->glob, (const char *const *)seen->pdata, seen->len, 3);
+    return orr_fail(error, ORR_ERROR_USAGE,
+                    "%s: no %s matches (a glob must match the whole name)\nThe nearest are %s",
+                    flags, noun, nearest);
+}

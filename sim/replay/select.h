@@ -1,0 +1,30 @@
+/* Picks things by a glob over their names, and explains a glob that picks nothing. */
+#pragma once
+
+#include "sim/replay/cover.h"
+
+typedef struct {
+    const OrrWorkload *workload;
+    const char *glob;
+    int32_t rank;
+    GPatternSpec *pattern;
+    uint8_t *verdicts; /* by name: each is matched once */
+    int64_t picked;
+} OrrSelector;
+
+/* `glob` is borrowed; NULL picks any name, and ORR_NULL32 any rank. */
+OrrSelector orr_selector(const OrrWorkload *workload, const char *glob, int32_t rank);
+void orr_selector_clear(OrrSelector *selector);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrrSelector, orr_selector_clear)
+
+bool orr_selector_has_rank(const OrrSelector *selector, OrrId process);
+
+bool orr_selector_picks(OrrSelector *selector, OrrName name, OrrId process);
+
+/* The cover of the scopes that it picks. */
+OrrCover *orr_selector_cover(OrrSelector *selector, const OrrNetwork *network, OrrReach reach);
+
+/* Fails if nothing has been picked, listing the nearest of the names that it was shown. `flags`
+ * is what the user wrote, and `noun` what it was to pick. */
+bool orr_selector_check(const OrrSelector *selector, const char *flags, const char *noun,
+                        GError **error);

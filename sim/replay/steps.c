@@ -1,0 +1,258 @@
+/* Finding and measuring steps. */
+#include "sim/replay/steps.h"
+
+#include "model/base/sort.h"
+#include "sim/replay/select.h"
+#include "sim/replay/whatif/scenario.h"
+
+#include <string.h>
+
+/* The first of these that a recording has marks its steps: PyTorch's, vLLM's and SGLang's. */
+static const char *const markers[] = {"ProfilerStep#*", "execute_*context_*", "step[*]"};
+
+/* A step is bound by the device if that is busy for this much of its period. */
+#define DEVICE_BOUND_SHARE 0.6
+
+static bool parse_position(const char *text, int64_t *out_position)
+{
+    gint64 position = 0;
+    if (*text && !g_ascii_string_to_signed(text, 10, INT32_MIN, INT32_MAX, &position, NULL))
+        return false;
+    *out_position = position;
+    return true;
+}
+
+bool orr_step_options_parse_range(OrrStepOptions *options, const char *text, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ":", 2);
+    bool valid = parts[0] && parse_position(parts[0], &options->first);
+    if (valid && parts[1])
+        valid = parse_position(parts[1], &options->end) && (options->end != 0 || !*parts[1]);
+    else
+        options->end = options->first + 1;
+    return valid || orr_fail(error, ORR_ERROR_USAGE,
+                             "--steps %s: write A:B for the steps from A up to but not including "
+                             "B, counting from 0, such as 1:4 or 2:",
+                             text);
+}
+
+static OrrCover *cover_declared_steps(const OrrNetwork *network)
+{
+    OrrId count = orr_workload_count(network->workload, ORR_TABLE_SCOPE);
+    g_autofree bool *chosen = g_new0(bool, count + 1);
+    bool any = false;
+    for (OrrId id = 1; id <= count; id++)
+        any |= chosen[id] = orr_scopes(network->workload)[id].kind == ORR_SCOPE_STEP;
+    return any ? orr_cover_new(network, chosen, ORR_REACH_PROCESS) : NULL;
+}
+
+/* Leaves *out_cover NULL if nothing marks steps. */
+static bool cover_steps(const OrrNetwork *network, const char *glob, OrrCover **out_cover,
+                        GError **error)
+{
+    *out_cover = glob ? NULL : cover_declared_steps(network);
+    for (size_t i = 0; !*out_cover && i < G_N_ELEMENTS(markers); i++) {
+        g_auto(OrrSelector) selector =
+            orr_selector(network->workload, glob ? glob : markers[i], ORR_NULL32);
+        g_autoptr(OrrCover) cover = orr_selector_cover(&selector, network, ORR_REACH_PROCESS);
+        if (selector.picked > 0) {
+            *out_cover = g_steal_pointer(&cover);
+        } else if (glob) {
+            g_autofree char *word = orr_shell_word(glob);
+            g_autofree char *flags = g_strconcat("--step ", word, NULL);
+            return orr_selector_check(&selector, flags, "scope", error);
+        }
+    }
+    return true;
+}
+
+static void mark_scopes(OrrSteps *steps, const OrrCover *cover)
+{
+    const OrrNetwork *network = cover->network;
+    const OrrWorkload *workload = network->workload;
+    for (guint i = 0; i < cover->scopes->len; i++) {
+        OrrId scope = g_array_index(cover->scopes, OrrId, i);
+        OrrId process = orr_threads(workload)[orr_scopes(workload)[scope].thread].process;
+        g_array_append_vals(steps->marks, &(OrrStepMark){.scope = scope, .process = process}, 1);
+    }
+    for (OrrId id = 1; id < network->calls->len; id++) {
+        const OrrNetCall *call = orr_network_call(network, id);
+        steps->of_call[id] = cover->owners[call->passive ? call->previous : id];
+    }
+    for (OrrId id = 1; id < network->commands->len; id++)
+        steps->of_command[id] = steps->of_call[orr_network_command(network, id)->call];
+}
+
+/* One step for each process, with that process's id as its index. */
+static void mark_whole_run(OrrSteps *steps, const OrrNetwork *network)
+{
+    const OrrWorkload *workload = network->workload;
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_PROCESS); id++)
+        g_array_append_vals(steps->marks, &(OrrStepMark){.process = id}, 1);
+    for (OrrId id = 1; id < network->calls->len; id++)
+        steps->of_call[id] = orr_network_call_process(network, id);
+    for (OrrId id = 1; id < network->commands->len; id++)
+        steps->of_command[id] = orr_stream_process(workload, orr_commands(workload)[id].stream);
+}
+
+static bool narrow(OrrSteps *steps, const OrrNetwork *network, const OrrStepOptions *options,
+                   GError **error)
+{
+    OrrStepMark *marks = (void *)steps->marks->data;
+    g_autofree int32_t *counts = g_new0(int32_t, network->host_shifts_ns->len);
+    int32_t most = 0;
+    for (OrrId i = 1; i < steps->marks->len; i++) {
+        marks[i].position = counts[marks[i].process]++;
+        most = MAX(most, marks[i].position + 1);
+    }
+    for (OrrId i = 1; i < steps->marks->len; i++) {
+        int32_t count = counts[marks[i].process];
+        int64_t first = options->first + (options->first < 0 ? count : 0);
+        int64_t end = options->end + (options->end <= 0 ? count : 0);
+        if (marks[i].position >= first && marks[i].position < end)
+            marks[i].row = ++steps->in_range;
+    }
+    if (steps->in_range > 0 || (!options->first && !options->end))
+        return true;
+    return orr_fail(error, ORR_ERROR_USAGE,
+                    "--steps selects none: the run has %d, counted from 0%s", most,
+                    steps->marked ? "" : "; name its steps' scopes with --step GLOB");
+}
+
+OrrSteps *orr_steps_find(const OrrNetwork *network, const OrrStepOptions *options, GError **error)
+{
+    g_autoptr(OrrCover) cover = NULL;
+    if (!cover_steps(network, options->glob, &cover, error))
+        return NULL;
+    OrrSteps *steps = g_new(OrrSteps, 1);
+    *steps = (OrrSteps){
+        .marks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrStepMark)), 1),
+        .of_call = g_new0(OrrId, network->calls->len),
+        .of_command = g_new0(OrrId, network->commands->len),
+    };
+    if (cover)
+        mark_scopes(steps, cover);
+
+    /* Markers are no use where none has any work, as in a trace without launches. */
+    for (OrrId id = 1; id < network->commands->len; id++)
+        steps->marked |= steps->of_command[id] != 0;
+    steps->marked |= options->glob != NULL;
+    if (!steps->marked && network->commands->len > 1) {
+        g_array_set_size(steps->marks, 1);
+        mark_whole_run(steps, network);
+    }
+    if (!narrow(steps, network, options, error))
+        g_clear_pointer(&steps, orr_steps_free);
+    return steps;
+}
+
+void orr_steps_free(OrrSteps *steps)
+{
+    if (!steps)
+        return;
+    g_array_unref(steps->marks);
+    g_free(steps->of_call);
+    g_free(steps->of_command);
+    g_free(steps);
+}
+
+/* By index: from the first start to the last end of a step's work; ends at ORR_NULL if it has none.
+ */
+static OrrSpan *device_spans(const OrrSteps *steps, const OrrNetwork *network,
+                             const OrrTimeline *timeline)
+{
+    OrrSpan *spans = g_new(OrrSpan, steps->marks->len);
+    for (OrrId i = 0; i < steps->marks->len; i++)
+        spans[i] = (OrrSpan){ORR_MAX_TIME, ORR_NULL};
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        OrrSpan command = orr_timeline_command(timeline, id);
+        OrrSpan *span = &spans[steps->of_command[id]];
+        *span = (OrrSpan){MIN(span->start_ns, command.start_ns), MAX(span->end_ns, command.end_ns)};
+    }
+    return spans;
+}
+
+OrrTime *orr_steps_periods_ns(const OrrSteps *steps, const OrrNetwork *network,
+                              const OrrTimeline *timeline)
+{
+    g_autofree OrrSpan *spans = device_spans(steps, network, timeline);
+    g_autofree OrrId *before = g_new0(OrrId, network->host_shifts_ns->len);
+    OrrTime *periods_ns = g_new(OrrTime, steps->marks->len);
+    for (OrrId i = 0; i < steps->marks->len; i++) {
+        periods_ns[i] = ORR_NULL;
+        if (i == 0 || spans[i].end_ns == ORR_NULL)
+            continue;
+        OrrId *last = &before[orr_steps_mark(steps, i)->process];
+        OrrTime since_ns = *last ? spans[*last].end_ns : spans[i].start_ns;
+        periods_ns[i] = MAX(0, spans[i].end_ns - since_ns);
+        if (spans[i].end_ns >= since_ns)
+            *last = i;
+    }
+    return periods_ns;
+}
+
+OrrTime orr_steps_median_ns(const OrrSteps *steps, const OrrTime *periods_ns)
+{
+    g_autoptr(GArray) counted = g_array_new(FALSE, FALSE, sizeof(OrrTime));
+    for (OrrId i = 1; i < steps->marks->len; i++)
+        if (orr_steps_mark(steps, i)->row && periods_ns[i] != ORR_NULL)
+            g_array_append_val(counted, periods_ns[i]);
+    return orr_median(counted);
+}
+
+OrrTime *orr_busy_ns(const OrrNetwork *network, const OrrTimeline *timeline, const OrrId *group_of,
+                     OrrId groups)
+{
+    OrrId count = network->commands->len - 1;
+    g_autofree OrrSortKey *keys = g_new(OrrSortKey, count);
+    for (OrrId id = 1; id <= count; id++) {
+        OrrSpan span = orr_timeline_command(timeline, id);
+        keys[id - 1] = (OrrSortKey){span.start_ns, span.end_ns, group_of[id]};
+    }
+    orr_sort_keys(keys, count);
+
+    g_autofree OrrTime *until_ns = g_new0(OrrTime, groups);
+    OrrTime *busy_ns = g_new0(OrrTime, groups);
+    for (const OrrSortKey *key = keys; key < keys + count; key++) {
+        busy_ns[key->id] += MAX(0, key->minor - MAX(key->major, until_ns[key->id]));
+        until_ns[key->id] = MAX(until_ns[key->id], key->minor);
+    }
+    return busy_ns;
+}
+
+GArray *orr_steps_measure(const OrrSteps *steps, const OrrNetwork *network,
+                          const OrrTimeline *timeline, OrrClock *clock)
+{
+    const OrrWorkload *workload = network->workload;
+    g_autofree OrrSpan *spans = device_spans(steps, network, timeline);
+    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, network, timeline);
+    g_autofree OrrTime *busy_ns =
+        orr_busy_ns(network, timeline, steps->of_command, steps->marks->len);
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(OrrStep));
+    for (OrrId i = 1; i < steps->marks->len; i++) {
+        const OrrStepMark *mark = orr_steps_mark(steps, i);
+        if (!mark->row)
+            continue;
+        bool works = periods_ns[i] != ORR_NULL;
+        OrrStep row = {
+            .span = works ? spans[i] : ORR_NO_SPAN,
+            .device_span_ns = works ? orr_span_ns(spans[i]) : ORR_NULL,
+            .device_busy_ns = busy_ns[i],
+            .period_ns = periods_ns[i],
+            .recorded_period_ns = ORR_NULL,
+            .name = mark->scope ? orr_scopes(workload)[mark->scope].name
+                                : orr_names_add(workload->names, "whole run"),
+            .process = mark->process,
+            .scope = mark->scope,
+            .position = mark->position,
+        };
+        if (mark->scope)
+            row.span = orr_clock_scope(clock, mark->scope);
+        if (works)
+            row.bound = (double)busy_ns[i] >= DEVICE_BOUND_SHARE * (double)periods_ns[i]
+                            ? ORR_BOUND_DEVICE
+                            : ORR_BOUND_HOST;
+        g_array_append_val(rows, row);
+    }
+    return rows;
+}

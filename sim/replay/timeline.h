@@ -1,0 +1,35 @@
+/* Runs a network on the runtime's core, and holds when everything happened. */
+#pragma once
+
+#include "sim/core/runtime.h"
+#include "sim/replay/network.h"
+
+/* A moment's cause is the index of the edge that decided it, or 0 if its own cost did. */
+typedef struct {
+    OrrMoment *moments[ORR_POINT_KINDS]; /* by id */
+    OrrSpan device_span;                 /* ORR_NO_SPAN without commands */
+    OrrId last_command;                  /* the one that ends it */
+} OrrTimeline;
+
+/* NULL if the edges form a cycle. */
+OrrTimeline *orr_simulate(const OrrNetwork *network);
+void orr_timeline_free(OrrTimeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrTimeline, orr_timeline_free)
+
+static inline OrrMoment *orr_timeline_moment(const OrrTimeline *timeline, OrrPoint point)
+{
+    return &timeline->moments[orr_point_kind(point)][orr_point_id(point)];
+}
+
+static inline OrrSpan orr_timeline_command(const OrrTimeline *timeline, OrrId id)
+{
+    return (OrrSpan){timeline->moments[ORR_POINT_COMMAND_START][id].at_ns,
+                     timeline->moments[ORR_POINT_COMMAND_END][id].at_ns};
+}
+
+/* Not for a passive call: see clock.h. */
+static inline OrrSpan orr_timeline_call(const OrrTimeline *timeline, OrrId id)
+{
+    return (OrrSpan){timeline->moments[ORR_POINT_CALL_START][id].at_ns,
+                     timeline->moments[ORR_POINT_CALL_END][id].at_ns};
+}

@@ -1,0 +1,70 @@
+/* --pinned: pageable transfers run at the link's rate, and an asynchronous call returns at once. */
+#include "sim/replay/whatif/changes.h"
+
+#include "model/base/sort.h"
+
+/* A smaller transfer shows the link's latency more than its rate. */
+#define LEAST_TELLING_BYTES (1 << 20)
+
+/* PCIe 3.0 x16 in practice: the slowest link in common use, so the gain is not overstated. */
+#define ASSUMED_BYTES_PER_US 12000
+
+#define TRANSFER_LATENCY_NS 1500
+
+/* The median of the recording's own large pinned transfers; else no less than the fastest of its
+ * pageable ones. */
+static int64_t link_bytes_per_us(const OrrNetwork *network)
+{
+    g_autoptr(GArray) pinned = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    int64_t fastest = ASSUMED_BYTES_PER_US;
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        const OrrCommand *item = &orr_commands(network->workload)[id];
+        OrrTime duration_us = orr_span_ns(orr_network_command(network, id)->recorded) / 1000;
+        if ((item->kind != ORR_COMMAND_UPLOAD && item->kind != ORR_COMMAND_DOWNLOAD) ||
+            item->bytes < LEAST_TELLING_BYTES || duration_us == 0)
+            continue;
+        int64_t rate = MAX(1, item->bytes / duration_us);
+        if (item->host_memory == ORR_HOST_MEMORY_PINNED)
+            g_array_append_val(pinned, rate);
+        fastest = MAX(fastest, rate);
+    }
+    return pinned->len ? orr_median(pinned) : fastest;
+}
+
+static void stop_blocking(OrrNetwork *network, const OrrNetCommand *copy)
+{
+    OrrNetCall *call = orr_network_call(network, copy->call);
+    call->own_ns = MIN(call->own_ns, network->usual.launch_call_ns);
+    if (call->kind == ORR_CALL_COPY_ASYNC)
+        orr_drop_edges(network, copy->call, ORR_CAUSE_SYNC);
+
+    /* The transfer no longer waits for its data to be staged. */
+    ORR_EACH_EDGE (edge, network, copy->start_causes) {
+        if (edge->cause != ORR_CAUSE_LAUNCH || call->kind != ORR_CALL_COPY_ASYNC)
+            continue;
+        edge->from = orr_point(ORR_POINT_CALL_END, orr_point_id(edge->from));
+        edge->lag_ns = MIN(edge->lag_ns, network->usual.launch_lag_ns);
+        edge->unexplained_ns = 0;
+    }
+}
+
+void orr_pin_copies(OrrNetwork *network)
+{
+    double ns_per_byte = 1000 / (double)link_bytes_per_us(network);
+    bool found = false;
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        OrrNetCommand *copy = orr_network_command(network, id);
+        int64_t bytes = orr_commands(network->workload)[id].bytes;
+        if (copy->host_memory != ORR_HOST_MEMORY_PAGEABLE)
+            continue;
+        found = true;
+        copy->host_memory = ORR_HOST_MEMORY_PINNED;
+        if (bytes >= 0)
+            copy->duration_ns =
+                MIN(copy->duration_ns, TRANSFER_LATENCY_NS + orr_time_scale(bytes, ns_per_byte));
+        if (copy->call)
+            stop_blocking(network, copy);
+    }
+    orr_network_diagnose(network, "nothing_pageable", !found,
+                         "no copy is known to be pageable, so --pinned changes nothing");
+}
