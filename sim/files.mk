@@ -28,6 +28,24 @@ library_sources += \
 	sim/api/orrery.h \
 	sim/api/probe.c \
 	sim/api/probe.h \
+	sim/api/script/command_ops.c \
+	sim/api/script/device_ops.c \
+	sim/api/script/fault_ops.c \
+	sim/api/script/field.c \
+	sim/api/script/field.h \
+	sim/api/script/memory_ops.c \
+	sim/api/script/op.c \
+	sim/api/script/op.h \
+	sim/api/script/ops.c \
+	sim/api/script/reader.c \
+	sim/api/script/reader.h \
+	sim/api/script/record_ops.c \
+	sim/api/script/script.c \
+	sim/api/script/script.h \
+	sim/api/script/stream_ops.c \
+	sim/api/script/things.h \
+	sim/api/script/transfer_ops.c \
+	sim/api/script/view_ops.c \
 	sim/core/queue.c \
 	sim/core/queue.h \
 	sim/core/runtime.c \
