@@ -2,5 +2,8 @@
 
 bench_sources += \
 	bench/bench.h \
+	bench/import.c \
 	bench/main.c \
-	bench/recording.c
+	bench/recording.c \
+	bench/synthetic.c \
+	bench/synthetic.h

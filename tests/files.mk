@@ -3,6 +3,12 @@
 test_sources += \
 	tests/base/test_text.c \
 	tests/core/test_runtime.c \
+	tests/ferrum/test_ferrum.c \
+	tests/input/test_input.c \
+	tests/json/test_json.c \
+	tests/json/test_writer.c \
+	tests/kineto/test_kineto.c \
+	tests/load/test_load.c \
 	tests/queries/test_command.c \
 	tests/queries/test_named.c \
 	tests/store/small_run.c \
@@ -14,6 +20,7 @@ test_sources += \
 	tests/support/folder.c \
 	tests/support/folder.h \
 	tests/support/main.c \
+	tests/support/recording.h \
 	tests/support/run.c \
 	tests/support/test.h \
 	tests/table/test_printer.c

@@ -1,0 +1,97 @@
+/* Opening a trace: against the tools that only inflate or parse it, and as it grows. */
+#include "bench/bench.h"
+#include "bench/synthetic.h"
+#include "sim/analysis/load.h"
+#include "traces/json/json.h"
+
+#include <glib/gstdio.h>
+
+#define MB 1e6
+#define PYTHON_LOAD "import gzip, json, sys; json.load(gzip.open(sys.argv[1]))"
+
+#define REPLAY(path) BENCH_COMMAND(bench_orrery(), "replay", (path), "-o", "run.db")
+
+static void load(void *path)
+{
+    orr_workload_free(orr_load((const char *const[]){path, NULL}, &(OrrLoadOptions){0}, NULL));
+}
+
+static void tokenize(void *path)
+{
+    g_autoptr(OrrInput) input = orr_input_open(path, NULL, NULL);
+    g_autoptr(OrrJson) json = orr_json_new(input, ORR_JSON_TOLERANT);
+    OrrJsonValue value;
+    while (orr_json_next(json, &value))
+        continue;
+}
+
+static void race_gzip(const char *path, const char *label)
+{
+    g_autofree char *replay_label = g_strdup_printf("replay and store %s", label);
+    BenchWork replay = REPLAY(path), gzip = BENCH_COMMAND("gzip", "-dc", path);
+    if (!bench_race(&replay, &gzip, 7))
+        return;
+    bench_row(replay_label, replay.seconds / gzip.seconds, "x gzip -dc", BENCH_AT_MOST, 2.5);
+
+    BenchWork python = BENCH_COMMAND("python3", "-c", PYTHON_LOAD, path);
+    if (!bench_can_run(BENCH_COMMAND("python3", "--version")))
+        bench_skip(replay_label, "no python3");
+    else if (bench_race(&replay, &python, 2))
+        bench_row(replay_label, replay.seconds / python.seconds, "x Python's json.load",
+                  BENCH_NO_TARGET, 0);
+
+    BenchWork import = BENCH_FUNCTION(load, (void *)path);
+    if (bench_race(&import, &gzip, 5))
+        bench_row("of which the import", import.seconds / gzip.seconds, "x gzip -dc",
+                  BENCH_NO_TARGET, 0);
+}
+
+BENCH(import)
+{
+    if (bench_write_trace("trace.json.gz", BENCH_TRACE_STEPS))
+        race_gzip("trace.json.gz", "a synthetic trace");
+    for (const char *const *path = bench_traces(); *path; path++) {
+        g_autofree char *name = g_path_get_basename(*path);
+        if (g_str_has_suffix(name, ".json.gz"))
+            race_gzip(*path, name);
+    }
+}
+
+/* yajl's json_verify parses with no callbacks, as tokenize() does. */
+BENCH(json)
+{
+    BenchWork ours = BENCH_FUNCTION(tokenize, "trace.json");
+    BenchWork yajl = BENCH_COMMAND("sh", "-c", "json_verify -q < trace.json");
+    if (!bench_can_run(BENCH_COMMAND("sh", "-c", "command -v json_verify")))
+        bench_skip("tokenize a trace", "no json_verify (yajl-tools)");
+    else if (bench_write_trace("trace.json", BENCH_TRACE_STEPS) && bench_race(&ours, &yajl, 5))
+        bench_row("tokenize a trace", ours.seconds / yajl.seconds, "x yajl", BENCH_AT_MOST, 1);
+}
+
+BENCH(growth)
+{
+    BenchWork large = REPLAY("large.json"), small = REPLAY("small.json");
+    if (!bench_write_trace("small.json", BENCH_TRACE_STEPS) ||
+        !bench_write_trace("large.json", 10 * BENCH_TRACE_STEPS) || !bench_race(&large, &small, 2))
+        return;
+    bench_row("replay ten times the input", large.seconds / small.seconds, "x the time",
+              BENCH_AT_MOST, 12);
+    bench_row("replay ten times the input", (double)large.peak_bytes / MB, "MB", BENCH_AT_MOST,
+              200);
+}
+
+BENCH_ON_REQUEST(huge)
+{
+    const double wanted_bytes = 5e9;
+    BenchWork replay = REPLAY("huge.json");
+    GStatBuf status;
+    if (!bench_write_trace("huge.json", (int)(wanted_bytes / BENCH_STEP_BYTES)) ||
+        g_stat("huge.json", &status) != 0) {
+        bench_skip("replay a 5 GB trace", "no room for it in TMPDIR");
+    } else if (bench_race(&replay, NULL, 1)) {
+        bench_row("replay a 5 GB trace", (double)replay.peak_bytes / (double)status.st_size,
+                  "x its size in memory", BENCH_AT_MOST, 0.25);
+        bench_row("replay a 5 GB trace", (double)status.st_size / MB / replay.seconds, "MB/s",
+                  BENCH_NO_TARGET, 0);
+    }
+}
