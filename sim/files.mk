@@ -10,6 +10,8 @@ program_sources += \
 	sim/cli/memory_summary.h \
 	sim/cli/query.c \
 	sim/cli/replay.c \
+	sim/cli/source.c \
+	sim/cli/source.h \
 	sim/cli/summary.c \
 	sim/cli/summary.h \
 	sim/cli/summary_json.c \

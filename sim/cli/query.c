@@ -1,8 +1,7 @@
 /* orrery query: SQL or a named query on a run, printed as a table. */
-#include "sim/cli/cli.h"
-
-#include "traces/queries/named.h"
 #include "traces/queries/query.h"
+#include "sim/cli/source.h"
+#include "traces/queries/named.h"
 
 #include <errno.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #define ATTACHED_NAME "other"
 
 typedef struct {
+    OrrCliFlags replay;
     char *format;
     char *file;
     char **settings;
@@ -22,6 +22,7 @@ typedef struct {
 
 static void clear_flags(Flags *flags)
 {
+    orr_cli_flags_clear(&flags->replay);
     g_free(flags->format);
     g_free(flags->file);
     g_strfreev(flags->settings);
@@ -107,9 +108,9 @@ static bool attach(sqlite3 *database, const char *attachment, GError **error)
         length && attachment[length] == '=' && !g_file_test(attachment, G_FILE_TEST_EXISTS);
     g_autofree char *name = named ? g_strndup(attachment, length) : g_strdup(ATTACHED_NAME);
     const char *path = named ? attachment + length + 1 : attachment;
-    g_autoptr(sqlite3) other = orr_database_open(path, error);
-    return other && orr_database_check_run(other, path, error) &&
-           orr_query_attach_file(database, name, path, error);
+    g_autoptr(OrrCliSource) other =
+        orr_cli_source_open((const char *[]){path, NULL}, &(OrrCliFlags){0}, error);
+    return other && orr_query_attach(database, name, other->database, other->path, error);
 }
 
 static bool print_results(GPtrArray *statements, OrrPrintOptions options, GError **error)
@@ -141,6 +142,7 @@ static bool answer(sqlite3 *database, const char *sql, const Flags *flags, OrrPr
 static bool run(const OrrCliCommand *command, int argc, char **argv, GError **error)
 {
     g_auto(Flags) flags = {0};
+    orr_cli_flags_init(&flags.replay);
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags.format,
          "table (the default), csv, json or markdown", "FORMAT"},
@@ -158,8 +160,9 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
          "Print the SQL of @NAME, with its parameters, instead of running it", NULL},
         {0},
     };
-    g_auto(GStrv) arguments = orr_cli_parse(
-        command, argc, argv, (const GOptionEntry *const[]){entries, NULL}, 0, G_MAXUINT, error);
+    const GOptionEntry *const tables[] = {entries, flags.replay.input_entries,
+                                          flags.replay.whatif_entries, NULL};
+    g_auto(GStrv) arguments = orr_cli_parse(command, argc, argv, tables, 0, G_MAXUINT, error);
     OrrPrintOptions options = {
         .width = orr_cli_columns(), .terminal = isatty(STDOUT_FILENO), .exact = flags.exact};
     if (!arguments || !orr_style_parse(flags.format, &options.style, error))
@@ -172,9 +175,9 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
         return show_query(*arguments ? arguments[g_strv_length(arguments) - 1] : NULL, error);
 
     g_autofree char *sql = take_sql(&flags, arguments, error);
-    g_autoptr(sqlite3) database = sql ? orr_database_open(arguments[0], error) : NULL;
-    return database && orr_database_check_run(database, arguments[0], error) &&
-           answer(database, sql, &flags, options, error);
+    g_autoptr(OrrCliSource) source =
+        sql ? orr_cli_source_open((const char *const *)arguments, &flags.replay, error) : NULL;
+    return source && answer(source->database, sql, &flags, options, error);
 }
 
 const OrrCliCommand orr_cli_query = {

@@ -10,6 +10,12 @@ static TestRun shell(const char *line)
     return test_spawn((const char *const[]){"sh", "-c", script, test_build_path("orrery"), NULL});
 }
 
+#define TRACE                                                                                      \
+    "echo '{\"traceEvents\": [{\"ph\": \"X\", \"cat\": \"cuda_runtime\", \"pid\": 1, \"tid\": 1,"  \
+    "\"name\": \"cudaLaunchKernel\", \"ts\": 10, \"dur\": 5, \"args\": {\"correlation\": 1}},"     \
+    "{\"ph\": \"X\", \"cat\": \"kernel\", \"name\": \"k\", \"ts\": 20, \"dur\": 8, \"pid\": 0,"    \
+    "\"tid\": 7, \"args\": {\"device\": 0, \"stream\": 7, \"correlation\": 1}}]}' > t.json; "
+
 #define COUNT "'select count(*) as n from command'"
 
 static const char *const uses[][2] = {
@@ -32,8 +38,16 @@ static const char *const uses[][2] = {
      "1.5,it's,2000000,1024,00ff\n"},
     {"orrery query --show @kernels | orrery query run.db -p top=1 --format csv | cut -d, -f1-3",
      "name,calls,busy_ns\ngemm,4,1000\n"},
-    {"orrery query run.db \"$(orrery query --show @kernels)\" -p top=1 --format csv | cut -d, -f1",
-     "name\ngemm\n"},
+    {"orrery query run.db --steps 1: " COUNT " --format csv", "n\n4\n"},
+    {"orrery query run.db --steps -1 " COUNT " --format csv", "n\n5\n"}, /* each rank's last */
+    {"gzip run.db; orrery query run.db.gz " COUNT " --format csv", "n\n10\n"},
+    {TRACE "orrery query t.json 'select duration_ns from command' --scale kernel=0.5 --format csv",
+     "duration_ns\n4000\n"},
+    {TRACE "orrery query t.json --attach run.db --attach t=t.json --format csv "
+           "'select count(*) as n from command, other.command, t.command'",
+     "n\n10\n"},
+    {TRACE "orrery query run.db --attach t.json 'select name from other.command' --format csv",
+     "name\nk\n"},
     {"orrery query --list | grep -c '^@kernels  *Kernels by'", "1\n"},
     {"cp run.db b.db; orrery query run.db --attach b.db --attach c=b.db --format csv "
      "'select count(*) as n from command, other.command, c.step'",
@@ -65,6 +79,7 @@ static const char *const mistakes[][2] = {
     {"orrery query run.db @kernels -p tpo=3", "no parameter 'tpo'; it takes 'top'"},
     {"orrery query run.db @kernels -p top=many", "whole number"},
     {"orrery query run.db @idle -p min_ns=soon", "a time such as"},
+    {"orrery query run.db @kernels --steps 5:", "selects none"},
     {"orrery query run.db 'select :x'", "-p x=VALUE"},
     {"orrery query run.db 'select 1; select 2' --format json", "one result"},
     {"orrery query run.db 'select nmae from command'", "did you mean 'name'"},

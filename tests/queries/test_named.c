@@ -110,14 +110,14 @@ TEST_LOOP(named, gives_the_figures_worked_out_by_hand, G_N_ELEMENTS(answers))
 TEST_LOOP(named, narrows_to_steps, G_N_ELEMENTS(answers_in_second_step))
 {
     g_autoptr(sqlite3) database = open_small_run();
-    ck_assert(orr_query_narrow(database, 1, 1, NULL));
+    ck_assert(orr_query_narrow(database, 1, 2, NULL));
     check_answer(database, &answers_in_second_step[_i]);
 }
 
 TEST(named, narrowing_keeps_every_relation_and_column)
 {
     g_autoptr(sqlite3) database = open_small_run();
-    ck_assert(orr_query_narrow(database, 1, 1, NULL));
+    ck_assert(orr_query_narrow(database, 1, 2, NULL));
     ck_assert_str_eq(
         ask(database,
             "select v.name, c.name from main.sqlite_master v, pragma_table_info(v.name, 'main') c "

@@ -13,35 +13,31 @@ static bool fail_sqlite(sqlite3 *database, const char *doing, GError **error)
     return orr_fail(error, ORR_ERROR_INPUT, "cannot %s: %s", doing, sqlite3_errmsg(database));
 }
 
-bool orr_query_narrow(sqlite3 *database, int64_t first_step, int64_t last_step, GError **error)
+bool orr_query_narrow(sqlite3 *database, int64_t first, int64_t end, GError **error)
 {
-    g_autofree char *sql = g_strdup_printf("CREATE TEMP TABLE chosen AS SELECT %" G_GINT64_FORMAT
-                                           " AS first, %" G_GINT64_FORMAT " AS last;\n%s",
-                                           first_step, last_step,
-                                           orr_asset_find("traces/queries/narrow/steps.sql")->text);
-    return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           fail_sqlite(database, "narrow the run to those steps", error);
+    g_autofree char *sql =
+        g_strdup_printf("CREATE TEMP TABLE wanted AS SELECT %" G_GINT64_FORMAT
+                        " AS first, %" G_GINT64_FORMAT " AS past;\n%s",
+                        first, end, orr_asset_find("traces/queries/narrow/steps.sql")->text);
+    if (sqlite3_exec(database, sql, NULL, NULL, NULL) != SQLITE_OK)
+        return fail_sqlite(database, "narrow the run to those steps", error);
+    return orr_database_integer(database, "SELECT count(*) FROM step") > 0 ||
+           orr_fail(error, ORR_ERROR_USAGE,
+                    "--steps selects none: @steps lists the run's, and --step GLOB names others");
 }
 
-static bool attach(sqlite3 *database, const char *name, const char *uri, GError **error)
+bool orr_query_attach(sqlite3 *database, const char *name, sqlite3 *other, const char *path,
+                      GError **error)
 {
+    g_autofree char *uri = path ? orr_database_uri(path) : g_strdup(""); /* a temporary file */
     g_autoptr(sqlite3_stmt) statement = NULL;
     sqlite3_prepare_v2(database, "ATTACH ? AS ?", -1, &statement, NULL);
-    sqlite3_bind_text(statement, 1, uri, -1, SQLITE_STATIC);
-    sqlite3_bind_text(statement, 2, name, -1, SQLITE_STATIC);
-    return sqlite3_step(statement) == SQLITE_DONE || fail_sqlite(database, "attach", error);
-}
-
-bool orr_query_attach_file(sqlite3 *database, const char *name, const char *path, GError **error)
-{
-    g_autofree char *uri = orr_database_uri(path);
-    return attach(database, name, uri, error);
-}
-
-bool orr_query_attach_copy(sqlite3 *database, const char *name, sqlite3 *other, GError **error)
-{
-    if (!attach(database, name, "file:?mode=rwc", error))
-        return false;
+    sqlite3_bind_text(statement, 1, uri, -1, SQLITE_TRANSIENT);
+    sqlite3_bind_text(statement, 2, name, -1, SQLITE_TRANSIENT);
+    if (sqlite3_step(statement) != SQLITE_DONE)
+        return fail_sqlite(database, "attach", error);
+    if (path)
+        return true;
     sqlite3_backup *copy = sqlite3_backup_init(database, name, other, "main");
     if (copy)
         sqlite3_backup_step(copy, -1);

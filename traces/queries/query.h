@@ -4,12 +4,14 @@
 #include "traces/store/store.h"
 #include "traces/table/printer.h"
 
-/* Lets unqualified relations show only these steps, both included; `main.command` still has all. */
-bool orr_query_narrow(sqlite3 *database, int64_t first_step, int64_t last_step, GError **error);
+/* Lets unqualified relations show only the steps from `first` up to `end`; `main.command` still has
+ * all. A negative position counts from each rank's last step, and an `end` of 0 is past that. */
+bool orr_query_narrow(sqlite3 *database, int64_t first, int64_t end, GError **error);
 
-/* Each makes another run readable as `name.command` and so on: a file, or a copy of `other`. */
-bool orr_query_attach_file(sqlite3 *database, const char *name, const char *path, GError **error);
-bool orr_query_attach_copy(sqlite3 *database, const char *name, sqlite3 *other, GError **error);
+/* Makes another run readable as `name.command` and so on: its file, or with a NULL `path` a copy.
+ */
+bool orr_query_attach(sqlite3 *database, const char *name, sqlite3 *other, const char *path,
+                      GError **error);
 
 /* Prepares each statement of `sql` (as sqlite3_stmt, at least one), with the functions of
  * functions.h. From here on the connection refuses anything but reading.

@@ -62,7 +62,9 @@ sqlite3 *orr_database_open(const char *path, GError **error)
     }
     g_autofree char *uri = orr_database_uri(path);
     g_autoptr(sqlite3) database = NULL;
-    int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    /* The URI makes the file read-only. The flag would also bar temporary ones from being attached.
+     */
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(uri, &database, flags, NULL) == SQLITE_OK &&
         configure(database) == SQLITE_OK)
         return g_steal_pointer(&database);
@@ -73,21 +75,21 @@ sqlite3 *orr_database_open(const char *path, GError **error)
     return NULL;
 }
 
-static int read_pragma(sqlite3 *database, const char *sql)
+int64_t orr_database_integer(sqlite3 *database, const char *sql)
 {
     g_autoptr(sqlite3_stmt) statement = NULL;
     sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
-    return sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int(statement, 0) : 0;
+    return sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
 }
 
 bool orr_database_is_run(sqlite3 *database)
 {
-    return read_pragma(database, "PRAGMA application_id") == ORR_APPLICATION_ID;
+    return orr_database_integer(database, "PRAGMA application_id") == ORR_APPLICATION_ID;
 }
 
 bool orr_database_check_run(sqlite3 *database, const char *path, GError **error)
 {
-    int version = read_pragma(database, "PRAGMA user_version");
+    int version = (int)orr_database_integer(database, "PRAGMA user_version");
     if (!orr_database_is_run(database) || version < 1)
         return orr_fail(error, ORR_ERROR_INPUT,
                         "%s is not a run database: make one with `orrery replay INPUT -o RUN.db`",

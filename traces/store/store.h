@@ -47,6 +47,9 @@ OrrDigestText orr_store_digest(const OrrStore *store);
 /* Opens anybody's SQLite file read-only and defensively, leaving it and its folder untouched. */
 sqlite3 *orr_database_open(const char *path, GError **error);
 
+/* The first value that `sql` gives; 0 if it gives none, or fails. */
+int64_t orr_database_integer(sqlite3 *database, const char *sql);
+
 bool orr_database_is_run(sqlite3 *database);
 
 /* Refuses anything but a run database of a format that this release reads. */

@@ -1,8 +1,11 @@
--- Hides each relation behind a temporary one that shows only the steps from chosen.first to
--- chosen.last: the work that they launched, and what the host began during them.
+-- Hides each relation behind a temporary one that shows only the steps from wanted.first up to
+-- wanted.past: the work that they launched, and what the host began during them.
 
-CREATE TEMP VIEW step AS
-SELECT * FROM main.step WHERE step BETWEEN (SELECT first FROM chosen) AND (SELECT last FROM chosen);
+CREATE TEMP TABLE step AS
+SELECT s.*
+FROM main.step s, wanted w
+JOIN (SELECT rank, max(step) + 1 AS steps FROM main.step GROUP BY rank) r ON r.rank IS s.rank
+WHERE s.step >= w.first + (w.first < 0) * r.steps AND s.step < w.past + (w.past <= 0) * r.steps;
 
 CREATE TEMP VIEW command AS SELECT * FROM main.command WHERE step_id IN (SELECT id FROM step);
 CREATE TEMP VIEW dispatch AS SELECT * FROM main.dispatch WHERE step_id IN (SELECT id FROM step);
@@ -61,10 +64,9 @@ WHERE (SELECT coalesce(a.alloc_ns < w.end_ns, 1) AND coalesce(a.free_ns >= w.sta
 -- The path is cut to the steps' periods: from the end of the device work before them to the end of
 -- their own.
 CREATE TEMP TABLE path_window AS
-SELECT coalesce((SELECT max(end_ns) FROM main.command WHERE step = (SELECT first - 1 FROM chosen)),
-                min(start_ns)) AS start_ns,
-       max(end_ns) AS end_ns
-FROM command;
+SELECT min(w.end_ns - s.period_ns) AS start_ns, max(w.end_ns) AS end_ns
+FROM (SELECT step_id, max(end_ns) AS end_ns FROM command GROUP BY step_id) w
+JOIN step s ON s.id = w.step_id;
 
 CREATE TEMP VIEW critical_path AS
 SELECT p.id, p.cause,

@@ -1,0 +1,22 @@
+/* A run to read in SQL: a stored one as it is, or else the inputs replayed into memory. */
+#pragma once
+
+#include "sim/cli/whatif.h"
+#include "traces/store/store.h"
+
+typedef struct {
+    sqlite3 *database; /* narrowed to --steps (orr_query_narrow) */
+    const char *path;  /* of its file; NULL for a replay */
+
+    /* What those two rest on. */
+    OrrInput *input;
+    OrrCliRun *run;
+    OrrStore *store;
+} OrrCliSource;
+
+/* `paths` is NULL-terminated. A run database is replayed only if a flag asks for another run. */
+OrrCliSource *orr_cli_source_open(const char *const *paths, const OrrCliFlags *flags,
+                                  GError **error);
+
+void orr_cli_source_free(OrrCliSource *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrCliSource, orr_cli_source_free)
