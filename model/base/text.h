@@ -31,7 +31,7 @@ char *orr_text_shorten(const char *name, size_t columns);
 
 /* `name` with a star for each counter and hash, for grouping and matching: "ProfilerStep#12" gives
  * "ProfilerStep#*", which is also a glob for it. Digits that tell kernels apart ("sgemm_128x64")
- * stay. */
+ * stay. What PyTorch's emit_nvtx() adds to an operator's name (", op_id = 7") is cut off. */
 char *orr_text_stem(const char *name);
 
 /* The up to `most` of `candidates` that are nearest to `wanted`, which may be a glob: printable,

@@ -45,12 +45,21 @@ static size_t hash_length(const char *at)
     return address || hash ? length : 0;
 }
 
+/* Where PyTorch's emit_nvtx() starts to number and describe an operator's call, or else the end. */
+static const char *name_end(const char *name)
+{
+    const char *end = strstr(name, ", seq = ");
+    if (!end)
+        end = strstr(name, ", op_id = ");
+    return end ? end : name + strlen(name);
+}
+
 char *orr_text_stem(const char *name)
 {
     /* vLLM writes the sizes of each batch into its marker. */
     bool all_count = g_str_has_prefix(name, "execute_") && strstr(name, "_generation_");
     GString *stem = g_string_new("");
-    for (const char *at = name; *at;) {
+    for (const char *at = name, *end = name_end(name); at < end;) {
         size_t digits = strspn(at, DIGITS);
         size_t dropped = at == name || !g_ascii_isalnum(at[-1]) ? hash_length(at) : 0;
         if (!dropped && digits && (all_count || is_counter(name, at, digits)))

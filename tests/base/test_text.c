@@ -109,6 +109,13 @@ TEST_LOOP(text, a_stem_has_no_counter_or_hash, G_N_ELEMENTS(stems))
     ck_assert(g_pattern_match_simple(stem, name));
 }
 
+TEST(text, an_operator_in_an_nvtx_range_has_its_plain_name_as_its_stem)
+{
+    ck_assert_str_eq(test_keep(orr_text_stem("aten::mm, op_id = 314290")), "aten::mm");
+    ck_assert_str_eq(test_keep(orr_text_stem("aten::mm, seq = 1, op_id = 7, sizes = [[2]]")),
+                     "aten::mm");
+}
+
 TEST(text, the_nearest_names_come_first)
 {
     const char *names[] = {"report", "replay", "replay", "ampere_sgemm_128x64_nn", "export"};

@@ -46,7 +46,8 @@ static void put_about(const Page *page)
     orr_json_begin_array(&writer, "advice");
     for (size_t i = 0; i < about->advice_count; i++) {
         orr_json_begin_object(&writer, NULL);
-        orr_json_put_string(&writer, "change", about->advice[i].change);
+        orr_json_put_string(&writer, "title", about->advice[i].title);
+        orr_json_put_string(&writer, "remedy", about->advice[i].remedy);
         orr_json_put_string(&writer, "flags", about->advice[i].flags);
         orr_json_put_integer(&writer, "saved_ns", about->advice[i].saved_ns);
         orr_json_put_bool(&writer, "helps", about->advice[i].helps);

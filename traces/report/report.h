@@ -5,7 +5,8 @@
 
 /* A change that was simulated. */
 typedef struct {
-    const char *change; /* what the user would do to their program */
+    const char *title;
+    const char *remedy; /* what to change in the program; or, if it does not help, why not */
     const char *flags;  /* that reproduce it */
     OrrTime saved_ns;   /* of `period_ns` */
     bool helps;

@@ -1,6 +1,7 @@
 // The top of the page: the headline, the figures, the advice and the critical path's make-up.
 
-const DOUBTFUL_SHARE = 0.15; // of the critical path, unexplained
+const DOUBTFUL_SHARE = 0.1; // of the critical path, unexplained
+const FIRST_ADVICE = 3; // the rest is folded away
 
 function headline(run) {
   if (!run.commands) return run.peak_bytes ? `Memory peaks at ${size(run.peak_bytes)}.` : "The device did no work.";
@@ -50,20 +51,28 @@ function figures(run) {
   ].filter(Boolean);
 }
 
+function adviceItem({ title, remedy, flags, helps, saved_ns: savedNs }, periodNs) {
+  const gain = helps
+    ? [element("b", {}, change(periodNs, periodNs - savedNs)), element("small", {}, `saves ${duration(savedNs)}`)]
+    : [element("small", {}, "no help")];
+  return element("li", {},
+    element("div", {}, ...gain),
+    element("div", {},
+      element("p", {}, element("strong", {}, clip(title, 160)), " ", element("code", {}, flags)),
+      element("small", {}, remedy)));
+}
+
 function showAdvice(run, { advice, period_ns: periodNs }) {
-  const helpful = advice.filter((line) => line.helps);
-  const futile = advice.filter((line) => !line.helps);
+  const items = advice.map((line) => adviceItem(line, periodNs));
+  const helpful = advice.filter((line) => line.helps).length;
+  const first = items.splice(0, Math.min(helpful, FIRST_ADVICE));
   $("advice-section").hidden = !advice.length;
-  $("advice-note").append(run.scenario ? "each simulated on the run as recorded" : "each change simulated by itself");
-  $("advice").append(...helpful.map((line) =>
-    element("li", {},
-      element("div", {},
-        element("b", {}, change(periodNs, periodNs - line.saved_ns)),
-        element("small", {}, `saves ${duration(line.saved_ns)}`)),
-      element("div", {}, element("p", {}, line.change), element("code", {}, line.flags)))));
-  if (!helpful.length) $("advice").append(element("p", {}, "None of the changes tried saves much."));
-  if (futile.length)
-    $("no-help").append("Would not help: ", ...futile.flatMap((line) => [element("code", {}, line.flags), " "]));
+  $("advice-note").append(`each simulated by itself, from ${duration(periodNs)}${run.scenario ? " as recorded" : ""}`);
+  $("advice").append(...(helpful ? first : ["None of the changes tried saves much."]));
+  $("more").hidden = !items.length;
+  $("more").append(
+    element("summary", {}, `${count(items.length)} more tried; ${count(advice.length - helpful)} would not help`),
+    element("ol", {}, ...items));
 }
 
 function showPath() {
