@@ -1,6 +1,7 @@
 /* Chooses a reader for each input, and checks that several make one run. */
 #include "sim/analysis/load.h"
 
+#include "sim/api/script/script.h"
 #include "traces/ferrum/ferrum.h"
 #include "traces/kineto/kineto.h"
 #include "traces/nsight/nsight.h"
@@ -8,8 +9,6 @@
 #include "traces/store/store.h"
 
 #include <string.h>
-
-bool orr_script_run(OrrInput *input, bool strict, OrrWorkload *workload, GError **error);
 
 typedef struct {
     OrrRecording recording;
