@@ -1,9 +1,14 @@
 # The files of bench/, for Makefile.am.
 
 bench_sources += \
+	bench/allocator.c \
 	bench/bench.h \
 	bench/import.c \
 	bench/main.c \
+	bench/nsight.c \
 	bench/recording.c \
 	bench/synthetic.c \
 	bench/synthetic.h
+
+EXTRA_DIST += \
+	bench/nsight.sql

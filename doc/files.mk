@@ -2,5 +2,7 @@
 
 manual += \
 	doc/inputs.md \
+	doc/memory.md \
+	doc/nsight.md \
 	doc/queries.md \
 	doc/schema.md

@@ -1,6 +1,9 @@
 # The files of tests/, for Makefile.am.
 
 test_sources += \
+	tests/allocator/naive.c \
+	tests/allocator/naive.h \
+	tests/allocator/test_caching.c \
 	tests/base/test_text.c \
 	tests/core/test_runtime.c \
 	tests/ferrum/test_ferrum.c \
@@ -9,8 +12,13 @@ test_sources += \
 	tests/json/test_writer.c \
 	tests/kineto/test_kineto.c \
 	tests/load/test_load.c \
+	tests/nsight/test_nsight.c \
 	tests/queries/test_command.c \
 	tests/queries/test_named.c \
+	tests/snapshot/literal.c \
+	tests/snapshot/literal.h \
+	tests/snapshot/test_pickle.c \
+	tests/snapshot/test_snapshot.c \
 	tests/store/small_run.c \
 	tests/store/small_run.h \
 	tests/store/test_crash.c \

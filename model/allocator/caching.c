@@ -30,9 +30,7 @@ OrrCaching *orr_caching_new(const OrrCachingOptions *options)
         caching->settings.max_split_bytes = INT64_MAX;
     if (caching->settings.max_slack_bytes <= 0)
         caching->settings.max_slack_bytes = ORR_LARGE_SEGMENT_BYTES;
-    caching->capacity_bytes = options->capacity_bytes > 0
-                                  ? MIN(options->capacity_bytes, ORR_MAX_MEMORY_BYTES)
-                                  : ORR_MAX_MEMORY_BYTES;
+    orr_caching_set_capacity(caching, options->capacity_bytes);
     orr_heap_init(&caching->heap);
     return caching;
 }
@@ -43,6 +41,12 @@ void orr_caching_free(OrrCaching *caching)
         return;
     orr_heap_clear(&caching->heap);
     g_free(caching);
+}
+
+void orr_caching_set_capacity(OrrCaching *caching, int64_t capacity_bytes)
+{
+    caching->capacity_bytes =
+        capacity_bytes > 0 ? MIN(capacity_bytes, ORR_MAX_MEMORY_BYTES) : ORR_MAX_MEMORY_BYTES;
 }
 
 OrrCachingUse orr_caching_use(const OrrCaching *caching)
@@ -214,6 +218,7 @@ OrrBlock *orr_caching_alloc_block(OrrCaching *caching, int64_t bytes, OrrBlockOw
 {
     if (bytes > ORR_MAX_MEMORY_BYTES)
         return NULL;
+    caching->adopted = NULL;
     bytes = orr_caching_round(&caching->settings, bytes);
     OrrBin *bin = orr_heap_bin(&caching->heap, owner, bytes <= ORR_SMALL_REQUEST_BYTES);
     OrrPiece *piece = find_cached(caching, bin, bytes);
@@ -226,10 +231,9 @@ OrrBlock *orr_caching_alloc_block(OrrCaching *caching, int64_t bytes, OrrBlockOw
         orr_caching_empty_cache(caching);
         piece = grow(caching, bin, bytes);
     }
-    caching->suggested_address = 0;
-    caching->adopted = NULL;
     if (!piece)
         return NULL;
+    caching->suggested_address = 0;
     OrrBlock front = piece->block;
     if (is_worth_splitting(caching, piece, bytes))
         front.bytes = bytes;

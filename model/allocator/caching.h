@@ -49,6 +49,9 @@ OrrCachingUse orr_caching_use(const OrrCaching *caching);
 
 /* The rest is for following a recording. */
 
+/* 0 is no limit. What is reserved stays so. */
+void orr_caching_set_capacity(OrrCaching *caching, int64_t capacity_bytes);
+
 /* Where the next request's new segment begins, if it needs one and that place is vacant; of several
  * suggestions the first counts. Without this, a segment goes after all others. */
 void orr_caching_suggest_address(OrrCaching *caching, int64_t address);

@@ -26,7 +26,12 @@ static void print_peaks(const OrrMemoryFigures *figures, FILE *out)
 {
     print_line(out, "peak allocated", "%s", orr_size(figures->peak.allocated_bytes).text);
     int64_t recorded_bytes = figures->recorded_peak_reserved_bytes;
-    if (recorded_bytes != ORR_NULL && recorded_bytes != figures->peak_reserved_bytes)
+    if (figures->approximate && figures->retries != ORR_NULL)
+        print_line(out, "peak reserved", "%s (modelled without the what-if %s, recorded %s)",
+                   orr_size(figures->peak_reserved_bytes).text,
+                   orr_size(figures->unchanged_peak_reserved_bytes).text,
+                   orr_size(recorded_bytes).text);
+    else if (recorded_bytes != ORR_NULL && recorded_bytes != figures->peak_reserved_bytes)
         print_line(out, "peak reserved", "%s (recorded %s)",
                    orr_size(figures->peak_reserved_bytes).text, orr_size(recorded_bytes).text);
     else if (figures->peak_reserved_bytes != ORR_NULL)
@@ -92,7 +97,7 @@ static void print_device(const OrrWorkload *workload, const OrrMemoryFigures *fi
         print_line(out, "allocator model", "reproduces %s of %s recorded addresses%s",
                    orr_count(figures->reproduced_count).text,
                    orr_count(figures->request_count).text,
-                   figures->approximate ? ": all but the allocated bytes are approximate" : "");
+                   figures->approximate ? ", so its figures are approximate" : "");
     print_sites(workload, figures->sites, out);
 }
 

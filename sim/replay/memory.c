@@ -68,6 +68,8 @@ static void check_model(const OrrMemoryReplay *replay, const OrrMemoryHistory *h
 {
     OrrMemoryOutcome outcome = run_model(replay, history, (OrrMemoryOptions){0});
     figures->reproduced_count = outcome.reproduced_count;
+    figures->unchanged_peak_reserved_bytes = outcome.peak_reserved_bytes;
+    figures->at_first_failure = outcome.at_first_failure;
     figures->approximate = outcome.reproduced_count < figures->request_count ||
                            outcome.peak_reserved_bytes != figures->recorded_peak_reserved_bytes;
 }
@@ -95,8 +97,11 @@ static void model_as_asked(const OrrMemoryReplay *replay, const OrrMemoryHistory
         options.capacity_bytes = recorded_capacity(history, figures);
     if (options.capacity_bytes)
         figures->capacity_bytes = options.capacity_bytes;
-    if (options.capacity_bytes || options.max_split_bytes)
-        figures->retries = run_model(replay, history, options).retries;
+    if (options.capacity_bytes || options.max_split_bytes) {
+        OrrMemoryOutcome outcome = run_model(replay, history, options);
+        figures->retries = outcome.retries;
+        figures->at_first_failure = outcome.at_first_failure;
+    }
     figures->least_capacity_bytes = orr_memory_least_capacity(history, options.max_split_bytes);
 }
 
@@ -156,8 +161,7 @@ static void find_sites(const OrrMemoryReplay *replay, const OrrMemoryHistory *hi
         const OrrMemoryEvent *event = event_at(history, i);
         OrrId id = event->allocation;
         bool born = event->action == ORR_MEMORY_ALLOC || (i == peak && is_request(event));
-        bool failed = figures->modelled && !replay->places[id].bytes;
-        if (id && !failed && (born || event->action == ORR_MEMORY_FREE))
+        if (id && (born || event->action == ORR_MEMORY_FREE))
             changes[count++] = (OrrSortKey){allocations[id].site, born ? 1 : -1, id};
     }
     orr_sort_keys(changes, count);
@@ -187,7 +191,8 @@ static void conclude(const OrrMemoryReplay *replay, const OrrMemoryHistory *hist
         figures->peak_reserved_bytes = MAX(figures->peak_reserved_bytes, state->reserved_bytes);
         if (state->out_of_memory && figures->failure_count++ == 0) {
             figures->first_failure = history->events[i].id;
-            figures->at_first_failure = *state;
+            if (!figures->modelled)
+                figures->at_first_failure = *state;
         }
     }
     if (!figures->modelled && !is_pytorch_trace(replay->workload))
@@ -203,6 +208,7 @@ static bool replay_device(OrrMemoryReplay *replay, OrrMemoryHistory *history, GE
                                 .peak = {ORR_NULL, ORR_NULL, ORR_NULL, false},
                                 .peak_reserved_bytes = ORR_NULL,
                                 .recorded_peak_reserved_bytes = ORR_NULL,
+                                .unchanged_peak_reserved_bytes = ORR_NULL,
                                 .capacity_bytes = capacity_bytes ? capacity_bytes : ORR_NULL,
                                 .least_capacity_bytes = ORR_NULL,
                                 .retries = ORR_NULL};
@@ -283,12 +289,12 @@ char *orr_memory_describe_failure(const OrrWorkload *workload, const OrrMemoryFi
     const OrrMemoryEvent *event = &orr_memory_events(workload)[figures->first_failure];
     const OrrAllocation *allocation = &orr_allocations(workload)[event->allocation];
     const OrrMemoryState *state = &figures->at_first_failure;
+    int64_t taken_bytes = MAX(state->allocated_bytes, state->reserved_bytes);
+    if (!event->allocation)
+        return g_strdup_printf("the start, where %s is held already", orr_size(taken_bytes).text);
     GString *text = g_string_new(NULL);
-    if (event->allocation)
-        g_string_printf(text, "allocation %u, of %s", event->allocation,
-                        orr_size(allocation->bytes).text);
-    else
-        g_string_assign(text, "what is held when the recording starts");
+    g_string_printf(text, "allocation %u, of %s", event->allocation,
+                    orr_size(allocation->bytes).text);
     OrrName origin = allocation->site ? allocation->site : allocation->name;
     if (origin)
         g_string_append_printf(text, " (%s)", orr_workload_text(workload, origin));
@@ -297,8 +303,7 @@ char *orr_memory_describe_failure(const OrrWorkload *workload, const OrrMemoryFi
                                orr_size(state->allocated_bytes).text,
                                orr_size(state->stranded_bytes).text);
     else
-        g_string_append_printf(text, ", which brings the total to %s",
-                               orr_size(MAX(state->allocated_bytes, state->reserved_bytes)).text);
+        g_string_append_printf(text, ", which brings the total to %s", orr_size(taken_bytes).text);
     return g_string_free(text, FALSE);
 }
 

@@ -41,14 +41,15 @@ typedef struct {
     OrrMemoryState peak; /* when the most is first allocated */
     int64_t peak_reserved_bytes;
     int64_t recorded_peak_reserved_bytes;
+    int64_t unchanged_peak_reserved_bytes; /* the model's, with no what-if */
     OrrMemorySite sites[ORR_MEMORY_SITES]; /* the largest first; unused ones have no count */
 
     int64_t capacity_bytes; /* that the replay was held to */
     int64_t least_capacity_bytes;
     int64_t retries;
-    int64_t failure_count; /* the replay goes on without a request that fails */
-    OrrId first_failure;   /* a memory event */
-    OrrMemoryState at_first_failure;
+    int64_t failure_count;           /* each is granted all the same, so the peaks show the need */
+    OrrId first_failure;             /* a memory event */
+    OrrMemoryState at_first_failure; /* if modelled, before that request is granted */
 } OrrMemoryFigures;
 
 typedef struct {

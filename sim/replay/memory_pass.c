@@ -7,6 +7,7 @@ typedef struct {
     const OrrAllocation *allocations;
     OrrCaching *caching;
     bool as_recorded;
+    bool failing;    /* the event at hand is out of memory */
     bool astray;     /* a block has gone elsewhere than recorded */
     size_t adopted;  /* how many of the older allocations have been dealt with */
     GArray *retired; /* OrrId: freed by the program, and waiting for other streams */
@@ -28,18 +29,46 @@ static void free_allocation(const Run *run, OrrId allocation)
         orr_caching_free_block(run->caching, block);
 }
 
-static OrrBlock *allocate(const Run *run, OrrId id)
+static OrrMemoryState state_of(const Run *run)
 {
-    const OrrAllocation *allocation = &run->allocations[id];
-    OrrBlockOwner owner = {allocation->stream, allocation->graph_pool};
-    free_allocation(run, id);
-    OrrBlock *block = orr_caching_alloc_block(run->caching, allocation->bytes, owner);
+    OrrCachingUse use = orr_caching_use(run->caching);
+    return (OrrMemoryState){use.allocated_bytes, use.reserved_bytes, use.stranded_bytes,
+                            run->failing};
+}
+
+static void fail(Run *run)
+{
+    run->failing = true;
+    if (run->outcome.fits)
+        run->outcome.at_first_failure = state_of(run);
+    run->outcome.fits = false;
+}
+
+/* What does not fit is granted all the same, so that the rest of the run shows what it needs. */
+static OrrBlock *take(Run *run, int64_t bytes, OrrBlockOwner owner)
+{
+    OrrBlock *block = orr_caching_alloc_block(run->caching, bytes, owner);
     if (!block && run->retired->len) { /* PyTorch waits for the other streams before it gives up */
         for (guint i = 0; i < run->retired->len; i++)
             free_allocation(run, g_array_index(run->retired, OrrId, i));
         g_array_set_size(run->retired, 0);
-        block = orr_caching_alloc_block(run->caching, allocation->bytes, owner);
+        block = orr_caching_alloc_block(run->caching, bytes, owner);
     }
+    if (!block) {
+        fail(run);
+        orr_caching_set_capacity(run->caching, 0);
+        block = orr_caching_alloc_block(run->caching, bytes, owner);
+        orr_caching_set_capacity(run->caching, run->pass->options.capacity_bytes);
+    }
+    return block;
+}
+
+static OrrBlock *allocate(Run *run, OrrId id)
+{
+    const OrrAllocation *allocation = &run->allocations[id];
+    free_allocation(run, id);
+    OrrBlock *block =
+        take(run, allocation->bytes, (OrrBlockOwner){allocation->stream, allocation->graph_pool});
     keep(run, id, block);
     return block;
 }
@@ -69,18 +98,16 @@ static void hold(Run *run, const OrrPoolSegment *segment)
 }
 
 /* A trace shows no segments: what was there before it is packed as tightly as can be. */
-static bool guess_start(const Run *run, const OrrMemoryEvent *start)
+static void guess_start(Run *run, const OrrMemoryEvent *start)
 {
     int64_t unseen_bytes = MAX(start->recorded_allocated_bytes, 0);
-    bool fits = true;
     for (size_t i = 0; i < run->history->older_count; i++) {
         OrrId id = run->history->older[i].id;
         unseen_bytes -= CLAMP(run->allocations[id].bytes, 0, unseen_bytes);
-        fits &= allocate(run, id) != NULL;
+        allocate(run, id);
     }
     if (unseen_bytes)
-        fits &= orr_caching_alloc_block(run->caching, unseen_bytes, (OrrBlockOwner){0}) != NULL;
-    return fits;
+        take(run, unseen_bytes, (OrrBlockOwner){0});
 }
 
 static bool is_within_capacity(Run *run)
@@ -93,17 +120,18 @@ static bool is_within_capacity(Run *run)
     return false;
 }
 
-static bool start(Run *run, const OrrMemoryEvent *event)
+static void start(Run *run, const OrrMemoryEvent *event)
 {
-    if (!run->history->complete)
-        return guess_start(run, event);
-    if (is_within_capacity(run))
-        return true;
-    orr_caching_empty_cache(run->caching);
-    return is_within_capacity(run);
+    if (!run->history->complete) {
+        guess_start(run, event);
+    } else if (!is_within_capacity(run)) {
+        orr_caching_empty_cache(run->caching);
+        if (!is_within_capacity(run))
+            fail(run);
+    }
 }
 
-static bool request(Run *run, const OrrMemoryEvent *event)
+static void request(Run *run, const OrrMemoryEvent *event)
 {
     int64_t recorded_address = run->allocations[event->allocation].recorded_address;
     if (!run->history->complete)
@@ -112,22 +140,26 @@ static bool request(Run *run, const OrrMemoryEvent *event)
     bool reproduced = block && block->address == recorded_address;
     run->outcome.reproduced_count += reproduced;
     run->astray |= !reproduced;
-    return block;
 }
 
-/* Returns false if the event is out of memory. */
-static bool apply(Run *run, const OrrMemoryEvent *event)
+static void apply(Run *run, const OrrMemoryEvent *event)
 {
     switch ((OrrMemoryAction)event->action) {
     case ORR_MEMORY_HOLD:
         hold(run, &event->segment);
         break;
     case ORR_MEMORY_START:
-        return start(run, event);
+        start(run, event);
+        break;
     case ORR_MEMORY_ALLOC:
-        return request(run, event);
+        request(run, event);
+        break;
     case ORR_MEMORY_REFUSE:
-        return !run->as_recorded && allocate(run, event->allocation);
+        if (run->as_recorded)
+            fail(run);
+        else
+            allocate(run, event->allocation);
+        break;
     case ORR_MEMORY_RETIRE:
         g_array_append_val(run->retired, event->allocation);
         break;
@@ -147,7 +179,6 @@ static bool apply(Run *run, const OrrMemoryEvent *event)
                                 (OrrBlock){event->segment.address, event->segment.bytes});
         break;
     }
-    return true;
 }
 
 /* In a trace, a fall in the total is the only sign of a release. */
@@ -170,15 +201,14 @@ static void step(Run *run, OrrId id)
     OrrMemoryOutcome *outcome = &run->outcome;
     int64_t reserved_before = orr_caching_use(run->caching).reserved_bytes;
     follow_reserved(run, event);
-    bool fits = apply(run, event);
-    OrrCachingUse use = orr_caching_use(run->caching);
-    OrrMemoryState state = {use.allocated_bytes, use.reserved_bytes, use.stranded_bytes, !fits};
+    run->failing = false;
+    apply(run, event);
+    OrrMemoryState state = state_of(run);
     if (event->action == ORR_MEMORY_HOLD ||
-        (is_evidence(event->action) && use.reserved_bytes == reserved_before))
+        (is_evidence(event->action) && state.reserved_bytes == reserved_before))
         state = (OrrMemoryState){ORR_NULL, ORR_NULL, ORR_NULL, false};
     if (run->pass->states)
         run->pass->states[id] = state;
-    outcome->fits &= fits;
     outcome->peak_allocated_bytes = MAX(outcome->peak_allocated_bytes, state.allocated_bytes);
     outcome->peak_reserved_bytes = MAX(outcome->peak_reserved_bytes, state.reserved_bytes);
     if (event->action == ORR_MEMORY_REFUSE) /* nothing says how long it would have lived */

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     bool fits;
+    OrrMemoryState at_first_failure;
     size_t event_count; /* how many it went through */
     int64_t reproduced_count;
     int64_t peak_allocated_bytes;

@@ -1,7 +1,8 @@
 -- How much of the memory that each device's pools reserved was never needed.
 --
--- `spare_bytes` is the peak reserved less the peak allocated. `stranded_bytes` is the most that lay
--- unused at a moment when a pool still had to grow: free, but not in a piece that would do.
+-- `spare_bytes` is the peak reserved less the peak allocated. `passed_over_bytes` is the most that
+-- lay unused at a moment when a pool still had to grow: free, but not in a piece that would do.
+-- `stranded_bytes` is what could not have gone back to the device at the peak.
 WITH change AS (
     SELECT device_id, allocated_bytes, reserved_bytes,
            reserved_bytes > lag(reserved_bytes) OVER device AS grew,
@@ -13,6 +14,7 @@ SELECT d.rank, d.device,
        max(reserved_bytes) - max(allocated_bytes) AS spare_bytes,
        100.0 * (max(reserved_bytes) - max(allocated_bytes)) / max(reserved_bytes) AS percent,
        count(*) FILTER (WHERE grew) AS growths,
-       max(unused_bytes) FILTER (WHERE grew) AS stranded_bytes
+       max(unused_bytes) FILTER (WHERE grew) AS passed_over_bytes,
+       (SELECT stranded_bytes FROM memory_fit WHERE device_id = d.id) AS stranded_bytes
 FROM change c CROSS JOIN device d ON d.id = c.device_id
 GROUP BY c.device_id ORDER BY 1, 2, c.device_id;

@@ -1,4 +1,4 @@
--- Each device's peak memory, and when it was reached.
+-- Each device's peak memory, when it was reached, and the smallest device that would do.
 WITH peak AS (
     SELECT device_id, max(allocated_bytes) AS allocated_bytes, max(reserved_bytes) AS reserved_bytes,
            sum(action = 'alloc') AS allocations
@@ -6,6 +6,7 @@ WITH peak AS (
 )
 SELECT d.rank, d.device, p.allocations, p.allocated_bytes, p.reserved_bytes,
        d.memory_bytes AS capacity_bytes,
+       (SELECT least_capacity_bytes FROM memory_fit WHERE device_id = d.id) AS least_capacity_bytes,
        min(m.time_ns) AS peak_at_ns
 FROM peak p
 JOIN device d ON d.id = p.device_id

@@ -19,5 +19,6 @@ SELECT coalesce(a.site, a.name) AS site,
 FROM main.allocation a JOIN peak p ON p.device_id = a.device_id
 WHERE NOT EXISTS (SELECT 1 FROM main.memory m
                   WHERE m.allocation_id = a.id
-                    AND m.action = CASE WHEN m.id > p.id THEN 'alloc' ELSE 'free' END)
+                    AND (m.action = CASE WHEN m.id > p.id THEN 'alloc' ELSE 'free' END
+                         OR m.action = 'refuse' AND m.id != p.id))
 GROUP BY a.device_id, 1 ORDER BY 3 DESC, 1, a.device_id LIMIT :top;

@@ -21,8 +21,8 @@ WHERE m.allocated_bytes IS NOT NULL OR NOT m.modelled;
 
 CREATE INDEX memory_by_allocation ON memory_row(allocation_id);
 
--- A buffer's lifetime follows from the memory rows that name it. A request that the allocator's
--- model refused, or that was refused when recorded, is no buffer: see `out_of_memory`.
+-- A buffer's lifetime follows from the memory rows that name it. A request that was refused when
+-- recorded is one only if a what-if grants it, and then it lasts no time.
 CREATE VIEW allocation AS
 SELECT a.id,
        (SELECT rank FROM device WHERE id = a.device_id) AS rank,
@@ -44,9 +44,11 @@ SELECT a.id,
        a.device_id
 FROM allocation_row a
 WHERE a.address IS NOT NULL
-   OR NOT EXISTS (SELECT 1 FROM memory_row WHERE allocation_id = a.id AND out_of_memory);
+   OR NOT EXISTS (SELECT 1 FROM memory_row WHERE allocation_id = a.id
+                  AND WORD('memory_row.action', action) = 'refuse');
 
--- Each request that does not fit, in order. A row with no allocation is the starting state.
+-- Each request that does not fit, in order; a row with no allocation is the starting state. The
+-- replay grants it all the same, and the totals include it.
 CREATE VIEW out_of_memory AS
 SELECT m.id, m.time_ns, m.rank, m.device, m.allocation_id,
        (SELECT bytes FROM allocation_row WHERE id = m.allocation_id) AS bytes,
