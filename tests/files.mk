@@ -28,6 +28,8 @@ test_sources += \
 	tests/support/folder.c \
 	tests/support/folder.h \
 	tests/support/main.c \
+	tests/support/random_workload.c \
+	tests/support/random_workload.h \
 	tests/support/recording.h \
 	tests/support/run.c \
 	tests/support/test.h \

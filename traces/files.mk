@@ -135,6 +135,7 @@ assets += \
 	traces/report/page/summary.js \
 	traces/report/page/tables.js \
 	traces/report/page/timeline.js \
+	traces/samples/demo.jsonl \
 	traces/store/schema/base.sql \
 	traces/store/schema/batches.sql \
 	traces/store/schema/causes.sql \
