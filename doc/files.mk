@@ -5,4 +5,5 @@ manual += \
 	doc/memory.md \
 	doc/nsight.md \
 	doc/queries.md \
+	doc/report.md \
 	doc/schema.md

@@ -10,6 +10,7 @@ program_sources += \
 	sim/cli/memory_summary.h \
 	sim/cli/query.c \
 	sim/cli/replay.c \
+	sim/cli/report.c \
 	sim/cli/source.c \
 	sim/cli/source.h \
 	sim/cli/summary.c \

@@ -15,6 +15,7 @@ test_sources += \
 	tests/nsight/test_nsight.c \
 	tests/queries/test_command.c \
 	tests/queries/test_named.c \
+	tests/report/test_report.c \
 	tests/snapshot/literal.c \
 	tests/snapshot/literal.h \
 	tests/snapshot/test_pickle.c \

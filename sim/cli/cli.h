@@ -16,7 +16,7 @@ struct OrrCliCommand {
     const char *name;
     const char *arguments; /* "RUN.db -o FILE.html" */
     const char *summary;   /* one line */
-    const char *examples;  /* the end of its --help */
+    const char *examples;  /* indented lines, for the end of its --help */
     /* argv[0] is the command's name. False with `error` set ends the program with that message
      * and status 2, or 1 for ORR_ERROR_CHECK; false without it is a quiet status 1. */
     bool (*run)(const OrrCliCommand *command, int argc, char **argv, GError **error);

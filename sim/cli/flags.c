@@ -48,74 +48,80 @@ static void print_help(const OrrCliCommand *command, const GArray *entries)
            command->arguments, command->summary);
     for (guint i = 0; i < entries->len; i++)
         print_flag(&g_array_index(entries, GOptionEntry, i));
-
-    g_auto(GStrv) lines = g_strsplit(command->examples, "\n", -1);
-    if (!g_str_has_prefix(command->examples, "Examples:"))
-        printf("\nExamples:");
-    putchar('\n');
-    for (char **line = lines; *line && (**line || line[1]); line++)
-        puts(*line);
+    printf("\nExamples:\n%s", command->examples);
 }
 
-/* GLib would take "--" and a mistyped flag for arguments, so they are found here first. Returns
- * where the flags end, or -1. */
-static int check_flags(int argc, char **argv, const GArray *entries, GError **error)
+/* `name` is "-o" or "--output". */
+static const GOptionEntry *find_flag(const GArray *entries, const char *name, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < entries->len; i++) {
-        GOptionEntry *entry = &g_array_index(entries, GOptionEntry, i);
+        const GOptionEntry *entry = &g_array_index(entries, GOptionEntry, i);
         g_ptr_array_add(names, g_strconcat("--", entry->long_name, NULL));
-        g_hash_table_insert(by_name, g_strconcat("--", entry->long_name, NULL), entry);
-        if (entry->short_name)
-            g_hash_table_insert(by_name, g_strdup_printf("-%c", entry->short_name), entry);
+        if (strcmp(name, names->pdata[i]) == 0 || (name[1] == entry->short_name && !name[2]))
+            return entry;
     }
+    g_autofree char *nearest =
+        orr_text_nearest(name, (const char *const *)names->pdata, names->len, 1);
+    orr_fail(error, ORR_ERROR_USAGE, "unknown flag '%s'; did you mean %s?", name, nearest);
+    return NULL;
+}
 
-    int i = 1;
-    for (; i < argc && strcmp(argv[i], "--") != 0; i++) {
-        if (argv[i][0] != '-' || argv[i][1] == '\0')
+/* "-" is stdin, and "-- " opens a comment in SQL. */
+static bool is_flag(const char *word)
+{
+    return word[0] == '-' && word[1] && !(word[1] == '-' && g_ascii_isspace(word[2]));
+}
+
+/* Sorts the words into flags, with their values, and arguments. GLib would neither suggest a flag
+ * nor let an argument start with a dash. */
+static bool sort_words(char **word, const GArray *entries, GPtrArray *flags, GPtrArray *arguments,
+                       GError **error)
+{
+    for (bool ended = false; *word; word++) {
+        if (ended || !is_flag(*word)) {
+            g_ptr_array_add(arguments, g_strdup(*word));
             continue;
-        g_autofree char *name = g_strndup(argv[i], strcspn(argv[i], argv[i][1] == '-' ? "=" : ""));
-        const GOptionEntry *entry = g_hash_table_lookup(by_name, name);
-        if (!entry) {
-            g_autofree char *nearest =
-                orr_text_nearest(name, (const char *const *)names->pdata, names->len, 1);
-            orr_fail(error, ORR_ERROR_USAGE, "unknown flag '%s'; did you mean %s?", name, nearest);
-            return -1;
         }
-        bool takes_value =
-            entry->arg != G_OPTION_ARG_NONE && !(entry->flags & G_OPTION_FLAG_NO_ARG);
-        bool has_value = argv[i][strlen(name)] == '=';
-        if (has_value && !takes_value) {
-            orr_fail(error, ORR_ERROR_USAGE, "%s takes no value", name);
-            return -1;
+        ended = strcmp(*word, "--") == 0;
+        if (ended)
+            continue;
+        g_autofree char *name = g_strndup(*word, strcspn(*word, (*word)[1] == '-' ? "=" : ""));
+        const GOptionEntry *entry = find_flag(entries, name, error);
+        if (!entry)
+            return false;
+        bool takes_value = entry->arg != G_OPTION_ARG_NONE;
+        bool has_value = (*word)[strlen(name)] == '=';
+        if (has_value && !takes_value)
+            return orr_fail(error, ORR_ERROR_USAGE, "%s takes no value", name);
+        g_ptr_array_add(flags, *word);
+        if (takes_value && !has_value) {
+            if (!*++word)
+                return orr_fail(error, ORR_ERROR_USAGE, "%s needs its %s", name,
+                                entry->arg_description);
+            g_ptr_array_add(flags, *word);
         }
-        i += takes_value && !has_value;
     }
-    return MIN(i, argc);
+    return true;
 }
 
 static char **parse(int argc, char **argv, const GArray *entries, GError **error)
 {
-    int flags_end = check_flags(argc, argv, entries, error);
-    if (flags_end < 0)
+    g_autoptr(GPtrArray) flags = g_ptr_array_sized_new((guint)argc);
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(flags, argv[0]);
+    if (!sort_words(argv + 1, entries, flags, arguments, error))
         return NULL;
+
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE);
     g_option_context_add_main_entries(context, (const GOptionEntry *)(void *)entries->data, NULL);
-    g_autofree char **words = g_new0(char *, (size_t)flags_end + 1);
-    memcpy(words, argv, (size_t)flags_end * sizeof *words);
-    int left = flags_end;
-    if (!g_option_context_parse(context, &left, &words, error))
+    int count = (int)flags->len;
+    char **words = (char **)flags->pdata;
+    if (!g_option_context_parse(context, &count, &words, error))
         return NULL;
-
-    GPtrArray *arguments = g_ptr_array_new();
-    for (int i = 1; i < left; i++)
-        g_ptr_array_add(arguments, g_strdup(words[i]));
-    for (int i = flags_end + 1; i < argc; i++)
-        g_ptr_array_add(arguments, g_strdup(argv[i]));
     g_ptr_array_add(arguments, NULL);
-    return (char **)g_ptr_array_free(arguments, FALSE);
+    return (char **)g_ptr_array_steal(arguments, NULL);
 }
 
 char **orr_cli_parse(const OrrCliCommand *command, int argc, char **argv,

@@ -49,8 +49,8 @@ const char *test_keep(char *text)
 
 const char *test_write(const char *name, const char *text)
 {
-    ck_assert_msg(g_file_set_contents_full(name, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL),
-                  "cannot write %s", name);
+    FILE *file = fopen(name, "we");
+    ck_assert_msg(file && fputs(text, file) != EOF && fclose(file) == 0, "cannot write %s", name);
     return name;
 }
 

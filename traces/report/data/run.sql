@@ -10,8 +10,9 @@ WITH work AS (
 ), steps AS (
     SELECT count(DISTINCT step) AS steps,
            count(*) AS all_steps,
-           median(period_ns) AS period_ns,
-           median(recorded_period_ns) AS recorded_period_ns
+           -- Halfway between the middle two, like `run`.
+           (median(period_ns) - median(-period_ns)) / 2 AS period_ns,
+           (median(recorded_period_ns) - median(-recorded_period_ns)) / 2 AS recorded_period_ns
     FROM step
 ), pace AS (
     SELECT bound, count(*) AS bound_steps FROM step WHERE bound NOT NULL

@@ -33,6 +33,7 @@ const clip = (text, length) => (text.length > length ? `${text.slice(0, length -
 
 // An instant, with as many digits as tell it from one `precisionNs` away.
 function instant(ns, precisionNs) {
+  if (ns === 0) return "0";
   const power = Math.max(0, Math.min(3, Math.floor(Math.log10(Math.abs(ns) || 1) / 3)));
   const digits = Math.max(0, 3 * power - Math.floor(Math.log10(Math.max(precisionNs, 1))));
   return `${(ns / 1000 ** power).toFixed(digits)} ${["ns", "µs", "ms", "s"][power]}`;

@@ -17,9 +17,9 @@ const KINDS = {
     details: (row) => [["Period", duration(row.period_ns)], ["Bound by", row.bound], ...timing(row)],
   },
   links: {
-    name: (values, i) => causeOf(values.cause[i])[0],
+    name: ({ cause, name }, i) => (/^(host|device)$/.test(cause[i]) && name[i]) || causeOf(cause[i])[0],
     colour: (values, i) => causeOf(values.cause[i])[1],
-    details: (row) => [["In", row.name], ...timing(row)],
+    details: (row) => [["Cause", causeOf(row.cause)[0]], ["In", row.name], ...timing(row)],
   },
   scopes: {
     colour: (values, i) => (values.annotation[i] ? "annotation" : "scope"),

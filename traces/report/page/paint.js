@@ -91,12 +91,12 @@ class Painter {
     const wide = (i, left, right) => {
       const alpha = alphaOf(i, i + 1);
       this.box(colourOf(i), left, y, right - left - (right - left > 4 ? 1 : 0), height, alpha);
-      if (right - left < 34) return;
+      if (right - left < 44) return;
       const name = shortName(events.name(events.values, rows[i]));
       this.text(name, "ink", left + 4, y + height / 2 + 0.5, right - left - 8, alpha ** 0.6);
     };
     this.walk(track, wide, (i, next, x, busy) => {
-      const alpha = alphaOf(i, next) * (found ? 1 : Math.min(1, 0.4 + 0.6 * busy));
+      const alpha = alphaOf(i, next) * (found ? 1 : Math.min(1, 0.55 + 0.45 * busy));
       this.box(colourOf(i), x, y, Math.max(1, Math.min(busy, 2)), height, alpha);
     });
   }
@@ -145,7 +145,7 @@ class Painter {
     if (lane.memory) this.memory(lane.memory, y);
     shownTracks(lane).forEach((track, depth) => {
       const trackTop = y + depth * TRACK_HEIGHT;
-      if (trackTop > 0 && trackTop < height) this.track(track, trackTop, lane.recorded ? 0.5 : 1);
+      if (trackTop > 0 && trackTop < height) this.track(track, trackTop, lane.recorded ? 0.55 : 1);
     });
     if (lane.critical) this.critical(lane.critical, top + lane.height - LANE_PADDING);
   }

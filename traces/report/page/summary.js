@@ -9,8 +9,8 @@ function headline(run) {
     ? ["A step", run.period_ns, run.recorded_period_ns]
     : ["The device's work", run.device_span_ns, run.recorded_device_span_ns];
   if (run.scenario && before) {
-    const outcome = now === before
-      ? "as before"
+    const outcome = Math.abs(now - before) < before / 100
+      ? `about as long as before (${change(before, now)})`
       : `${now < before ? "down" : "up"} from ${duration(before)} (${change(before, now)})`;
     return `${subject} would take ${duration(now)}, ${outcome}.`;
   }
@@ -20,7 +20,7 @@ function headline(run) {
 function reason(run) {
   const idle = share(run.available_ns - run.busy_ns, run.available_ns);
   return [
-    ...(run.scenario ? ["What if ", element("code", {}, run.scenario), " "] : []),
+    ...(run.scenario ? ["Simulated with ", element("code", {}, run.scenario), ". "] : []),
     run.commands ? `${run.devices > 1 ? `The ${run.devices} devices are` : "The device is"} idle for ${idle} of the run. ` : "",
     run.steps > 1 && run.bound ? `The ${run.bound} sets the pace in ${count(run.bound_steps)} of ${plural(run.all_steps, "step")}.` : "",
   ];
@@ -79,7 +79,7 @@ function showPath() {
   const causes = loadRows("causes");
   const total = causes.reduce((sum, row) => sum + row.total_ns, 0);
   $("path-section").hidden = !total;
-  $("path").append(...causes.slice(0, 6).map(({ cause, total_ns: ns }) =>
+  $("path").append(...causes.filter((row) => row.total_ns >= total / 1000).slice(0, 5).map(({ cause, total_ns: ns }) =>
     element("div", { className: "share" },
       element("span", {}, causeOf(cause)[0]),
       element("span", {}, duration(ns)),

@@ -42,7 +42,7 @@ function showTable(table, view, onName) {
     const numeric = !values[column].some((value) => typeof value === "string");
     const sorted = column === view.sortedBy;
     const direction = sorted ? -view.direction : numeric ? -1 : 1;
-    const label = column.replace(/_ns$/, "").replace(/_?percent$/, " %").replaceAll("_", " ");
+    const label = column.replace(/_ns$/, "").replace(/percent$/, "share").replaceAll("_", " ");
     const button = element("button", { onclick: () => again({ sortedBy: column, direction }) }, label);
     const head = element("th", { className: numeric ? "number" : "" }, button);
     if (sorted) head.setAttribute("aria-sort", view.direction > 0 ? "ascending" : "descending");
