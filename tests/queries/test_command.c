@@ -127,3 +127,19 @@ TEST(query, refuses_a_newer_format)
     ck_assert_int_eq(run.status, 2);
     assert_contains(run.err, "format version 3");
 }
+
+/* The figures are those of the JSON, with its device events sorted and their gaps added up. */
+TEST(query, finds_a_real_recordings_idle_time)
+{
+    const char *trace = test_shared_path("recordings/pytorch/v100_full_queue.json.gz");
+    if (!trace)
+        return;
+    ORRERY_OK("replay", trace, "-o", "run.db");
+    const char *breakdown = ORRERY_OK("query", "run.db", "@breakdown", "--format", "json");
+    assert_contains(breakdown, "\"span_ns\": 480029179,");
+    assert_contains(breakdown, "\"idle_ns\": 7574738,");
+    const char *idle = ORRERY_OK("query", "--show", "@idle");
+    test_write("sum.sql", test_keep(g_strdup_printf("select sum(idle_ns) as ns from (%.*s)",
+                                                    (int)(strrchr(idle, ';') - idle), idle)));
+    ck_assert_str_eq(ORRERY_OK("query", "run.db", "sum.sql", "--format", "csv"), "ns\n7574738\n");
+}

@@ -176,7 +176,7 @@ TEST(functions, take_percentiles_by_nearest_rank)
             "select percentile(x, 0), median(x), percentile(x, 51), percentile(x, 100),"
             " median(null) from t",
             NULL),
-        "10|20|30.5|40|null");
+        "10|25.2|30.5|40|null");
 }
 
 /* Long runs of overlapping intervals on several lanes, against counting each instant. */

@@ -1,6 +1,8 @@
 /* The pages that the packer writes, as SQLite reads them. */
+#include "tests/store/small_run.h"
 #include "tests/support/test.h"
-#include "traces/store/store.h"
+#include "traces/store/packer.h"
+#include "traces/store/schema.h"
 
 /* Every size of integer, on both sides of each boundary. */
 static int64_t value_of(OrrId id)
@@ -65,4 +67,52 @@ TEST(packer, an_id_put_twice_fails_the_run)
     put_note(store, 1);
     ck_assert(!orr_store_finish(store, NULL));
     ck_assert(!g_file_test("run.db", G_FILE_TEST_EXISTS));
+}
+
+/* SQLite refuses to read the page at 1 GiB. The file claims to be nearly that long already, so
+ * that the test takes no room on disk. */
+TEST(packer, skips_the_lock_page)
+{
+    enum {
+        ROWS = 5000,
+        PAGE_COUNT_AT = 28
+    };
+    OrrDraft *draft = orr_draft_new("run.db", NULL);
+    sqlite3 *database = NULL;
+    orr_draft_connect(draft, &database);
+    sqlite3_exec(database, "pragma page_size = 8192; pragma journal_mode = off", NULL, NULL, NULL);
+    ck_assert_int_eq(orr_schema_create_tables(database), SQLITE_OK);
+    uint32_t pages = GUINT32_TO_BE((1 << 30) / ORR_PAGE_BYTES - 3);
+    orr_draft_write(draft, "", 1, 1 << 30);
+    orr_draft_write(draft, &pages, sizeof pages, PAGE_COUNT_AT);
+
+    OrrPacker *packer = orr_packer_new(draft, database);
+    for (OrrId id = 1; id <= ROWS; id++) {
+        OrrNote note = {.value = value_of(id)};
+        ck_assert(orr_packer_add(packer, &(OrrRowBlock){ORR_TABLE_NOTE, 1, 1, &id, (char *)&note}));
+    }
+    orr_packer_close(packer);
+    assert_notes(database, ROWS, 1);
+    char page_type = 1;
+    ck_assert(orr_draft_read(draft, &page_type, 1, 1 << 30));
+    ck_assert_int_eq(page_type, 0);
+    ck_assert(orr_draft_read(draft, &page_type, 1, (1 << 30) + ORR_PAGE_BYTES));
+    ck_assert_int_ne(page_type, 0);
+    sqlite3_close(database);
+    orr_draft_free(draft);
+}
+
+TEST(packer, gives_the_same_rows_as_inserts)
+{
+    for (OrrStoreMode mode = 0; mode < 2; mode++) {
+        g_autoptr(OrrNames) names = orr_names_new();
+        g_autoptr(OrrStore) store =
+            orr_store_new(mode == ORR_STORE_WHOLE ? "packed.db" : "inserted.db", mode, names, NULL);
+        test_put_small_run(orr_store_sink(store));
+        ck_assert(orr_store_finish(store, NULL));
+    }
+    for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++) {
+        g_autofree char *sql = g_strconcat("select * from ", orr_table_info(table)->name, NULL);
+        ck_assert_str_eq(test_sql("packed.db", sql), test_sql("inserted.db", sql));
+    }
 }

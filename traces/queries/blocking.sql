@@ -1,4 +1,4 @@
--- Calls in which the host waited, by the operator that made them.
+-- Calls that wait for the device, by operator.
 --
 -- These are synchronizations, blocking copies and frees, and launches into a full queue. `caller` is
 -- the scope around the operator. --drop-sync tells what a wait costs.
@@ -13,5 +13,5 @@ SELECT c.name AS call,
 FROM host_call c
 LEFT JOIN main.scope s ON s.id = c.scope_id
 LEFT JOIN main.scope p ON p.id = s.parent_id
-WHERE c.blocked_ns > 0
+WHERE c.blocked_ns > 0 OR c.kind IN ('copy', 'event_sync', 'stream_sync', 'device_sync')
 GROUP BY 1, 2, 3 ORDER BY 5 DESC, 1, 2, 3 LIMIT :top;

@@ -1,4 +1,4 @@
--- Each device's time, split into compute, communication, memory and idle.
+-- Device time as compute, communication, memory and idle.
 --
 -- The four add up to the span, from the device's first command to its last. Time in which kinds of
 -- work overlap counts for the first of them, so communication and memory are what compute does

@@ -1,4 +1,4 @@
--- Collectives by device time, and how much of it was spent waiting for other ranks.
+-- Collectives by device time, and their wait for other ranks.
 --
 -- The wait is known only where the run has the other ranks too.
 --
@@ -8,6 +8,6 @@ SELECT coalesce(operation, stem) AS operation,
        sum(bytes) AS bytes,
        united(start_ns, end_ns, device_id) AS busy_ns,
        united(start_ns, start_ns + peer_wait_ns, device_id) AS waiting_ns,
-       median(duration_ns) AS p50_ns,
+       percentile(duration_ns, 50) AS p50_ns,
        max(duration_ns) AS max_ns
 FROM collective GROUP BY 1 ORDER BY busy_ns DESC, 1 LIMIT :top;

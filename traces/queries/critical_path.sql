@@ -1,4 +1,4 @@
--- What the critical path is made of: only shortening these shortens the run.
+-- What the critical path is made of.
 --
 -- The cause `device` is a command that runs and `host` a thread that does; the others are waits, and
 -- `unexplained` is the part of them that no known cause accounts for.

@@ -1,4 +1,4 @@
--- How much of the memory that each device's pools reserved was never needed.
+-- How much of the reserved memory was never needed.
 --
 -- `spare_bytes` is the peak reserved less the peak allocated. `passed_over_bytes` is the most that
 -- lay unused at a moment when a pool still had to grow: free, but not in a piece that would do.

@@ -16,7 +16,7 @@ typedef struct {
     void *items;
     size_t count;
     size_t capacity;
-    double percent;
+    double percent; /* NAN for the median */
 } Rows;
 
 /* Room for one more item; NULL, with the error set, if there is no memory. */
@@ -117,7 +117,7 @@ static void finish_deepest(sqlite3_context *context)
 static void add_number(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     int type = sqlite3_value_type(arguments[0]);
-    double percent = count > 1 ? sqlite3_value_double(arguments[1]) : 50;
+    double percent = count > 1 ? sqlite3_value_double(arguments[1]) : NAN;
     if (type == SQLITE_TEXT || type == SQLITE_BLOB || percent < 0 || percent > 100) {
         sqlite3_result_error(context, "percentile() takes numbers, and a percentage from 0 to 100",
                              -1);
@@ -142,8 +142,11 @@ static void finish_percentile(sqlite3_context *context)
         return;
     g_autofree double *numbers = rows->items;
     qsort(numbers, rows->count, sizeof *numbers, compare_numbers);
-    size_t rank = (size_t)ceil(rows->percent * (double)rows->count / 100);
-    double number = numbers[CLAMP(rank, 1, rows->count) - 1];
+    double number = (numbers[(rows->count - 1) / 2] + numbers[rows->count / 2]) / 2;
+    if (!isnan(rows->percent)) {
+        size_t rank = (size_t)ceil(rows->percent * (double)rows->count / 100);
+        number = numbers[CLAMP(rank, 1, rows->count) - 1];
+    }
     if (fabs(number) < 0x1p53 && number == floor(number))
         sqlite3_result_int64(context, (int64_t)number);
     else

@@ -3,7 +3,7 @@
  *     united(start, end [, lane])   the time that the intervals cover; lanes are added up
  *     deepest(start, end [, lane])  the most intervals of one lane that are open at once
  *     percentile(value, percent)    by nearest rank, so it is always one of the values
- *     median(value)                 percentile(value, 50)
+ *     median(value)                 of an even count, the mean of the middle two
  *
  * They skip nulls, and give null for no rows. */
 #pragma once

@@ -1,4 +1,4 @@
--- The longest gaps in a device's work, with the operator whose command ended each.
+-- The longest gaps in a device's work, and what ended each.
 --
 -- :top = 20    how many rows; -1 for all
 WITH gap AS (

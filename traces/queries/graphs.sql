@@ -1,4 +1,4 @@
--- Eager work against work replayed from captured segments (CUDA graphs).
+-- Eager work against work replayed from graphs.
 --
 -- `host_ns` is the time in the calls that launched the work. --graph tells what capturing more of it
 -- would buy.

@@ -1,4 +1,4 @@
--- Why devices were idle: the gaps in their work, by what the next command waited for.
+-- Idle time, by what the next command waited for.
 --
 -- A gap is time in which no stream of the device runs anything. The cause `launch` is a late host;
 -- `stream_order` is the device's own pause between two commands. @gaps lists the longest.
@@ -15,7 +15,7 @@ SELECT c.rank, c.device,
        count(*) AS gaps,
        sum(g.ns) AS idle_ns,
        100.0 * sum(g.ns) / sum(sum(g.ns)) OVER (PARTITION BY g.device_id) AS percent,
-       median(g.ns) AS p50_ns,
+       percentile(g.ns, 50) AS p50_ns,
        max(g.ns) AS max_ns
 FROM gap g CROSS JOIN main.command c ON c.id = g.id
 WHERE g.ns >= max(:min_ns, 1)

@@ -1,4 +1,4 @@
--- Kernels by device time, with percentiles of their durations.
+-- Kernels by device time, with percentiles.
 --
 -- Collectives, and graphs timed only as a whole, are listed too. The percentage is of all the time
 -- that devices were busy.
@@ -10,7 +10,7 @@ SELECT stem AS name,
        united(start_ns, end_ns, device_id) AS busy_ns,
        100.0 * united(start_ns, end_ns, device_id)
            / (SELECT united(start_ns, end_ns, device_id) FROM command) AS percent,
-       median(duration_ns) AS p50_ns,
+       percentile(duration_ns, 50) AS p50_ns,
        percentile(duration_ns, 95) AS p95_ns,
        max(duration_ns) AS max_ns
 FROM command

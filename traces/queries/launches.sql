@@ -1,12 +1,12 @@
--- Launch latency on each stream: from the end of a launch call to the start of its command.
+-- Latency from a launch call's end to its command's start.
 --
 -- `call_ns` is the median length of the call itself. Latencies of a few microseconds mean that the
 -- device waits for the host; long ones, that work queues up (see @queue).
 SELECT c.rank, c.device, c.stream,
        count(*) AS commands,
-       median(h.duration_ns) AS call_ns,
+       percentile(h.duration_ns, 50) AS call_ns,
        min(max(c.start_ns - h.end_ns, 0)) AS min_ns,
-       median(max(c.start_ns - h.end_ns, 0)) AS p50_ns,
+       percentile(max(c.start_ns - h.end_ns, 0), 50) AS p50_ns,
        percentile(max(c.start_ns - h.end_ns, 0), 95) AS p95_ns,
        max(max(c.start_ns - h.end_ns, 0)) AS max_ns
 FROM command c JOIN main.host_call h ON h.id = c.call_id

@@ -1,4 +1,4 @@
--- How long buffers live, by the source line that allocated them, or else by their name or size.
+-- How long buffers live, by source line, name or size.
 --
 -- Lifetimes are of the buffers that were both allocated and freed in the run; `unfreed` counts
 -- those still alive at its end.
@@ -9,7 +9,7 @@ SELECT coalesce(site, name, bytes || ' bytes') AS site,
        count(*) AS buffers,
        sum(bytes) AS bytes,
        count(*) - count(free_ns) AS unfreed,
-       median(free_ns - alloc_ns) AS p50_ns,
+       percentile(free_ns - alloc_ns, 50) AS p50_ns,
        max(free_ns - alloc_ns) AS max_ns
 FROM (SELECT site, name, bytes, alloc_ns, free_ns FROM allocation WHERE bytes >= :min_bytes LIMIT -1)
 GROUP BY 1 ORDER BY 3 DESC, 1 LIMIT :top;

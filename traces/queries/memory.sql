@@ -1,4 +1,4 @@
--- Each device's peak memory, when it was reached, and the smallest device that would do.
+-- Each device's peak memory, and the least that would do.
 WITH peak AS (
     SELECT device_id, max(allocated_bytes) AS allocated_bytes, max(reserved_bytes) AS reserved_bytes,
            sum(action = 'alloc') AS allocations

@@ -1,4 +1,4 @@
--- How much of each device's communication is hidden behind compute.
+-- How much communication is hidden behind compute.
 WITH busy AS (
     SELECT device_id, rank, device,
            united(start_ns, end_ns) FILTER (WHERE kind = 'collective') AS communication_ns,

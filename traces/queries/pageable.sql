@@ -1,4 +1,4 @@
--- Copies from and to pageable host memory, by the operator that made them.
+-- Copies from and to pageable memory, by operator.
 --
 -- Such a copy holds up its thread, even through an asynchronous call: `host_ns` is the time in those
 -- calls. --pinned tells what pinning the memory would buy.

@@ -1,7 +1,7 @@
--- What is alive at each device's memory peak, by the source line that allocated it.
+-- What is alive at the memory peak, by source line.
 --
--- A buffer without a line goes by its name. The percentage is of all memory allocated at the peak,
--- which also counts padding and any buffers older than the recording.
+-- A buffer without a line goes by its name or size. The percentage is of all memory allocated at
+-- the peak, which also counts padding and any buffers that the recording does not list.
 --
 -- :top = 20    how many rows; -1 for all
 WITH peak AS (
@@ -10,7 +10,7 @@ WITH peak AS (
     JOIN memory m ON m.device_id = most.device_id AND m.allocated_bytes = most.bytes
     GROUP BY m.device_id
 )
-SELECT coalesce(a.site, a.name) AS site,
+SELECT coalesce(a.site, a.name, a.bytes || ' bytes') AS site,
        count(*) AS buffers,
        sum(a.bytes) AS bytes,
        100.0 * sum(a.bytes) / p.allocated_bytes AS percent,

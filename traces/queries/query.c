@@ -177,6 +177,9 @@ GPtrArray *orr_query_prepare(sqlite3 *database, const char *sql, const char *con
 {
     orr_functions_register(database);
     sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    /* Sorting goes to disk once it outgrows the cache. */
+    sqlite3_set_authorizer(database, NULL, NULL);
+    sqlite3_exec(database, "PRAGMA cache_size = -65536", NULL, NULL, NULL);
     sqlite3_set_authorizer(database, authorize, NULL);
 
     g_autoptr(GPtrArray) statements = g_ptr_array_new_with_free_func(finalize);

@@ -1,4 +1,4 @@
--- Queue depth on each stream: how many commands were launched and had not yet started.
+-- Queue depth: commands launched and not yet started.
 --
 -- The mean and the empty share are over the time from the stream's first launch to its last start.
 -- A queue that is mostly empty is starved by the host; at about 1,024, launches block.

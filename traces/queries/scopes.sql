@@ -1,4 +1,4 @@
--- Annotated ranges with their host time, and the device time of what was launched during them.
+-- Annotated ranges, with their host and device time.
 --
 -- Launches count from every thread of the rank, so a range around `loss.backward()` has the work of
 -- the autograd thread. Own work was launched during no later range.

@@ -137,7 +137,8 @@ static void print_aligned(const Grid *grid, size_t count)
 
 static void mention_hidden(const Grid *grid, size_t shown)
 {
-    g_autoptr(GString) note = g_string_new("No room for");
+    g_autoptr(GString) note = g_string_new(NULL);
+    g_string_printf(note, "No room for %zu more:", grid->column_count - shown);
     for (size_t i = shown; i < grid->column_count; i++)
         g_string_append_printf(note, "%s %s", i > shown ? "," : "", grid->columns[i].heading);
     g_autofree char *line =
