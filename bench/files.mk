@@ -6,6 +6,7 @@ bench_sources += \
 	bench/import.c \
 	bench/main.c \
 	bench/nsight.c \
+	bench/queries.c \
 	bench/recording.c \
 	bench/synthetic.c \
 	bench/synthetic.h

@@ -47,7 +47,7 @@ static const Answer answers[] = {
      "device|gemm|2|700|41.7;host|aten::item|1|700|41.7;unexplained|null|1|120|7.1;"
      "device|bias|1|60|3.6;host|aten::mm|1|50|3.0;launch|null|1|50|3.0"},
     {"fences", NULL, "succeeded|null|9|340|480|480"},
-    {"fragmentation", NULL, "0|0|1024|424|41.4|1|112"},
+    {"fragmentation", NULL, "0|0|1024|424|41.4|1|112|null"},
     {"gaps", "top=2", "170|launch|aten::mm|1|0|0|930;20|stream_order|ProfilerStep#2|1|0|0|1500"},
     {"graphs", NULL, "eager|8|8|1370|89.5|335;replayed|1|2|160|10.5|50"},
     {"idle", NULL, "0|0|launch|1|170|85.0|170|170;0|0|stream_order|2|30|15.0|10|20"},
@@ -59,7 +59,7 @@ static const Answer answers[] = {
     {"lifetimes", NULL,
      "net.py:1|2|500|0|100|1300;load.py:9|1|100|1|null|null;net.py:2|1|50|1|null|null"},
     {"lifetimes", "min_bytes=250", "net.py:1|1|300|0|100|100"},
-    {"memory", NULL, "0|0|3|600|1024|4096|20"},
+    {"memory", NULL, "0|0|3|600|1024|4096|null|20"},
     {"operators", NULL,
      "aten::mm|3|3|900|900;backward|1|1|350|350;ProfilerStep#*|2|3|210|1330;"
      "aten::item|1|1|100|100;aten::linear|1|1|40|340"},
@@ -84,7 +84,7 @@ static const Answer answers_in_second_step[] = {
      "device|gemm|1|400|53.3;host|aten::item|1|170|22.7;unexplained|null|1|120|16.0;"
      "device|bias|1|60|8.0"},
     {"fences", NULL, "succeeded|null|3|480|480|480"},
-    {"memory", NULL, "0|0|1|350|1024|4096|1200"},
+    {"memory", NULL, "0|0|1|350|1024|4096|null|1200"},
     {"peak", NULL,
      "net.py:1|1|200|57.1|200|0|0;load.py:9|1|100|28.6|100|0|0;net.py:2|1|50|14.3|50|0|0"},
     {"scopes", NULL, "ProfilerStep#*|1|1000|560|560"},

@@ -192,3 +192,17 @@ TEST(crash, nor_is_a_file_that_appears_during_the_run)
     ck_assert(!orr_store_finish(store, NULL));
     ck_assert_str_eq(test_read("run.db"), "precious");
 }
+
+TEST_LOOP(crash, the_program_reports_a_full_disk, 6)
+{
+    const char *before = write_previous();
+    test_write_small_run("input.db");
+    g_autofree char *script =
+        g_strdup_printf("ulimit -f %d; exec \"$0\" replay input.db -o out/run.db", 1 + 100 * _i);
+    TestRun run =
+        test_spawn((const char *const[]){"sh", "-c", script, test_build_path("orrery"), NULL});
+    ck_assert_int_eq(run.status, 2);
+    assert_contains(run.err, "cannot write out/run.db: ");
+    ck_assert_str_eq(run.out, "");
+    ck_assert_str_eq(folder_state(), before);
+}

@@ -55,6 +55,9 @@ SELECT * FROM main.memory m
 WHERE (SELECT m.time_ns >= w.start_ns AND m.time_ns < w.end_ns
        FROM host_window w WHERE w.rank IS m.rank);
 
+CREATE TEMP VIEW out_of_memory AS
+SELECT * FROM main.out_of_memory WHERE id IN (SELECT id FROM memory);
+
 -- Those alive at any time during the steps.
 CREATE TEMP VIEW allocation AS
 SELECT * FROM main.allocation a
