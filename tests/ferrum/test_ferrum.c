@@ -57,6 +57,13 @@ TEST(ferrum, a_span_has_the_time_and_what_it_covers_has_none)
     ck_assert_uint_eq(rows[4].segment, orr_commands(workload)[rows[2].command].segment);
 }
 
+TEST(ferrum, the_lines_may_be_one_list)
+{
+    g_autoptr(OrrWorkload) workload =
+        test_load(test_write("t.json", test_json("[" UPLOAD("a", 100) "," UPLOAD("b", 200) "]")));
+    ck_assert_str_eq(test_diagnostics(workload), "approximate_host_times:2");
+}
+
 TEST(ferrum, counts_lines_that_are_cut_unusable_or_untimed)
 {
     g_autoptr(OrrWorkload) workload =

@@ -115,8 +115,9 @@ TEST_LOOP(json, valid_text_cut_anywhere_is_a_cut_and_no_failure, VALID_CASES)
 
 TEST(json, failures_give_line_and_column)
 {
-    ck_assert_str_eq(read_text("{\n  \"a\": [1,\n   2}\n}", ORR_JSON_TOLERANT),
-                     "x.json: line 3, column 5: this bracket closes nothing that is open");
+    ck_assert_str_eq(
+        read_text("{\n  \"a\": [1,\n   2}\n}", ORR_JSON_TOLERANT),
+        "x.json: line 3, column 5: this bracket matches none that is open; correct it");
     assert_contains(read_text("{\"a\": 1, b: 2}", ORR_JSON_TOLERANT), "column 10: expected a key");
     assert_contains(read_text("{\"a\" 1}", ORR_JSON_STRICT), "column 6: expected a colon");
     assert_contains(read_text("[01]", ORR_JSON_STRICT), "column 2: expected a value");

@@ -255,11 +255,19 @@ static void write_sync_record(Exporter *exporter, const OrrCall *call)
     end_args(exporter);
 }
 
+/* The launch that a what-if adds is not named for any API. */
+static const char *call_name(const Exporter *exporter, const OrrCall *call)
+{
+    const char *name = text_of(exporter, call->name);
+    bool added = call->kind == ORR_CALL_GRAPH_LAUNCH && orr_call_kind_of(name) != call->kind;
+    return added ? "cudaGraphLaunch" : name;
+}
+
 static void write_calls(Exporter *exporter)
 {
     for (OrrId id = 1; id <= orr_workload_count(exporter->workload, ORR_TABLE_CALL); id++) {
         const OrrCall *call = &orr_calls(exporter->workload)[id];
-        const char *name = text_of(exporter, call->name);
+        const char *name = call_name(exporter, call);
         Track track = thread_track(exporter, call->thread);
         if (call->recorded.start_ns == ORR_NULL || call->kind == ORR_CALL_IDLE ||
             !is_wanted(exporter, track.process))

@@ -231,6 +231,8 @@ static bool read_lines(Reader *reader, OrrInput *input, GError **error)
     orr_ferrum_learn_keys(keys);
     OrrJsonValue value;
     while (orr_json_next(json, &value)) {
+        if (orr_json_enter(json, ORR_JSON_ARRAY)) /* the lines, gathered into a list */
+            continue;
         int64_t number = orr_json_place(json).line;
         bool is_object = orr_json_enter(json, ORR_JSON_OBJECT);
         OrrFerrumLine line = {.kind = ORR_FERRUM_OTHER};

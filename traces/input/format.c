@@ -49,10 +49,8 @@ static const struct {
     const char *key;
     OrrFormat format;
 } keys[] = {
-    {"\"traceEvents\"", ORR_FORMAT_KINETO},
-    {"\"deviceProperties\"", ORR_FORMAT_KINETO},
-    {"\"ph\"", ORR_FORMAT_KINETO},
-    {"\"ts_unix_nanos\"", ORR_FORMAT_FERRUM},
+    {"\"traceEvents\"", ORR_FORMAT_KINETO}, {"\"deviceProperties\"", ORR_FORMAT_KINETO},
+    {"\"ph\"", ORR_FORMAT_KINETO},          {"\"ts_unix_nanos\"", ORR_FORMAT_FERRUM},
     {"\"op\"", ORR_FORMAT_SCRIPT},
 };
 
@@ -100,7 +98,12 @@ static const char *detect_text(const char *head, const char *end, bool whole, Or
     if (first == end && whole)
         return "is empty. If a profiler wrote it, let the program finish, then copy it again";
     if (at < end && *at == '<')
-        return "is a web page or XML, not a recording. If you downloaded it, use the raw file's link";
+        return "is a web page or XML, not a recording. If you downloaded it, use the raw file's "
+               "link";
+    if (starts_with(at, end, MAGIC("//")) || starts_with(at, end, MAGIC("/*")))
+        return "starts with a comment, which JSON does not allow. Remove it";
+    if (starts_with(at, end, MAGIC("```")))
+        return "starts with a Markdown fence. Remove the lines with ```";
     if (at < end && *at != '{' && *at != '[')
         return "is not a recording. " SUPPORTED;
 

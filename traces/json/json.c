@@ -282,7 +282,8 @@ static void parse_stray(OrrJson *json, const char *at)
     if (!*at && json->tolerant) /* A crashed writer leaves zeros where the rest would have been. */
         json->stopped = json->drained = true;
     else
-        set_error(json, at, *at ? "this bracket closes nothing that is open" : "unexpected NUL");
+        set_error(json, at,
+                  *at ? "this bracket matches none that is open; correct it" : "unexpected NUL");
 }
 
 typedef enum {

@@ -16,14 +16,14 @@ static const struct {
 bool orr_json_report(const OrrJson *json, const OrrInput *input, OrrWorkload *workload,
                      GError **error)
 {
-    if (!orr_json_check(json, error)) {
+    if (!orr_json_check(json, error))
         return false;
-    }
     for (OrrJsonRepair repair = 0; repair < ORR_JSON_REPAIR_COUNT; repair++) {
         OrrJsonPlace first;
         int64_t count = orr_json_repairs(json, repair, &first);
         orr_workload_diagnose(workload, diagnostics[repair].kind, count,
-                              "%s (first at line %" G_GINT64_FORMAT ", column %" G_GINT64_FORMAT ")",
+                              "%s (first at line %" G_GINT64_FORMAT ", column %" G_GINT64_FORMAT
+                              ")",
                               diagnostics[repair].message, first.line, first.column);
     }
     if (orr_json_stopped(json) || orr_input_was_cut(input)) {

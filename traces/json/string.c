@@ -74,8 +74,8 @@ static Answer ends_string(const OrrJson *json, const char *quote, bool is_key)
 }
 
 /* The closing quote of a string that holds bare quotes, or ends with a backslash. The first that
- * could be it is, unless it seems to close a quotation inside brackets, as in f({"a": "b", "c": 1}):
- * then a later one that pairs with none is likelier. */
+ * could be it is, unless it seems to close a quotation inside brackets, as in f({"a": "b", "c":
+ * 1}): then a later one that pairs with none is likelier. */
 static const char *guess_end(const OrrJson *json, const char *start, bool is_key)
 {
     const char *possible = NULL;
@@ -99,11 +99,20 @@ static const char *guess_end(const OrrJson *json, const char *start, bool is_key
     return json->drained ? possible : NULL;
 }
 
+/* Whether the text ends as a whole one would. */
+static bool looks_whole(const OrrJson *json, const char *start)
+{
+    const char *end = json->end;
+    while (end > start && orr_is_blank(end[-1]))
+        end--;
+    return json->drained && json->depth && end[-1] == json->closers[1];
+}
+
 static const char *find_end(const OrrJson *json, const char *start, bool is_key)
 {
     const char *quote = find_quote(json, start);
-    if (quote == json->end)
-        return json->tolerant && json->drained ? guess_end(json, start, is_key) : NULL;
+    if (quote == json->end) /* It is cut, unless its own last backslash hid its quote. */
+        return json->tolerant && looks_whole(json, start) ? guess_end(json, start, is_key) : NULL;
     Answer answer = json->tolerant ? ends_string(json, quote, is_key) : YES;
     if (answer == NO)
         return guess_end(json, start, is_key);
