@@ -3,6 +3,7 @@
 program_sources += \
 	sim/cli/cli.c \
 	sim/cli/cli.h \
+	sim/cli/compare.c \
 	sim/cli/export.c \
 	sim/cli/flags.c \
 	sim/cli/main.c \
@@ -13,6 +14,8 @@ program_sources += \
 	sim/cli/report.c \
 	sim/cli/source.c \
 	sim/cli/source.h \
+	sim/cli/stored.c \
+	sim/cli/stored.h \
 	sim/cli/summary.c \
 	sim/cli/summary.h \
 	sim/cli/summary_json.c \
@@ -93,9 +96,12 @@ library_sources += \
 	sim/replay/whatif/apply.c \
 	sim/replay/whatif/capture.c \
 	sim/replay/whatif/changes.h \
+	sim/replay/whatif/match.c \
+	sim/replay/whatif/match.h \
 	sim/replay/whatif/pinned.c \
 	sim/replay/whatif/scenario.c \
 	sim/replay/whatif/scenario.h \
+	sim/replay/whatif/timings.c \
 	sim/replay/whatif/timings.h
 
 EXTRA_DIST += \

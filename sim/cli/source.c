@@ -74,6 +74,12 @@ OrrCliSource *orr_cli_source_open(const char *const *paths, const OrrCliFlags *f
     return g_steal_pointer(&source);
 }
 
+OrrCliSource *orr_cli_source_open_stored(const char *path, GError **error)
+{
+    g_autoptr(OrrCliSource) source = g_new0(OrrCliSource, 1);
+    return open_stored(source, path, error) ? g_steal_pointer(&source) : NULL;
+}
+
 void orr_cli_source_free(OrrCliSource *source)
 {
     if (!source)

@@ -18,5 +18,8 @@ typedef struct {
 OrrCliSource *orr_cli_source_open(const char *const *paths, const OrrCliFlags *flags,
                                   GError **error);
 
+/* Never replays: `database` is NULL unless `path` is a run database. */
+OrrCliSource *orr_cli_source_open_stored(const char *path, GError **error);
+
 void orr_cli_source_free(OrrCliSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrCliSource, orr_cli_source_free)

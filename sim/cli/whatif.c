@@ -2,6 +2,7 @@
 #include "sim/cli/whatif.h"
 
 #include "model/base/text.h"
+#include "sim/cli/stored.h"
 
 #include <string.h>
 
@@ -116,14 +117,12 @@ static char *describe(const OrrCliFlags *flags, const OrrScenario *scenario)
 
 static bool change(OrrCliRun *run, const OrrCliFlags *flags, OrrScenario *scenario, GError **error)
 {
-    g_autoptr(OrrWorkload) other = NULL;
-    g_autoptr(OrrReplay) timings = NULL;
+    g_autoptr(OrrCliRun) timings = NULL;
     if (flags->timings) {
-        other = orr_load((const char *[]){flags->timings, NULL}, &(OrrLoadOptions){0}, error);
-        timings = other ? orr_replay_new(other, &(OrrStepOptions){0}, error) : NULL;
+        timings = orr_cli_run_as_stored(flags->timings, &(OrrCliFlags){0}, error);
         if (!timings)
             return false;
-        scenario->timings = timings->network;
+        scenario->timings = timings->result->replay->network;
     }
     if (!timings && scenario->changes->len == 0)
         return true;

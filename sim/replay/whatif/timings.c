@@ -1,0 +1,127 @@
+/* Pairs each command with those of the other run that are most like it. */
+#include "sim/replay/whatif/timings.h"
+
+#include "model/base/sort.h"
+#include "model/base/text.h"
+#include "sim/replay/whatif/match.h"
+
+/* What else the same work may agree in. Agreement is preferred, and not required. */
+enum {
+    SAME_PLACE = 1,
+    SAME_RANK = 2
+};
+static const unsigned preferences[] = {SAME_PLACE | SAME_RANK, SAME_PLACE, SAME_RANK, 0};
+
+/* By command: which of its kind of work it is within its segment, from 1; 0 outside any. */
+static OrrId *find_places(const OrrMatchKeys *keys)
+{
+    guint count = keys->network->commands->len;
+    g_auto(OrrKeys) kinds = {0};
+    g_autofree OrrId *seen = g_new0(OrrId, count);
+    OrrId *places = g_new0(OrrId, count);
+    for (OrrId id = 1; id < count; id++) {
+        OrrId segment = orr_network_command(keys->network, id)->segment;
+        if (segment)
+            places[id] = ++seen[orr_keys_add(&kinds, orr_hash_mix(keys->work[id], segment))];
+    }
+    return places;
+}
+
+/* Commands with their key as `major` and their duration as `minor`: alike ones together, in the
+ * order that they ran. */
+static GArray *group(const OrrMatchKeys *keys, const OrrId *places, unsigned preference)
+{
+    const OrrWorkload *workload = keys->network->workload;
+    GArray *sorted = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
+    for (OrrId id = 1; id < keys->network->commands->len; id++) {
+        const OrrCommand *item = &orr_commands(workload)[id];
+        int32_t rank = orr_match_rank(workload, orr_stream_process(workload, item->stream));
+        uint64_t key = orr_hash_mix(keys->work[id], preference & SAME_PLACE ? places[id] : 0);
+        key = orr_hash_mix(key, preference & SAME_RANK ? (uint64_t)rank : 0);
+        if (item->recorded.start_ns != ORR_NULL)
+            g_array_append_vals(sorted, &(OrrSortKey){.major = (int64_t)(key >> 2), .id = id}, 1);
+    }
+    orr_sort_keys((void *)sorted->data, sorted->len);
+    for (guint i = 0; i < sorted->len; i++) {
+        OrrSortKey *key = &g_array_index(sorted, OrrSortKey, i);
+        key->minor = orr_network_command(keys->network, key->id)->duration_ns;
+    }
+    return sorted;
+}
+
+typedef struct {
+    OrrSortKey *keys;
+    size_t count;
+} Alike;
+
+static Alike find_alike(const GArray *sorted, int64_t key)
+{
+    OrrSortKey *keys = (void *)sorted->data;
+    size_t first = orr_sort_find(keys, sorted->len, key);
+    size_t count = orr_sort_find(keys, sorted->len, key + 1) - first;
+    return (Alike){count ? keys + first : NULL, count};
+}
+
+/* Equally many are paired in order. Otherwise the shortest takes after the shortest and so on,
+ * which keeps apart the uses of one kernel that nothing else tells apart. */
+static void pair(Alike takers, Alike givers, OrrTime *given_ns)
+{
+    if (takers.count != givers.count) {
+        orr_sort_keys(takers.keys, takers.count);
+        orr_sort_keys(givers.keys, givers.count);
+    }
+    for (size_t i = 0; i < takers.count; i++)
+        if (given_ns[takers.keys[i].id] == ORR_NULL)
+            given_ns[takers.keys[i].id] =
+                givers.keys[(2 * i + 1) * givers.count / (2 * takers.count)].minor;
+}
+
+/* By command: its counterpart's duration, or ORR_NULL. */
+static OrrTime *find_durations(const OrrNetwork *network, const OrrNetwork *source)
+{
+    OrrMatchKeys keys[2];
+    orr_match(network, source, keys);
+    g_autofree OrrId *places = find_places(&keys[0]);
+    g_autofree OrrId *source_places = find_places(&keys[1]);
+    OrrTime *given_ns = g_new(OrrTime, network->commands->len);
+    for (OrrId id = 0; id < network->commands->len; id++)
+        given_ns[id] = ORR_NULL;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(preferences); i++) {
+        g_autoptr(GArray) all_takers = group(&keys[0], places, preferences[i]);
+        g_autoptr(GArray) all_givers = group(&keys[1], source_places, preferences[i]);
+        for (size_t next = 0; next < all_takers->len;) {
+            int64_t key = g_array_index(all_takers, OrrSortKey, next).major;
+            Alike takers = find_alike(all_takers, key), givers = find_alike(all_givers, key);
+            if (givers.count)
+                pair(takers, givers, given_ns);
+            next += takers.count;
+        }
+    }
+    orr_match_keys_clear(&keys[0]);
+    orr_match_keys_clear(&keys[1]);
+    return given_ns;
+}
+
+void orr_timings_apply(OrrNetwork *network, const OrrNetwork *source)
+{
+    g_autofree OrrTime *given_ns = find_durations(network, source);
+    int64_t count = network->commands->len - 1, matched = 0;
+    OrrTime total_ns = 0, matched_ns = 0;
+    for (OrrId id = 1; id <= count; id++) {
+        OrrNetCommand *command = orr_network_command(network, id);
+        total_ns = orr_time_add(total_ns, command->duration_ns);
+        if (given_ns[id] == ORR_NULL)
+            continue;
+        matched++;
+        matched_ns = orr_time_add(matched_ns, command->duration_ns);
+        command->duration_ns = given_ns[id];
+    }
+    orr_network_diagnose(network, "timings", matched,
+                         "%s of the commands, with %s of the device time, match the other run and "
+                         "take its durations",
+                         orr_share(matched, count).text, orr_share(matched_ns, total_ns).text);
+    orr_network_diagnose(network, "timings", !matched,
+                         "0%% of the commands match the other run, so --timings changes nothing: "
+                         "none has the same name, input shapes, grid and bytes");
+}
