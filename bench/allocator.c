@@ -97,7 +97,7 @@ static const char *write_snapshot(const char *path, gint32 requests)
         put_entry(out, "alloc", **slot);
     }
     fputs("au.", out);
-    fclose(out);
+    (void)fclose(out); /* a short file fails the replay */
     return path;
 }
 

@@ -2,7 +2,6 @@
 #include "sim/cli/memory_summary.h"
 
 #include "model/base/text.h"
-#include "sim/cli/cli.h"
 
 /* More devices than this are left to the queries, unless they run out of memory. */
 #define MOST_DEVICES 4
@@ -32,14 +31,27 @@ static void print_peaks(const OrrMemoryFigures *figures, FILE *out)
                    orr_size(figures->unchanged_peak_reserved_bytes).text,
                    orr_size(recorded_bytes).text);
     else if (recorded_bytes != ORR_NULL && recorded_bytes != figures->peak_reserved_bytes)
-        print_line(out, "peak reserved", "%s (recorded %s)",
-                   orr_size(figures->peak_reserved_bytes).text, orr_size(recorded_bytes).text);
+        print_line(out, "peak reserved", "%s (%s from the recorded %s)",
+                   orr_size(figures->peak_reserved_bytes).text,
+                   orr_change(recorded_bytes, figures->peak_reserved_bytes).text,
+                   orr_size(recorded_bytes).text);
     else if (figures->peak_reserved_bytes != ORR_NULL)
         print_line(out, "peak reserved", "%s", orr_size(figures->peak_reserved_bytes).text);
     if (figures->peak.stranded_bytes != ORR_NULL)
         print_line(out, "fragmentation", "%s stranded at the peak, %s of reserved",
                    orr_size(figures->peak.stranded_bytes).text,
                    orr_share(figures->peak.stranded_bytes, figures->peak.reserved_bytes).text);
+}
+
+static void print_failure(const OrrWorkload *workload, const OrrMemoryFigures *figures, FILE *out)
+{
+    g_autofree char *what = orr_memory_describe_failure(workload, figures);
+    print_line(out, "out of memory at", "%s", what);
+    OrrId id = orr_memory_events(workload)[figures->first_failure].allocation;
+    const OrrAllocation *allocation = &orr_allocations(workload)[id];
+    OrrName origin = allocation->site ? allocation->site : allocation->name;
+    if (origin)
+        print_line(out, "", "%s", orr_workload_text(workload, origin));
 }
 
 static void print_fit(const OrrWorkload *workload, const OrrMemoryFigures *figures, FILE *out)
@@ -51,8 +63,8 @@ static void print_fit(const OrrWorkload *workload, const OrrMemoryFigures *figur
                                  ? g_strdup("as recorded")
                                  : g_strconcat("in ", orr_size(figures->capacity_bytes).text, NULL);
     if (figures->failure_count) {
-        g_autofree char *what = orr_memory_describe_failure(workload, figures);
-        print_line(out, label, "out of memory, first at %s", what);
+        print_line(out, label, "does not fit");
+        print_failure(workload, figures, out);
     } else if (figures->retries > 0) {
         print_line(out, label, "fits, by emptying the cache %s time%s",
                    orr_count(figures->retries).text, figures->retries == 1 ? "" : "s");
@@ -61,24 +73,14 @@ static void print_fit(const OrrWorkload *workload, const OrrMemoryFigures *figur
     }
 }
 
-/* Of a long path, the end says most. */
-static char *shorten_site(const char *site, size_t columns)
-{
-    g_autofree char *text = orr_text_printable(site);
-    glong excess = g_utf8_strlen(text, -1) - (glong)columns;
-    return excess > 0 ? g_strconcat("...", g_utf8_offset_to_pointer(text, excess + 3), NULL)
-                      : g_steal_pointer(&text);
-}
-
 static void print_sites(const OrrWorkload *workload, const OrrMemorySite *sites, FILE *out)
 {
     if (!sites[0].site && !sites[1].count)
         return;
     fprintf(out, "  alive at the peak\n");
     for (size_t i = 0; i < ORR_MEMORY_SITES && sites[i].count; i++) {
-        g_autofree char *site = shorten_site(
-            sites[i].site ? orr_workload_text(workload, sites[i].site) : "(no stack was recorded)",
-            MAX(orr_cli_columns(), 60) - 28);
+        g_autofree char *site = orr_text_printable(
+            sites[i].site ? orr_workload_text(workload, sites[i].site) : "(no stack was recorded)");
         fprintf(out, "    %10s in %-7s %s\n", orr_size(sites[i].bytes).text,
                 orr_count(sites[i].count).text, site);
     }

@@ -102,7 +102,8 @@ static void model_as_asked(const OrrMemoryReplay *replay, const OrrMemoryHistory
         figures->retries = outcome.retries;
         figures->at_first_failure = outcome.at_first_failure;
     }
-    figures->least_capacity_bytes = orr_memory_least_capacity(history, options.max_split_bytes);
+    figures->least_capacity_bytes = orr_memory_least_capacity(
+        history, options.max_split_bytes, figures->recorded_peak_reserved_bytes);
 }
 
 static bool is_pytorch_trace(const OrrWorkload *workload)
@@ -243,7 +244,7 @@ static GArray *find_older(const OrrWorkload *workload)
         const OrrMemoryEvent *event = &orr_memory_events(workload)[id];
         requested[event->allocation] |= is_request(event);
     }
-    GArray *older = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
+    GArray *older = g_array_sized_new(FALSE, FALSE, sizeof(OrrSortKey), 1);
     for (OrrId id = 1; id <= count; id++) {
         const OrrAllocation *allocation = &orr_allocations(workload)[id];
         if (!requested[id])
@@ -275,7 +276,7 @@ static bool replay_devices(OrrMemoryReplay *replay, GError **error)
             .workload = workload,
             .events = events + first,
             .event_count = end - first,
-            .older = older ? older + first_older : NULL,
+            .older = older + first_older,
             .older_count = orr_sort_find(older, all_older->len, device + 1) - first_older,
             .blocks = blocks};
         if (!replay_device(replay, &history, error))
@@ -287,24 +288,17 @@ static bool replay_devices(OrrMemoryReplay *replay, GError **error)
 char *orr_memory_describe_failure(const OrrWorkload *workload, const OrrMemoryFigures *figures)
 {
     const OrrMemoryEvent *event = &orr_memory_events(workload)[figures->first_failure];
-    const OrrAllocation *allocation = &orr_allocations(workload)[event->allocation];
     const OrrMemoryState *state = &figures->at_first_failure;
     int64_t taken_bytes = MAX(state->allocated_bytes, state->reserved_bytes);
     if (!event->allocation)
         return g_strdup_printf("the start, where %s is held already", orr_size(taken_bytes).text);
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "allocation %u, of %s", event->allocation,
-                    orr_size(allocation->bytes).text);
-    OrrName origin = allocation->site ? allocation->site : allocation->name;
-    if (origin)
-        g_string_append_printf(text, " (%s)", orr_workload_text(workload, origin));
-    if (figures->modelled)
-        g_string_append_printf(text, ", with %s allocated and %s stranded",
-                               orr_size(state->allocated_bytes).text,
-                               orr_size(state->stranded_bytes).text);
-    else
-        g_string_append_printf(text, ", which brings the total to %s", orr_size(taken_bytes).text);
-    return g_string_free(text, FALSE);
+    OrrLabel size = orr_size(orr_allocations(workload)[event->allocation].bytes);
+    if (!figures->modelled)
+        return g_strdup_printf("allocation %u, of %s, which brings the total to %s",
+                               event->allocation, size.text, orr_size(taken_bytes).text);
+    return g_strdup_printf("allocation %u, of %s, with %s allocated and %s stranded",
+                           event->allocation, size.text, orr_size(state->allocated_bytes).text,
+                           orr_size(state->stranded_bytes).text);
 }
 
 static void diagnose(OrrMemoryReplay *replay)

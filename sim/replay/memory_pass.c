@@ -252,32 +252,39 @@ static OrrMemoryOutcome probe(const OrrMemoryHistory *history, int64_t capacity_
     return orr_memory_pass(history, &(OrrMemoryPass){.options = {capacity_bytes, max_split_bytes}});
 }
 
-/* The most events that the search goes through for the sake of being exhaustive. */
+/* The most events that the search goes through, over all devices, for the sake of being exhaustive.
+ */
 #define PATIENCE_EVENTS 1000000
 
 /* A pass goes the same way for all capacities from its peak up to what it wanted, so the search
  * leaps from one such range to another. Bisection finds a capacity that fits when the one below
  * does not. But a smaller device empties its cache at other moments, and may be lucky; so while
  * patience lasts, every range below is tried too. */
-int64_t orr_memory_least_capacity(const OrrMemoryHistory *history, int64_t max_split_bytes)
+int64_t orr_memory_least_capacity(const OrrMemoryHistory *history, int64_t max_split_bytes,
+                                  int64_t likely_bytes)
 {
     OrrMemoryOutcome unlimited = probe(history, ORR_MAX_MEMORY_BYTES, max_split_bytes);
     if (!unlimited.fits)
         return ORR_NULL;
     int64_t least_bytes = unlimited.peak_reserved_bytes;
+    if (likely_bytes > 0 && likely_bytes < least_bytes) {
+        OrrMemoryOutcome outcome = probe(history, likely_bytes, max_split_bytes);
+        least_bytes = outcome.fits ? outcome.peak_reserved_bytes : least_bytes;
+    }
     for (int64_t low = 1; low < least_bytes;) {
         int64_t middle = low + (least_bytes - low) / 2;
-        if (low == 1) /* rounding aside, nothing below the peak in use can fit */
-            middle = MAX(middle, MIN(unlimited.peak_allocated_bytes, least_bytes - 1));
+        if (low == 1) /* what is in use at the peak seldom fits, which rules out the most */
+            middle = CLAMP(unlimited.peak_allocated_bytes, middle, least_bytes - 1);
         OrrMemoryOutcome outcome = probe(history, middle, max_split_bytes);
         if (outcome.fits)
             least_bytes = outcome.peak_reserved_bytes;
         else
             low = MAX(outcome.wanted_bytes, middle + 1);
     }
+    size_t patience =
+        PATIENCE_EVENTS / MAX(orr_workload_count(history->workload, ORR_TABLE_DEVICE), 1);
     size_t spent = 0;
-    for (int64_t next = unlimited.peak_allocated_bytes;
-         next < least_bytes && spent < PATIENCE_EVENTS;) {
+    for (int64_t next = unlimited.peak_allocated_bytes; next < least_bytes && spent < patience;) {
         OrrMemoryOutcome outcome = probe(history, next, max_split_bytes);
         if (outcome.fits)
             return outcome.peak_reserved_bytes;

@@ -39,5 +39,6 @@ typedef struct {
 
 OrrMemoryOutcome orr_memory_pass(const OrrMemoryHistory *history, const OrrMemoryPass *pass);
 
-/* ORR_NULL if none will do. */
-int64_t orr_memory_least_capacity(const OrrMemoryHistory *history, int64_t max_split_bytes);
+/* ORR_NULL if none will do. `likely_bytes` is tried first, unless it is ORR_NULL. */
+int64_t orr_memory_least_capacity(const OrrMemoryHistory *history, int64_t max_split_bytes,
+                                  int64_t likely_bytes);

@@ -147,7 +147,8 @@ TEST(nsight, ranges_become_scopes)
            "  (950, null, 59, " TID ", cast(x'6f70656eff' as text), null)");
     assert_sql("select name, parent_id, end_ns - start_ns from scope",
                "decode|null|890;aten::mm, op_id = 7|1|250;open\xef\xbf\xbd|null|4050");
-    ORRERY_OK("replay", "e.sqlite", "--scale", "op:aten::mm=2", "--step", "decode", "-o", "run.db");
+    ORRERY_OK("replay", "e.sqlite", "--scale", "op:aten::mm*=2", "--step", "decode", "-o",
+              "run.db");
     assert_sql("select name, device_busy_ns from step", "decode|8000");
 }
 

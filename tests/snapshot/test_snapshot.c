@@ -69,8 +69,7 @@ TEST(snapshot, tells_the_peak_its_source_lines_and_the_fragmentation)
 TEST(snapshot, names_the_first_allocation_that_does_not_fit)
 {
     assert_contains(ORRERY_OK("replay", pinned_segment(), "--memory", "200MiB", "-o", "run.db"),
-                    "allocation 3, of 110 MiB (train.py:30 (step)), with 2.00 MiB allocated and "
-                    "98.0 MiB stranded");
+                    "allocation 3, of 110 MiB, with 2.00 MiB allocated and 98.0 MiB stranded");
     assert_sql("select allocation_id, site from out_of_memory", "3|train.py:30 (step)");
     assert_sql("select count from diagnostic where kind = 'out_of_memory'", "1");
 }
@@ -162,13 +161,14 @@ TEST(snapshot, says_when_the_model_is_not_exact)
 
 TEST(snapshot, without_a_history_reports_the_final_state_of_each_device)
 {
-    test_write_pickle("s.pickle",
-                      "[{'device': 1, 'address': 1000M, 'total_size': 20M, 'blocks': ["
-                      "  {'size': 4M, 'state': 'inactive'},"
-                      "  {'size': 16M, 'state': 'active_allocated', 'history': [{'real_size': 15M,"
-                      "   'frames': [{'filename': 'old.py', 'line': 3, 'name': 'f'}]}]}]},"
-                      " {'device': 3, 'address': 2000M, 'total_size': 2M, 'blocks': []}]");
-    assert_contains(ORRERY_OK("replay", "s.pickle", "-o", "run.db"), "old.py:3 (f)");
+    test_write_pickle(
+        "s.pickle",
+        "[{'device': 1, 'address': 1000M, 'total_size': 20M, 'blocks': ["
+        "  {'size': 4M, 'state': 'inactive'},"
+        "  {'size': 16M, 'state': 'active_allocated', 'history': [{'real_size': 15M,"
+        "   'frames': [{'filename': '/home/src/gpt/old.py', 'line': 3, 'name': 'f'}]}]}]},"
+        " {'device': 3, 'address': 2000M, 'total_size': 2M, 'blocks': []}]");
+    assert_contains(ORRERY_OK("replay", "s.pickle", "-o", "run.db"), " gpt/old.py:3 (f)");
     assert_sql("select device, allocated_bytes >> 20, reserved_bytes >> 20 from memory",
                "1|16|20;3|0|2");
     assert_sql("select address >> 20, bytes >> 20, alloc_ns from allocation", "1004|15|null");
@@ -253,21 +253,26 @@ static bool fits_in(int64_t bytes)
     return test_sql_int("run.db", "select fits from memory_fit");
 }
 
-TEST_LOOP(snapshot, the_smallest_capacity_fits_and_the_naive_model_finds_none_smaller, 3)
+TEST_LOOP(snapshot, the_smallest_capacity_fits_and_smaller_ones_do_not, 2)
 {
-    record(_i, 0, 0, 0);
+    record(_i, 500 * _i, 0, 0);
     ORRERY_OK("replay", "s.pickle", "-o", "run.db");
     int64_t least_bytes = test_sql_int("run.db", "select least_capacity_bytes from memory_fit");
-    int64_t peak_bytes = test_sql_int("run.db", "select peak_allocated_bytes from memory_fit");
+    ck_assert_int_lt(least_bytes, test_sql_int("run.db", "select max(reserved_bytes) from memory"));
     ck_assert(fits_in(least_bytes));
-    ck_assert(!fits_in(least_bytes - 1));
-    for (int64_t bytes = least_bytes; bytes >= peak_bytes; bytes -= 2 * MIB) {
-        g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
-        g_auto(Naive) naive = naive_new(bytes, 0);
-        int64_t slots[120] = {0};
-        run_program(&naive, random, slots, G_N_ELEMENTS(slots), 1000);
-        ck_assert_int_eq(strstr(naive.log->str, "'oom'") == NULL, bytes == least_bytes);
-    }
+    for (int64_t less_bytes = 1; less_bytes < 100 * MIB; less_bytes += 14 * MIB)
+        ck_assert(!fits_in(least_bytes - less_bytes));
+}
+
+TEST_LOOP(snapshot, given_the_capacity_the_model_finds_the_releases_that_it_forced, 2)
+{
+    int64_t capacity_bytes = 1400 * MIB;
+    record(1, 0, capacity_bytes, _i ? 64 * MIB : 0);
+    ck_assert(fits_in(capacity_bytes));
+    assert_sql("select count(*) from allocation where address is not recorded_address", "0");
+    ORRERY_OK("replay", "s.pickle", "--memory", "1TiB", "-o", "run.db");
+    ck_assert_int_gt(test_sql_int("run.db", "select max(reserved_bytes) from memory"),
+                     capacity_bytes);
 }
 
 static const char *trace_with_memory(int64_t older_bytes)

@@ -14,13 +14,18 @@ typedef enum {
     FRAME_OF_PROGRAM
 } Interest;
 
+typedef struct {
+    Interest interest;
+    ptrdiff_t site_offset; /* where the short form begins */
+} LineFacts;
+
 struct OrrStacks {
     OrrNames *names;
     OrrNames *lines;
-    GByteArray *interests; /* by line */
-    GHashTable *line_of;   /* by the frame's address */
-    OrrNames *lists;       /* of lines, as bytes */
-    GArray *stacks;        /* OrrStack, by list */
+    GArray *facts;       /* LineFacts, by line */
+    GHashTable *line_of; /* by the frame's address */
+    OrrNames *lists;     /* of lines, as bytes */
+    GArray *stacks;      /* OrrStack, by list */
     size_t text_bytes;
 };
 
@@ -29,7 +34,7 @@ OrrStacks *orr_stacks_new(OrrNames *names)
     OrrStacks *stacks = g_new(OrrStacks, 1);
     *stacks = (OrrStacks){.names = names,
                           .lines = orr_names_new(),
-                          .interests = g_byte_array_new(),
+                          .facts = g_array_new(FALSE, TRUE, sizeof(LineFacts)),
                           .line_of = g_hash_table_new(NULL, NULL),
                           .lists = orr_names_new(),
                           .stacks = g_array_new(FALSE, TRUE, sizeof(OrrStack))};
@@ -39,7 +44,7 @@ OrrStacks *orr_stacks_new(OrrNames *names)
 void orr_stacks_free(OrrStacks *stacks)
 {
     orr_names_free(stacks->lines);
-    g_byte_array_unref(stacks->interests);
+    g_array_unref(stacks->facts);
     g_hash_table_unref(stacks->line_of);
     orr_names_free(stacks->lists);
     g_array_unref(stacks->stacks);
@@ -60,6 +65,19 @@ static Interest interest_of(const char *file, int64_t line)
     return strstr(file, "/torch/") || strstr(file, "\\torch\\") ? FRAME_OF_TORCH : FRAME_OF_PROGRAM;
 }
 
+/* A folder and a file's name are enough to tell it. */
+static const char *path_end(const char *path)
+{
+    const char *starts[2] = {path, path};
+    for (const char *at = path; *at; at++) {
+        if (*at == '/' || *at == '\\') {
+            starts[0] = starts[1];
+            starts[1] = at + 1;
+        }
+    }
+    return starts[0];
+}
+
 static OrrName line_of(OrrStacks *stacks, const OrrPickleValue *frame)
 {
     OrrName name = GPOINTER_TO_UINT(g_hash_table_lookup(stacks->line_of, frame));
@@ -71,25 +89,28 @@ static OrrName line_of(OrrStacks *stacks, const OrrPickleValue *frame)
     g_autofree char *text = g_strdup_printf("%s:%" G_GINT64_FORMAT " (%s)", file, line, function);
     name = orr_names_add(stacks->lines, text);
     g_hash_table_insert(stacks->line_of, (void *)frame, GUINT_TO_POINTER(name));
-    g_byte_array_set_size(stacks->interests, orr_names_count(stacks->lines) + 1);
-    stacks->interests->data[name] = interest_of(file, line);
+    g_array_set_size(stacks->facts, orr_names_count(stacks->lines) + 1);
+    g_array_index(stacks->facts, LineFacts, name) =
+        (LineFacts){interest_of(file, line), path_end(file) - file};
     return name;
 }
 
 static OrrStack spell(OrrStacks *stacks, const OrrName *lines, size_t count)
 {
     g_autoptr(GString) text = g_string_new(NULL);
+    const LineFacts *facts = (void *)stacks->facts->data;
     OrrName site = lines[0];
     for (size_t i = 0; i < count; i++) {
-        if (stacks->interests->data[lines[i]] > stacks->interests->data[site])
+        if (facts[lines[i]].interest > facts[site].interest)
             site = lines[i];
         if (stacks->text_bytes < MOST_TEXT_BYTES)
             g_string_append(g_string_append(text, i ? "\n" : ""),
                             orr_names_text(stacks->lines, lines[i]));
     }
     stacks->text_bytes += text->len;
-    return (OrrStack){orr_names_add(stacks->names, orr_names_text(stacks->lines, site)),
-                      text->len ? orr_names_add(stacks->names, text->str) : 0};
+    return (OrrStack){
+        orr_names_add(stacks->names, orr_names_text(stacks->lines, site) + facts[site].site_offset),
+        text->len ? orr_names_add(stacks->names, text->str) : 0};
 }
 
 OrrStack orr_stacks_add(OrrStacks *stacks, const OrrPickleValue *frames)

@@ -6,7 +6,7 @@
 #include "traces/snapshot/pickle.h"
 
 typedef struct {
-    OrrName site; /* the innermost Python frame outside PyTorch, as "train.py:42 (step)" */
+    OrrName site; /* the innermost Python frame outside PyTorch, as "gpt/train.py:42 (step)" */
     OrrName stack;
 } OrrStack;
 
