@@ -1,6 +1,7 @@
 # The files of sim/, for Makefile.am.
 
 program_sources += \
+	sim/cli/advise.c \
 	sim/cli/cli.c \
 	sim/cli/cli.h \
 	sim/cli/compare.c \
@@ -23,11 +24,14 @@ program_sources += \
 	sim/cli/whatif.h
 
 library_sources += \
+	sim/analysis/advise.c \
 	sim/analysis/advise.h \
 	sim/analysis/load.c \
 	sim/analysis/load.h \
 	sim/analysis/overview.c \
 	sim/analysis/overview.h \
+	sim/analysis/suspects.c \
+	sim/analysis/suspects.h \
 	sim/api/embed.h \
 	sim/api/orrery-plan.h \
 	sim/api/orrery-types.h \

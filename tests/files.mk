@@ -15,6 +15,7 @@ test_sources += \
 	tests/nsight/test_nsight.c \
 	tests/queries/test_command.c \
 	tests/queries/test_named.c \
+	tests/replay/test_causes.c \
 	tests/report/test_report.c \
 	tests/snapshot/literal.c \
 	tests/snapshot/literal.h \
@@ -29,6 +30,8 @@ test_sources += \
 	tests/support/folder.c \
 	tests/support/folder.h \
 	tests/support/main.c \
+	tests/support/program.c \
+	tests/support/program.h \
 	tests/support/random_workload.c \
 	tests/support/random_workload.h \
 	tests/support/recording.h \

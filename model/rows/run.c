@@ -36,6 +36,7 @@ const OrrTableInfo orr_diagnostic_table = {"diagnostic_row", sizeof(OrrDiagnosti
 #define ROW OrrRunRow
 static const OrrColumn run_columns[] = {
     {ORR_NAME("format_id", item.format)},
+    {ORR_NAME("step_glob_id", item.step_glob)},
     {ORR_FLAG("partial", item.partial)},
     {ORR_FLAG("simulated", item.simulated)},
     {ORR_FLAG("python_stacks", item.python_stacks)},

@@ -37,6 +37,7 @@ typedef struct {
 
 typedef struct {
     OrrName format;     /* of the recording: "kineto", "nsight", "workload", "library"... */
+    OrrName step_glob;  /* the last --step, which stands until another is given */
     bool partial;       /* the input was cut short */
     bool simulated;     /* made by a simulator: free of noise, and its dependencies are stated */
     bool python_stacks; /* recorded with Python stacks, which inflate host time */

@@ -269,6 +269,24 @@ static void count_overlaps(OrrWorkload *workload)
                           "overlap is kept");
 }
 
+/* Launches near a recording's end lose their work as a matter of course, so only those before the
+ * last one that kept it are counted. */
+static void count_lost_graphs(OrrWorkload *workload)
+{
+    g_autofree bool *has_work = g_new0(bool, orr_workload_count(workload, ORR_TABLE_CALL) + 1);
+    OrrId last = 0;
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
+        has_work[orr_commands(workload)[id].call] = true;
+        last = MAX(last, orr_commands(workload)[id].call);
+    }
+    int64_t lost = 0;
+    for (OrrId id = 1; id < last; id++)
+        lost += orr_calls(workload)[id].kind == ORR_CALL_GRAPH_LAUNCH && !has_work[id];
+    orr_workload_diagnose(workload, "lost_graph", lost,
+                          "a graph was launched, but its work was not recorded; the device seems "
+                          "idle while it ran");
+}
+
 bool orr_recording_link(OrrRecording *recording, GError **error)
 {
     OrrWorkload *workload = recording->workload;
@@ -287,5 +305,6 @@ bool orr_recording_link(OrrRecording *recording, GError **error)
     nest(&linker);
     orr_recording_find_segments(workload);
     count_overlaps(workload);
+    count_lost_graphs(workload);
     return true;
 }

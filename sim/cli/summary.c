@@ -138,7 +138,7 @@ static void print_kernels(const GArray *kernels, FILE *out)
     for (guint i = 0; i < kernels->len; i++)
         all_ns += (double)g_array_index(kernels, OrrTotal, i).total_ns;
     OrrPrinter *table =
-        begin_table(out, (const char *[]){"kernel", "count", "total_ns", "share_percent", NULL});
+        begin_table(out, (const char *[]){"kernel", "count", "total_ns", "percent", NULL});
     for (guint i = 0; i < MIN(kernels->len, MOST_KERNELS); i++) {
         const OrrTotal *total = &g_array_index(kernels, OrrTotal, i);
         orr_printer_text(table, total->name);
@@ -181,7 +181,7 @@ static void print_ranks(const OrrOverview *overview, FILE *out)
         fprintf(out, "  The straggler is rank %d.\n", overview->straggler);
 }
 
-/* Each was explained on stderr when it was found. */
+/* Each has been explained already: on stderr, or with the memory figures. */
 static void print_diagnostics(const OrrResult *result, FILE *out)
 {
     const OrrWorkload *workload = result->replay->workload;

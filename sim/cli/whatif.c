@@ -146,8 +146,9 @@ OrrCliRun *orr_cli_run_of(OrrWorkload *workload, const OrrCliFlags *flags, GErro
     if (!run->result)
         return NULL;
 
-    for (guint i = 0; i < run->result->diagnostics->len; i++) {
-        const OrrDiagnostic *found = &g_array_index(run->result->diagnostics, OrrDiagnostic, i);
+    const GArray *diagnostics = run->result->replay->network->diagnostics;
+    for (guint i = 0; i < diagnostics->len; i++) {
+        const OrrDiagnostic *found = &g_array_index(diagnostics, OrrDiagnostic, i);
         orr_cli_warn("%s (%s): %s", orr_workload_text(workload, found->kind),
                      orr_count(found->count).text, orr_workload_text(workload, found->message));
     }

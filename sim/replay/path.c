@@ -38,10 +38,7 @@ static void find_turns(Walk *walk, const OrrSteps *steps)
 {
     const OrrWorkload *workload = walk->network->workload;
     OrrId count = orr_workload_count(workload, ORR_TABLE_SCOPE);
-    g_autofree bool *is_step = g_new0(bool, count + 1); /* old traces call a step an operator */
-    for (OrrId i = 1; i < steps->marks->len; i++)
-        is_step[orr_steps_mark(steps, i)->scope] = true;
-
+    g_autofree bool *is_step = orr_steps_scopes(steps, workload);
     g_autofree bool *in_operator = g_new0(bool, count + 1);
     g_autofree OrrId *open = g_new0(OrrId, walk->network->threads->len);
     for (OrrId id = 1; id <= count; id++) {

@@ -126,7 +126,7 @@ static OrrTime memory_time(void *data, OrrId thread, OrrId device, OrrTime recor
     const OrrNetwork *network = clock->result->replay->network;
     OrrId process = orr_devices(network->workload)[device].process;
     if (recorded_ns == ORR_NULL)
-        return ORR_NULL;
+        return 0;
     OrrTime shift_ns = g_array_index(network->host_shifts_ns, OrrTime, process);
     return orr_clock_time(clock->result->clock, thread ? thread : clock->leaders[process],
                           MAX(0, orr_time_add(recorded_ns, shift_ns)));

@@ -22,8 +22,8 @@ static void measure_steps(OrrResult *result)
 {
     const OrrReplay *replay = result->replay;
     const OrrReplay *baseline = replay->baseline;
-    result->steps =
-        orr_steps_measure(replay->steps, replay->network, replay->timeline, result->clock);
+    result->steps = orr_steps_measure(replay->steps, replay->network, replay->timeline,
+                                      result->clock, result->path);
     g_autofree OrrTime *before_ns =
         orr_steps_periods_ns(replay->steps, baseline->network, baseline->timeline);
     for (OrrId i = 1; i < replay->steps->marks->len; i++) {
@@ -57,14 +57,14 @@ OrrResult *orr_result_new(const OrrReplay *replay, const OrrMemoryOptions *memor
     *result = (OrrResult){.replay = replay,
                           .clock = orr_clock_new(replay->network, replay->timeline),
                           .memory = memory_replay};
-    measure_steps(result);
-    gather_diagnostics(result);
     result->path =
         orr_critical_path(replay->network, replay->timeline, replay->steps, result->clock);
     for (guint i = 0; i < result->path->len; i++) {
         const OrrLink *link = &g_array_index(result->path, OrrLink, i);
         result->path_ns[link->cause] += orr_span_ns(link->span);
     }
+    measure_steps(result);
+    gather_diagnostics(result);
 
     bool works = replay->timeline->last_command != 0;
     OrrTime span_ns = works ? orr_span_ns(replay->timeline->device_span) : ORR_NULL;
@@ -78,6 +78,7 @@ OrrResult *orr_result_new(const OrrReplay *replay, const OrrMemoryOptions *memor
         .period_ns = replay->period_ns,
         .recorded_period_ns = replay->baseline->period_ns,
     };
+    result->run.item.step_glob = replay->steps->glob;
     return result;
 }
 

@@ -10,9 +10,6 @@
 /* The first of these that a recording has marks its steps: PyTorch's, vLLM's and SGLang's. */
 static const char *const markers[] = {"ProfilerStep#*", "execute_*context_*", "step[*]"};
 
-/* A step is bound by the device if that is busy for this much of its period. */
-#define DEVICE_BOUND_SHARE 0.6
-
 static bool parse_position(const char *text, int64_t *out_position)
 {
     gint64 position = 0;
@@ -122,11 +119,15 @@ static bool narrow(OrrSteps *steps, const OrrNetwork *network, const OrrStepOpti
 OrrSteps *orr_steps_find(const OrrNetwork *network, const OrrStepOptions *options, GError **error)
 {
     g_autoptr(OrrCover) cover = NULL;
-    if (!cover_steps(network, options->glob, &cover, error))
+    const OrrWorkload *workload = network->workload;
+    g_autofree char *given = options->glob ? g_utf8_make_valid(options->glob, -1) : NULL;
+    OrrName glob = given ? orr_names_add(workload->names, given) : workload->source.step_glob;
+    if (!cover_steps(network, glob ? orr_workload_text(workload, glob) : NULL, &cover, error))
         return NULL;
     OrrSteps *steps = g_new(OrrSteps, 1);
     *steps = (OrrSteps){
         .marks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrStepMark)), 1),
+        .glob = glob,
         .of_call = g_new0(OrrId, network->calls->len),
         .of_command = g_new0(OrrId, network->commands->len),
     };
@@ -136,7 +137,7 @@ OrrSteps *orr_steps_find(const OrrNetwork *network, const OrrStepOptions *option
     /* Markers are no use where none has any work, as in a trace without launches. */
     for (OrrId id = 1; id < network->commands->len; id++)
         steps->marked |= steps->of_command[id] != 0;
-    steps->marked |= options->glob != NULL;
+    steps->marked |= glob != 0;
     if (!steps->marked && network->commands->len > 1) {
         g_array_set_size(steps->marks, 1);
         mark_whole_run(steps, network);
@@ -154,6 +155,14 @@ void orr_steps_free(OrrSteps *steps)
     g_free(steps->of_call);
     g_free(steps->of_command);
     g_free(steps);
+}
+
+bool *orr_steps_scopes(const OrrSteps *steps, const OrrWorkload *workload)
+{
+    bool *is_step = g_new0(bool, workload->tables[ORR_TABLE_SCOPE]->len);
+    for (OrrId i = 1; i < steps->marks->len; i++)
+        is_step[orr_steps_mark(steps, i)->scope] = true;
+    return is_step;
 }
 
 /* By index: from the first start to the last end of a step's work; ends at ORR_NULL if it has none.
@@ -220,8 +229,28 @@ OrrTime *orr_busy_ns(const OrrNetwork *network, const OrrTimeline *timeline, con
     return busy_ns;
 }
 
+/* Whichever side the critical path spends more of the period on. */
+static OrrBound bound_of(const GArray *path, OrrSpan period)
+{
+    const OrrLink *links = (const void *)path->data;
+    guint first = 0;
+    for (guint high = path->len; first < high;) {
+        guint middle = first + (high - first) / 2;
+        if (links[middle].span.end_ns <= period.start_ns)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    OrrTime host_ns = 0;
+    for (guint i = first; i < path->len && links[i].span.start_ns < period.end_ns; i++)
+        if (!links[i].command || links[i].cause == ORR_CAUSE_LAUNCH)
+            host_ns += MIN(links[i].span.end_ns, period.end_ns) -
+                       MAX(links[i].span.start_ns, period.start_ns);
+    return host_ns > orr_span_ns(period) / 2 ? ORR_BOUND_HOST : ORR_BOUND_DEVICE;
+}
+
 GArray *orr_steps_measure(const OrrSteps *steps, const OrrNetwork *network,
-                          const OrrTimeline *timeline, OrrClock *clock)
+                          const OrrTimeline *timeline, OrrClock *clock, const GArray *path)
 {
     const OrrWorkload *workload = network->workload;
     g_autofree OrrSpan *spans = device_spans(steps, network, timeline);
@@ -249,9 +278,8 @@ GArray *orr_steps_measure(const OrrSteps *steps, const OrrNetwork *network,
         if (mark->scope)
             row.span = orr_clock_scope(clock, mark->scope);
         if (works)
-            row.bound = (double)busy_ns[i] >= DEVICE_BOUND_SHARE * (double)periods_ns[i]
-                            ? ORR_BOUND_DEVICE
-                            : ORR_BOUND_HOST;
+            row.bound = (uint8_t)bound_of(
+                path, (OrrSpan){spans[i].end_ns - periods_ns[i], spans[i].end_ns});
         g_array_append_val(rows, row);
     }
     return rows;

@@ -19,9 +19,10 @@ typedef struct {
 /* Work belongs to the step in which it was launched in the recording, so a what-if moves none. */
 typedef struct {
     GArray *marks;     /* OrrStepMark, from 1, in order of start */
-    OrrId *of_call;    /* by recorded call: an index into `marks`, or 0 */
+    OrrId *of_call;    /* by call of the unchanged network: an index into `marks`, or 0 */
     OrrId *of_command; /* the same by command */
     OrrId in_range;    /* how many */
+    OrrName glob;      /* that chose them, if one did */
     bool marked;       /* by scopes */
 } OrrSteps;
 
@@ -42,6 +43,9 @@ static inline bool orr_steps_count(const OrrSteps *steps, OrrId index)
     return steps->in_range == steps->marks->len - 1 || orr_steps_mark(steps, index)->row;
 }
 
+/* By scope: whether it is a step, which old traces call an operator. The caller frees the array. */
+bool *orr_steps_scopes(const OrrSteps *steps, const OrrWorkload *workload);
+
 /* Each step's period, by index; ORR_NULL where it launched nothing. The caller frees the array. */
 OrrTime *orr_steps_periods_ns(const OrrSteps *steps, const OrrNetwork *network,
                               const OrrTimeline *timeline);
@@ -49,9 +53,9 @@ OrrTime *orr_steps_periods_ns(const OrrSteps *steps, const OrrNetwork *network,
 /* Their median over the steps in range; ORR_NULL if there is none. */
 OrrTime orr_steps_median_ns(const OrrSteps *steps, const OrrTime *periods_ns);
 
-/* An OrrStep for each step in range, with no recorded period. */
+/* An OrrStep for each step in range, with no recorded period. `path` is the critical one. */
 GArray *orr_steps_measure(const OrrSteps *steps, const OrrNetwork *network,
-                          const OrrTimeline *timeline, OrrClock *clock);
+                          const OrrTimeline *timeline, OrrClock *clock, const GArray *path);
 
 /* By group: how long at least one of its commands was running. `group_of` is indexed by command,
  * and `groups` is one past the highest. The caller frees the array. */

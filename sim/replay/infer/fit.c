@@ -96,10 +96,20 @@ static OrrTime median_of(GArray *samples, OrrTime otherwise_ns)
     return owned ? orr_median(owned) : otherwise_ns;
 }
 
+/* Whether no other cause came so shortly before that its lag might be the one that was measured. */
+static bool is_unrivalled(const Fit *fit, const OrrEdge *latest)
+{
+    ORR_EACH_EDGE (edge, fit->network, *orr_network_causes(fit->network, latest->to))
+        if (edge != latest &&
+            slack_ns(fit, edge) - slack_ns(fit, latest) < 2 * kinds[edge->cause].assumed_ns)
+            return false;
+    return true;
+}
+
 static void sample_lag(const Fit *fit, const OrrEdge *edge, GArray *samples[][VARIANTS])
 {
     if (edge && orr_point_kind(edge->from) != ORR_POINT_COMMAND_START &&
-        slack_ns(fit, edge) <= kinds[edge->cause].longest_ns)
+        slack_ns(fit, edge) <= kinds[edge->cause].longest_ns && is_unrivalled(fit, edge))
         add_sample(&samples[edge->cause][variant_of(fit, edge)], slack_ns(fit, edge));
 }
 

@@ -1,0 +1,154 @@
+/* The changes worth trying, what to say about each, and their ranking. */
+#include "sim/analysis/advise.h"
+
+#include "model/base/text.h"
+#include "sim/analysis/suspects.h"
+
+#define LONGEST_NAME 64
+
+static const char *const graph_remedy =
+    "Capture it with torch.cuda.graph(), torch.compile(mode=\"reduce-overhead\") or "
+    "cudaStreamBeginCapture(); its shapes and addresses must stay the same.";
+static const char *const sync_remedy =
+    "Keep the value on the device, read it less often, or copy it to pinned memory with "
+    "non_blocking=True and look at it a step later.";
+
+/* `title` is followed by the name, where a suspect gives one. */
+typedef struct {
+    OrrChangeKind change;
+    const char *title;
+    const char *remedy;
+} Trial;
+
+static const struct {
+    guint most;
+    Trial trial;
+} trials_by_suspect[ORR_SUSPECT_KINDS] = {
+    [ORR_SUSPECT_KERNEL] = {6,
+                            {ORR_CHANGE_KERNEL, "Halve the kernel",
+                             "Tune it, fuse it with its neighbours, or use a narrower type."}},
+    [ORR_SUSPECT_OPERATOR] = {4,
+                              {ORR_CHANGE_OP, "Halve the device time of",
+                               "Try a fused or lower-precision version, or friendlier shapes."}},
+    [ORR_SUSPECT_HOST] = {6,
+                          {ORR_CHANGE_SCOPE, "Halve the host time in",
+                           "Do less there, or do it ahead of time in a worker, such as a "
+                           "DataLoader's."}},
+    [ORR_SUSPECT_EAGER] = {4, {ORR_CHANGE_GRAPH, "Graph", NULL}},
+    [ORR_SUSPECT_SYNC] = {4, {ORR_CHANGE_DROP_SYNC, "Stop waiting for the device in", NULL}},
+};
+
+typedef struct {
+    const OrrReplay *baseline;
+    const OrrSuspects *suspects;
+    GArray *advice;
+} Adviser;
+
+static const char *why_not(const Adviser *adviser, OrrChangeKind change)
+{
+    bool on_device = change == ORR_CHANGE_KERNEL || change == ORR_CHANGE_OP ||
+                     change == ORR_CHANGE_COPY || change == ORR_CHANGE_COLLECTIVE;
+    if (change == ORR_CHANGE_DROP_SYNC)
+        return "The device has little idle time that this wait causes.";
+    if (on_device && adviser->suspects->host_bound)
+        return "The step is bound by the host: the device would only wait longer for launches.";
+    if (!on_device && change != ORR_CHANGE_PINNED && !adviser->suspects->host_bound)
+        return "The step is bound by the device: the host would only wait longer for it.";
+    return "It is too small a part of the step, or runs beside something longer.";
+}
+
+static void try_change(Adviser *adviser, Trial trial, const char *glob, bool named)
+{
+    g_autoptr(OrrScenario) scenario = orr_scenario_new();
+    orr_scenario_add(scenario, trial.change, glob, 0.5);
+    g_autoptr(OrrReplay) changed = orr_replay_change(adviser->baseline, scenario, NULL);
+    if (!changed)
+        return;
+
+    OrrTime before_ns = adviser->baseline->period_ns;
+    g_autofree char *name = named ? orr_text_shorten(glob, LONGEST_NAME) : NULL;
+    OrrAdvice advice = {.title = g_strjoin(" ", trial.title, name, NULL),
+                        .flags = orr_scenario_flags(scenario),
+                        .period_ns = changed->period_ns,
+                        .saved_ns = before_ns - changed->period_ns};
+    advice.helps = advice.saved_ns > 0 && advice.saved_ns >= before_ns / 100;
+    if (!trial.remedy)
+        trial.remedy = trial.change == ORR_CHANGE_GRAPH ? graph_remedy : sync_remedy;
+    advice.remedy = g_strdup(advice.helps ? trial.remedy : why_not(adviser, trial.change));
+    g_array_append_val(adviser->advice, advice);
+}
+
+static void try_whole_run(Adviser *adviser)
+{
+    const OrrSuspects *suspects = adviser->suspects;
+    const struct {
+        bool applies;
+        const char *glob;
+        Trial trial;
+    } trials[] = {
+        {suspects->step_glob != NULL,
+         suspects->step_glob,
+         {ORR_CHANGE_GRAPH, "Graph each step", NULL}},
+        {suspects->globs[ORR_SUSPECT_SYNC]->len > 1,
+         "*",
+         {ORR_CHANGE_DROP_SYNC, "Stop waiting for the device anywhere", NULL}},
+        {suspects->has_pageable_copies,
+         NULL,
+         {ORR_CHANGE_PINNED, "Pin the memory of pageable copies",
+          "Use pin_memory=True and non_blocking=True, or cudaMallocHost()."}},
+        {suspects->has_copies,
+         NULL,
+         {ORR_CHANGE_COPY, "Halve every copy",
+          "Move fewer or narrower values, or copy on a stream of its own."}},
+        {suspects->has_collectives,
+         NULL,
+         {ORR_CHANGE_COLLECTIVE, "Halve every collective",
+          "Reduce in a narrower type, use larger buckets, or use a faster link."}},
+        {suspects->globs[ORR_SUSPECT_KERNEL]->len > 1,
+         NULL,
+         {ORR_CHANGE_KERNEL, "Halve every kernel", "Use mixed precision or a faster device."}},
+        {true,
+         NULL,
+         {ORR_CHANGE_HOST, "Halve all host time",
+          "Use torch.compile(), a larger batch or a faster processor."}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(trials); i++)
+        if (trials[i].applies)
+            try_change(adviser, trials[i].trial, trials[i].glob, false);
+}
+
+static void clear_advice(void *data)
+{
+    OrrAdvice *advice = data;
+    g_free(advice->title);
+    g_free(advice->remedy);
+    g_free(advice->flags);
+}
+
+/* Those that do not help stay in the order tried, which is that of how promising they looked. */
+static int most_saved_first(const void *left, const void *right)
+{
+    const OrrAdvice *a = left;
+    const OrrAdvice *b = right;
+    OrrTime a_ns = a->helps ? a->saved_ns : 0;
+    OrrTime b_ns = b->helps ? b->saved_ns : 0;
+    return (a_ns < b_ns) - (a_ns > b_ns);
+}
+
+GArray *orr_advise(const OrrReplay *baseline)
+{
+    GArray *advice = g_array_new(FALSE, FALSE, sizeof(OrrAdvice));
+    g_array_set_clear_func(advice, clear_advice);
+    if (baseline->period_ns == ORR_NULL)
+        return advice;
+
+    g_auto(OrrSuspects) suspects = orr_suspects_find(baseline);
+    Adviser adviser = {baseline, &suspects, advice};
+    try_whole_run(&adviser);
+    for (OrrSuspectKind kind = 0; kind < ORR_SUSPECT_KINDS; kind++)
+        for (guint i = 0; i < MIN(suspects.globs[kind]->len, trials_by_suspect[kind].most); i++)
+            try_change(&adviser, trials_by_suspect[kind].trial, suspects.globs[kind]->pdata[i],
+                       true);
+    g_array_sort(advice, most_saved_first);
+    return advice;
+}

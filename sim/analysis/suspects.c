@@ -1,0 +1,173 @@
+/* Weighs names, and ranks their stems. */
+#include "sim/analysis/suspects.h"
+
+#include "model/base/sort.h"
+#include "model/base/text.h"
+#include "sim/replay/path.h"
+
+/* A scope with fewer launches than this is not worth a graph. */
+#define FEWEST_GRAPH_LAUNCHES 8
+
+/* A scope this long that launches nothing, such as a data loader, is work that no graph replaces.
+ */
+#define SHORTEST_CHORE_NS 500000
+
+typedef struct {
+    const OrrReplay *replay;
+    OrrSuspects *suspects;
+    size_t name_count;
+    OrrTime *weights_ns[ORR_SUSPECT_KINDS]; /* by name */
+    OrrTime *host_ns;                       /* by scope */
+    OrrTime *chores_ns;                     /* by scope: the part of that in chores */
+    int64_t *launches;                      /* by scope: of eager commands */
+    bool *is_step;                          /* by scope */
+} Scales;
+
+static void weigh(Scales *scales, OrrSuspectKind kind, OrrName name, OrrTime ns)
+{
+    scales->weights_ns[kind][name] = orr_time_after(scales->weights_ns[kind][name], ns);
+}
+
+static void weigh_commands(Scales *scales)
+{
+    const OrrReplay *replay = scales->replay;
+    const OrrWorkload *workload = replay->workload;
+    OrrSuspects *suspects = scales->suspects;
+    for (OrrId id = 1; id < replay->network->commands->len; id++) {
+        const OrrCommand *item = &orr_commands(workload)[id];
+        if (!orr_steps_count(replay->steps, replay->steps->of_command[id]))
+            continue;
+        OrrTime ns = orr_network_command(replay->network, id)->duration_ns;
+        OrrId scope = orr_calls(workload)[item->call].scope;
+        scales->launches[scope] += !item->segment;
+        suspects->has_collectives |= item->kind == ORR_COMMAND_COLLECTIVE;
+        suspects->has_copies |= item->kind >= ORR_COMMAND_UPLOAD && item->kind <= ORR_COMMAND_COPY;
+        suspects->has_pageable_copies |= item->host_memory == ORR_HOST_MEMORY_PAGEABLE;
+        if (item->kind != ORR_COMMAND_KERNEL && item->kind != ORR_COMMAND_SEGMENT)
+            continue;
+        weigh(scales, ORR_SUSPECT_KERNEL, item->name, ns);
+        if (!scales->is_step[scope])
+            weigh(scales, ORR_SUSPECT_OPERATOR, orr_scopes(workload)[scope].name, ns);
+    }
+}
+
+/* The operator that the program called, which the user can find: aten::item, and not the
+ * aten::_local_scalar_dense inside it. */
+static OrrId outermost_operator(const Scales *scales, OrrId scope)
+{
+    const OrrScope *scopes = orr_scopes(scales->replay->workload);
+    for (OrrId parent = scopes[scope].parent;
+         parent && scopes[parent].kind == ORR_SCOPE_OPERATOR && !scales->is_step[parent];
+         parent = scopes[parent].parent)
+        scope = parent;
+    return scope;
+}
+
+static void weigh_syncs(Scales *scales)
+{
+    const OrrReplay *replay = scales->replay;
+    for (OrrId id = 1; id < replay->network->calls->len; id++) {
+        const OrrNetCall *call = orr_network_call(replay->network, id);
+        if (!orr_network_call_syncs(replay->network, id) ||
+            !orr_steps_count(replay->steps, replay->steps->of_call[id]))
+            continue;
+        const OrrCall *item = orr_network_call_item(replay->network, id);
+        OrrId scope = outermost_operator(scales, item->scope);
+        weigh(scales, ORR_SUSPECT_SYNC,
+              scope && !scales->is_step[scope] ? orr_scopes(replay->workload)[scope].name
+                                               : item->name,
+              orr_span_ns(call->recorded) - call->own_ns);
+    }
+}
+
+static bool suits_a_graph(const Scales *scales, OrrId scope)
+{
+    return scales->launches[scope] >= FEWEST_GRAPH_LAUNCHES &&
+           scales->chores_ns[scope] <= scales->host_ns[scope] / 5;
+}
+
+static void weigh_host_time(Scales *scales)
+{
+    const OrrReplay *replay = scales->replay;
+    g_autoptr(OrrClock) clock = orr_clock_new(replay->network, replay->timeline);
+    g_autoptr(GArray) path =
+        orr_critical_path(replay->network, replay->timeline, replay->steps, clock);
+    OrrTime all_ns = 0;
+    for (guint i = 0; i < path->len; i++) {
+        const OrrLink *link = &g_array_index(path, OrrLink, i);
+        OrrTime ns = link->cause == ORR_CAUSE_HOST ? orr_span_ns(link->span) : 0;
+        scales->host_ns[link->scope] += ns;
+        all_ns += ns;
+    }
+    scales->suspects->host_bound = all_ns > orr_span_ns(replay->timeline->device_span) / 2;
+
+    /* Children have higher ids, so one pass down makes the sums inclusive. */
+    for (OrrId id = orr_workload_count(replay->workload, ORR_TABLE_SCOPE); id > 0; id--) {
+        const OrrScope *scope = &orr_scopes(replay->workload)[id];
+        if (scales->launches[id] == 0 && scales->host_ns[id] >= SHORTEST_CHORE_NS)
+            scales->chores_ns[id] = scales->host_ns[id];
+        scales->chores_ns[scope->parent] += scales->chores_ns[id];
+        scales->host_ns[scope->parent] += scales->host_ns[id];
+        scales->launches[scope->parent] += scales->launches[id];
+        if (scales->is_step[id])
+            continue;
+        weigh(scales, ORR_SUSPECT_HOST, scope->name, scales->host_ns[id]);
+        if (suits_a_graph(scales, id))
+            weigh(scales, ORR_SUSPECT_EAGER, scope->name, scales->host_ns[id]);
+    }
+}
+
+static GPtrArray *rank_stems(const Scales *scales, OrrSuspectKind kind)
+{
+    g_autoptr(OrrNames) stems = orr_names_new();
+    g_autofree OrrSortKey *keys = g_new0(OrrSortKey, scales->name_count);
+    for (OrrName name = 1; name < scales->name_count; name++) {
+        if (scales->weights_ns[kind][name] == 0)
+            continue;
+        g_autofree char *text = orr_text_stem(orr_workload_text(scales->replay->workload, name));
+        OrrName stem = orr_names_add(stems, text);
+        keys[stem - 1].id = stem;
+        keys[stem - 1].major = orr_time_add(keys[stem - 1].major, -scales->weights_ns[kind][name]);
+    }
+    orr_sort_keys(keys, orr_names_count(stems));
+    GPtrArray *globs = g_ptr_array_new_with_free_func(g_free);
+    for (OrrName i = 0; i < orr_names_count(stems); i++)
+        g_ptr_array_add(globs, g_strdup(orr_names_text(stems, keys[i].id)));
+    return globs;
+}
+
+OrrSuspects orr_suspects_find(const OrrReplay *replay)
+{
+    const OrrWorkload *workload = replay->workload;
+    size_t scope_count = workload->tables[ORR_TABLE_SCOPE]->len;
+    g_autofree OrrTime *host_ns = g_new0(OrrTime, scope_count);
+    g_autofree OrrTime *chores_ns = g_new0(OrrTime, scope_count);
+    g_autofree int64_t *launches = g_new0(int64_t, scope_count);
+    g_autofree bool *is_step = orr_steps_scopes(replay->steps, workload);
+    OrrSuspects suspects = {0};
+    Scales scales = {replay,   &suspects, orr_names_count(workload->names) + 1,
+                     {0},      host_ns,   chores_ns,
+                     launches, is_step};
+    for (OrrSuspectKind kind = 0; kind < ORR_SUSPECT_KINDS; kind++)
+        scales.weights_ns[kind] = g_new0(OrrTime, scales.name_count);
+
+    weigh_commands(&scales);
+    weigh_syncs(&scales);
+    weigh_host_time(&scales);
+    for (OrrSuspectKind kind = 0; kind < ORR_SUSPECT_KINDS; kind++) {
+        suspects.globs[kind] = rank_stems(&scales, kind);
+        g_free(scales.weights_ns[kind]);
+    }
+    OrrId last_step = orr_steps_mark(replay->steps, replay->steps->marks->len - 1)->scope;
+    if (last_step && suits_a_graph(&scales, 0))
+        suspects.step_glob =
+            orr_text_stem(orr_workload_text(workload, orr_scopes(workload)[last_step].name));
+    return suspects;
+}
+
+void orr_suspects_clear(OrrSuspects *suspects)
+{
+    for (OrrSuspectKind kind = 0; kind < ORR_SUSPECT_KINDS; kind++)
+        g_clear_pointer(&suspects->globs[kind], g_ptr_array_unref);
+    g_free(suspects->step_glob);
+}
