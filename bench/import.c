@@ -28,7 +28,8 @@ static void tokenize(void *path)
 static void race_gzip(const char *path, const char *label)
 {
     g_autofree char *replay_label = g_strdup_printf("replay and store %s", label);
-    BenchWork replay = REPLAY(path), gzip = BENCH_COMMAND("gzip", "-dc", path);
+    BenchWork replay = REPLAY(path);
+    BenchWork gzip = BENCH_COMMAND("gzip", "-dc", path);
     if (!bench_race(&replay, &gzip, 7))
         return;
     bench_row(replay_label, replay.seconds / gzip.seconds, "x gzip -dc", BENCH_AT_MOST, 2.5);
@@ -70,7 +71,8 @@ BENCH(json)
 
 BENCH(growth)
 {
-    BenchWork large = REPLAY("large.json"), small = REPLAY("small.json");
+    BenchWork large = REPLAY("large.json");
+    BenchWork small = REPLAY("small.json");
     if (!bench_write_trace("small.json", BENCH_TRACE_STEPS) ||
         !bench_write_trace("large.json", 10 * BENCH_TRACE_STEPS) || !bench_race(&large, &small, 2))
         return;

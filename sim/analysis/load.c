@@ -184,9 +184,11 @@ static bool read_file(Loader *loader, const char *path, Company company, GError 
 static int in_natural_order(const void *left, const void *right)
 {
     static const char digits[] = "0123456789";
-    const char *first = *(const char *const *)left, *second = *(const char *const *)right;
+    const char *first = *(const char *const *)left;
+    const char *second = *(const char *const *)right;
     for (const char *a = first, *b = second; *a || *b;) {
-        size_t a_digits = strspn(a, digits), b_digits = strspn(b, digits);
+        size_t a_digits = strspn(a, digits);
+        size_t b_digits = strspn(b, digits);
         if (a_digits && b_digits && a_digits != b_digits)
             return a_digits < b_digits ? -1 : 1;
         size_t length = a_digits && b_digits ? a_digits : 1;

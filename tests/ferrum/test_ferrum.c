@@ -35,7 +35,8 @@ TEST(ferrum, mixed_lines_become_submissions_that_end_when_they_were_written)
     ck_assert_uint_eq(orr_workload_count(workload, ORR_TABLE_COMMAND), 4);
     ck_assert_int_eq(orr_devices(workload)[1].ordinal, 2);
 
-    const OrrCommand *upload = &orr_commands(workload)[1], *segment = upload + 1;
+    const OrrCommand *upload = &orr_commands(workload)[1];
+    const OrrCommand *segment = upload + 1;
     ck_assert_int_eq(upload->kind, ORR_COMMAND_UPLOAD);
     ck_assert_int_eq(upload->recorded.start_ns, 905);
     ck_assert_int_eq(segment->kind, ORR_COMMAND_SEGMENT);

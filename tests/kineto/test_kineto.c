@@ -50,7 +50,8 @@ TEST(kineto, reads_a_modern_trace)
     ck_assert_int_eq(orr_devices(workload)[1].memory_bytes, 64);
 
     ck_assert_uint_eq(orr_workload_count(workload, ORR_TABLE_COMMAND), 2);
-    const OrrCommand *kernel = &orr_commands(workload)[1], *copy = kernel + 1;
+    const OrrCommand *kernel = &orr_commands(workload)[1];
+    const OrrCommand *copy = kernel + 1;
     ck_assert_int_eq(kernel->recorded.start_ns, 1712195495505010123);
     ck_assert_int_eq(kernel->recorded.end_ns, 1712195495505010125);
     ck_assert_int_eq(orr_geometries(workload)[kernel->geometry].grid[1], 2);
@@ -68,8 +69,8 @@ TEST(kineto, reads_a_modern_trace)
 TEST(kineto, a_cut_anywhere_keeps_the_whole_events_before_it)
 {
     const char *text = test_json(modern);
-    size_t one = (size_t)(strstr(text, "40}}") + 4 - text),
-           two = (size_t)(strstr(text, "4}}") + 3 - text);
+    size_t one = (size_t)(strstr(text, "40}}") + 4 - text);
+    size_t two = (size_t)(strstr(text, "4}}") + 3 - text);
     for (size_t length = 0; length < strlen(text); length++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(OrrInput) input = orr_input_open_memory("trace.json", text, length, &error);
@@ -131,7 +132,8 @@ TEST(kineto, reads_sync_records_and_collectives)
            "{" GPU "'cat': 'kernel', 'name': 'custom', 'ts': 30, 'dur': 1, 'args': {'Seq': 8,"
            " 'Collective name': 'allreduce', 'Process Group Name': '0', 'Group size': 2,"
            " 'Process Group Ranks': '[0, 1]', 'In msg nelems': 64}}]");
-    const OrrCall *record = &orr_calls(workload)[1], *wait = record + 1;
+    const OrrCall *record = &orr_calls(workload)[1];
+    const OrrCall *wait = record + 1;
     ck_assert_uint_eq(wait->event, 1);
     ck_assert_int_eq(orr_streams(workload)[wait->stream].number, 20);
     ck_assert_int_eq(orr_streams(workload)[record->stream].number, 7);

@@ -31,7 +31,8 @@ static bool is_wait(const OrrWorkload *workload, const OrrDependency *dependency
 {
     const OrrCommand *commands = orr_commands(workload);
     OrrPointKind kind = orr_point_kind(dependency->to);
-    OrrId from = orr_point_id(dependency->from), to = orr_point_id(dependency->to);
+    OrrId from = orr_point_id(dependency->from);
+    OrrId to = orr_point_id(dependency->to);
     if (orr_point_kind(dependency->from) != ORR_POINT_COMMAND_END)
         return false;
     if (kind == ORR_POINT_COMMAND_START)
@@ -43,7 +44,8 @@ static bool is_wait(const OrrWorkload *workload, const OrrDependency *dependency
 static void build_indexes(Restater *restater)
 {
     const OrrWorkload *workload = restater->workload;
-    Index *launched = &restater->launched, *awaited = &restater->awaited;
+    Index *launched = &restater->launched;
+    Index *awaited = &restater->awaited;
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++)
         launched->keys[launched->count++] = (OrrSortKey){orr_commands(workload)[id].call, id, id};
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_STATED_DEPENDENCY); id++) {

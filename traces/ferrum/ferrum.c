@@ -148,7 +148,8 @@ static OrrId add_call(Reader *reader, const char *text, OrrCallKind kind, OrrSpa
 
 static OrrSpan lay_out(Reader *reader, const Submission *submission)
 {
-    OrrTime length_ns = 0, written_ns = ORR_MAX_TIME;
+    OrrTime length_ns = 0;
+    OrrTime written_ns = ORR_MAX_TIME;
     for (size_t at = 0; at < submission->count; at++) {
         const OrrFerrumLine *line = line_at(reader, submission, at);
         written_ns = MIN(written_ns, line->written_ns);

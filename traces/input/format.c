@@ -94,7 +94,8 @@ static bool find_key(const char *at, const char *end, OrrFormat *out_format)
 
 static const char *detect_text(const char *head, const char *end, bool whole, OrrFormat *out_format)
 {
-    const char *first = skip_blanks(head, end), *at = skip_comments(first, end);
+    const char *first = skip_blanks(head, end);
+    const char *at = skip_comments(first, end);
     if (first == end && whole)
         return "is empty. If a profiler wrote it, let the program finish, then copy it again";
     if (at < end && *at == '<')

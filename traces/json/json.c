@@ -18,8 +18,7 @@ static const char *const problems[ORR_JSON_REPAIR_COUNT] = {
     [ORR_JSON_BAD_ESCAPE] = "this backslash starts no valid escape; write \\\\ for a backslash",
     [ORR_JSON_CONTROL_BYTE] = "a string holds a control character, or lacks its closing quote",
     [ORR_JSON_BAD_UTF8] = "a string is not valid UTF-8; save the file as UTF-8",
-    [ORR_JSON_BAD_VALUE] = "expected a value: a number, a string in double quotes, true, false, "
-                           "null, [...] or {...}",
+    [ORR_JSON_BAD_VALUE] = "expected a value: a number, \"text\", true, false, null, [] or {}",
     [ORR_JSON_BAD_COMMA] = "expected one comma between values, and none after the last",
 };
 

@@ -35,7 +35,8 @@ static bool take_sign(const char **at, const char *end)
 
 static bool split(OrrJsonText text, Decimal *out)
 {
-    const char *at = text.bytes, *end = at + text.length;
+    const char *at = text.bytes;
+    const char *end = at + text.length;
     while (at < end && orr_is_blank(*at))
         at++;
     while (at < end && orr_is_blank(end[-1]))
@@ -72,7 +73,8 @@ static bool convert_any(OrrJsonText text, int decimals, bool exactly, int64_t *o
     if (!split(text, &number))
         return false;
     int64_t count = (int64_t)(number.whole.length + number.fraction.length);
-    int64_t kept = count + number.exponent + decimals, result = 0;
+    int64_t kept = count + number.exponent + decimals;
+    int64_t result = 0;
     for (int64_t i = 0; i < kept && (i < count || result); i++)
         if (__builtin_mul_overflow(result, 10, &result) ||
             __builtin_add_overflow(result, digit_at(&number, i), &result))
@@ -89,7 +91,8 @@ static bool convert_any(OrrJsonText text, int decimals, bool exactly, int64_t *o
 /* Plain digits, with no more than `decimals` of them after a point, are nearly all there is. */
 static inline bool convert(const OrrJsonValue *value, int decimals, bool exactly, int64_t *out)
 {
-    const char *at = value->text.bytes, *end = at + value->text.length;
+    const char *at = value->text.bytes;
+    const char *end = at + value->text.length;
     uint64_t result = 0;
     for (; at < end && orr_is_digit(*at); at++)
         result = result * 10 + (uint64_t)(*at - '0');

@@ -136,7 +136,8 @@ static int32_t read_unit(const char *at, const char *end)
 /* Returns the length of the escape at `at`, or 0 if it is none. */
 static size_t read_escape(const char *at, const char *end, gunichar *out_character)
 {
-    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+    static const char letters[] = "\"\\/bfnrt";
+    static const char meanings[] = "\"\\/\b\f\n\r\t";
     const char *letter = end - at > 1 ? memchr(letters, at[1], sizeof letters - 1) : NULL;
     if (letter) {
         *out_character = (gunichar)meanings[letter - letters];

@@ -20,7 +20,8 @@ static bool is_plain(char c)
 /* Appends the character at `at`, and returns its length. */
 static size_t append_special(GString *out, const char *at, size_t left)
 {
-    static const char escaped[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
+    static const char escaped[] = "\"\\\n\r\t";
+    static const char letters[] = "\"\\nrt";
     const char *known = memchr(escaped, *at, sizeof escaped - 1);
     if (known) {
         g_string_append_c(out, '\\');

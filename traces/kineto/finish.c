@@ -12,7 +12,8 @@
 
 static int by_correlation(const void *left, const void *right)
 {
-    const OrrKinetoCallSize *a = left, *b = right;
+    const OrrKinetoCallSize *a = left;
+    const OrrKinetoCallSize *b = right;
     if (a->process != b->process)
         return a->process < b->process ? -1 : 1;
     return (a->correlation > b->correlation) - (a->correlation < b->correlation);

@@ -5,14 +5,15 @@ typedef struct {
     OrrWorkload *workload;
     OrrNames *identities; /* a device with an address or size */
     OrrId *latest;        /* by identity: the newest live allocation */
-    OrrId *earlier;       /* by allocation, from `first`: the live one before it, of that identity */
+    OrrId *earlier; /* by allocation, from `first`: the live one before it, of that identity */
     OrrId first;
     bool *started; /* by device */
 } Pairing;
 
 static int by_time(const void *left, const void *right)
 {
-    const OrrKinetoMemory *a = left, *b = right;
+    const OrrKinetoMemory *a = left;
+    const OrrKinetoMemory *b = right;
     return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
@@ -20,8 +21,8 @@ static OrrId allocation_of(Pairing *pairing, const OrrKinetoMemory *change)
 {
     int64_t bytes = ABS(change->bytes);
     int64_t identity[] = {change->device, change->address, change->address == ORR_NULL ? bytes : 0};
-    OrrId *latest = &pairing->latest[orr_names_add_bytes(pairing->identities, (const char *)identity,
-                                                         sizeof identity)];
+    OrrId *latest = &pairing->latest[orr_names_add_bytes(pairing->identities,
+                                                         (const char *)identity, sizeof identity)];
     OrrId id = *latest;
     if (change->bytes < 0 && id) {
         *latest = pairing->earlier[id - pairing->first];
