@@ -59,6 +59,7 @@ library_sources += \
 	traces/report/report.h \
 	traces/snapshot/history.c \
 	traces/snapshot/history.h \
+	traces/snapshot/pages.c \
 	traces/snapshot/pickle.c \
 	traces/snapshot/pickle.h \
 	traces/snapshot/snapshot.c \

@@ -265,8 +265,9 @@ bool orr_caching_adopt_segment(OrrCaching *caching, const OrrHeldSegment *segmen
 {
     OrrHeap *heap = &caching->heap;
     OrrBlock range = segment->range;
+    OrrBlock reach = {range.address, EXPANDABLE_BYTES};
     caching->adopted = NULL;
-    if (!is_valid(range) ||
+    if (!is_valid(segment->expandable ? reach : range) ||
         range.bytes > ORR_MAX_MEMORY_BYTES - orr_caching_use(caching).reserved_bytes)
         return false;
     OrrBin *bin = orr_heap_bin(heap, segment->owner, segment->small);
@@ -276,7 +277,7 @@ bool orr_caching_adopt_segment(OrrCaching *caching, const OrrHeldSegment *segmen
     }
     OrrPiece *gap = orr_bin_last_unmapped(bin);
     if (!gap)
-        gap = orr_heap_add_segment(heap, bin, (OrrBlock){range.address, EXPANDABLE_BYTES}, true);
+        gap = orr_heap_add_segment(heap, bin, reach, true);
     if (gap && contains(gap->block, range))
         caching->adopted = orr_heap_change(heap, gap, range, ORR_PIECE_FREE);
     return caching->adopted;

@@ -67,6 +67,7 @@ typedef struct {
 } OrrHeldSegment;
 
 /* These set up a starting state, whatever the capacity: each segment, then its blocks that are in
- * use, all in order of address. They refuse, with false or NULL, what overlaps or lies outside. */
+ * use, all in order of address. They refuse, with false or NULL, what overlaps or lies outside. An
+ * owner's expandable segment begins at its first range, even an empty one. */
 bool orr_caching_adopt_segment(OrrCaching *caching, const OrrHeldSegment *segment);
 OrrBlock *orr_caching_adopt_block(OrrCaching *caching, OrrBlock range);

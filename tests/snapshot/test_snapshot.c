@@ -132,6 +132,18 @@ TEST(snapshot, follows_expandable_segments)
     assert_sql("select group_concat(reserved_bytes >> 20) from memory", "80,100,100,40,60");
 }
 
+TEST(snapshot, infers_where_an_expandable_segment_begins_and_which_pages_were_small)
+{
+    snapshot(SEGMENT(1000M, 20M, "'is_expandable': True")
+                 SEGMENT(1060M, 20M, "'is_expandable': True")
+                     SEGMENT(9000M, 2M, "'is_expandable': True, 'segment_type': 'small'"),
+             ALLOC(1060M, 20M, 1) ENTRY("segment_map", 1000M, 20M) ALLOC(1000M, 20M, 2)
+                 ALLOC(9000M, 1M, 3) ENTRY("segment_unmap", 9002M, 20M),
+             "'expandable_segments': True");
+    ORRERY_OK("replay", "s.pickle", "-o", "run.db");
+    assert_exact();
+}
+
 TEST(snapshot, keeps_a_graph_pool_apart)
 {
     snapshot(SEGMENT(1000M, 20M, "'segment_pool_id': (0, 0)")

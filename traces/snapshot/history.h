@@ -25,6 +25,11 @@ typedef struct {
  * tells each entry the graph pool that its address then lay in. */
 GArray *orr_history_undo(OrrHistory *history);
 
+/* Two steps of that. The first marks the entries that map or unmap small pages. The second adds to
+ * `held` an empty range where each expandable segment begins. */
+void orr_history_classify_pages(OrrHistory *history);
+void orr_history_add_origins(const OrrHistory *history, GArray *held);
+
 /* Adds the allocations and the memory events. */
 void orr_history_translate(OrrHistory *history, const OrrCachingSettings *settings,
                            OrrWorkload *workload);

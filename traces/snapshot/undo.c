@@ -40,20 +40,10 @@ static const OrrPoolSegment *segment_at(GTree *held, int64_t address)
     return g_tree_lookup(held, &(OrrPoolSegment){.address = address, .bytes = 1});
 }
 
-/* An entry does not say which pool memory came from. A segment's size tells; pages are of the pool
- * of those next to them. */
 static void restore(GTree *held, OrrPoolSegment *released)
 {
-    released->small = released->expandable ? released->bytes % ORR_LARGE_SEGMENT_BYTES != 0
-                                           : released->bytes == ORR_SMALL_SEGMENT_BYTES;
-    const OrrPoolSegment *neighbours[] = {segment_at(held, end_of(released)),
-                                          segment_at(held, released->address - 1)};
-    for (size_t i = 0; i < G_N_ELEMENTS(neighbours) && released->expandable; i++) {
-        if (neighbours[i] && neighbours[i]->expandable) {
-            released->small = neighbours[i]->small;
-            released->graph_pool = neighbours[i]->graph_pool;
-        }
-    }
+    if (!released->expandable) /* no large segment is so small */
+        released->small = released->bytes == ORR_SMALL_SEGMENT_BYTES;
     carve(held, released);
     insert(held, *released, released->address, end_of(released));
 }
@@ -74,6 +64,7 @@ static gboolean collect(void *key, void *value G_GNUC_UNUSED, void *data)
 
 GArray *orr_history_undo(OrrHistory *history)
 {
+    orr_history_classify_pages(history);
     g_autoptr(GTree) held = g_tree_new_full(compare_places, NULL, g_free, NULL);
     for (guint i = 0; i < history->segments->len; i++) {
         const OrrPoolSegment *segment = &g_array_index(history->segments, OrrHistoryEntry, i).place;
@@ -83,10 +74,8 @@ GArray *orr_history_undo(OrrHistory *history)
     for (guint i = history->entries->len; i-- > 0;) {
         OrrHistoryEntry *entry = &g_array_index(history->entries, OrrHistoryEntry, i);
         const OrrPoolSegment *segment = segment_at(held, entry->place.address);
-        if (segment) {
+        if (segment)
             entry->place.graph_pool = segment->graph_pool;
-            entry->place.small = segment->small;
-        }
         if (entry->action == ORR_MEMORY_RESERVE)
             carve(held, &entry->place);
         else if (entry->action == ORR_MEMORY_RELEASE)
@@ -94,5 +83,6 @@ GArray *orr_history_undo(OrrHistory *history)
     }
     GArray *segments = g_array_new(FALSE, FALSE, sizeof(OrrPoolSegment));
     g_tree_foreach(held, collect, segments);
+    orr_history_add_origins(history, segments);
     return segments;
 }
