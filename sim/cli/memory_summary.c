@@ -24,19 +24,17 @@ static int32_t rank_of(const OrrWorkload *workload, const OrrDevice *device)
 static void print_peaks(const OrrMemoryFigures *figures, FILE *out)
 {
     print_line(out, "peak allocated", "%s", orr_size(figures->peak.allocated_bytes).text);
-    int64_t recorded_bytes = figures->recorded_peak_reserved_bytes;
-    if (figures->approximate && figures->retries != ORR_NULL)
-        print_line(out, "peak reserved", "%s (modelled without the what-if %s, recorded %s)",
-                   orr_size(figures->peak_reserved_bytes).text,
-                   orr_size(figures->unchanged_peak_reserved_bytes).text,
-                   orr_size(recorded_bytes).text);
-    else if (recorded_bytes != ORR_NULL && recorded_bytes != figures->peak_reserved_bytes)
-        print_line(out, "peak reserved", "%s (%s from the recorded %s)",
-                   orr_size(figures->peak_reserved_bytes).text,
-                   orr_change(recorded_bytes, figures->peak_reserved_bytes).text,
-                   orr_size(recorded_bytes).text);
-    else if (figures->peak_reserved_bytes != ORR_NULL)
-        print_line(out, "peak reserved", "%s", orr_size(figures->peak_reserved_bytes).text);
+    /* An approximate what-if is fairly compared only with the same approximation. */
+    bool like_for_like = figures->approximate && figures->retries != ORR_NULL;
+    int64_t bytes = figures->peak_reserved_bytes;
+    int64_t base_bytes = like_for_like ? figures->unchanged_peak_reserved_bytes
+                                       : figures->recorded_peak_reserved_bytes;
+    if (base_bytes != ORR_NULL && base_bytes != bytes)
+        print_line(out, "peak reserved", "%s (%s from %s %s)", orr_size(bytes).text,
+                   orr_change(base_bytes, bytes).text, orr_size(base_bytes).text,
+                   like_for_like ? "modelled without the what-if" : "recorded");
+    else if (bytes != ORR_NULL)
+        print_line(out, "peak reserved", "%s", orr_size(bytes).text);
     if (figures->peak.stranded_bytes != ORR_NULL)
         print_line(out, "fragmentation", "%s stranded at the peak, %s of reserved",
                    orr_size(figures->peak.stranded_bytes).text,
