@@ -4,12 +4,15 @@ bench_sources += \
 	bench/allocator.c \
 	bench/bench.h \
 	bench/import.c \
+	bench/inference.c \
 	bench/main.c \
 	bench/nsight.c \
 	bench/queries.c \
 	bench/recording.c \
+	bench/simulation.c \
 	bench/synthetic.c \
 	bench/synthetic.h
 
 EXTRA_DIST += \
+	bench/model.py \
 	bench/nsight.sql

@@ -4,7 +4,9 @@ test_sources += \
 	tests/allocator/naive.c \
 	tests/allocator/naive.h \
 	tests/allocator/test_caching.c \
+	tests/base/test_sort.c \
 	tests/base/test_text.c \
+	tests/cli/test_replay.c \
 	tests/core/test_runtime.c \
 	tests/ferrum/test_ferrum.c \
 	tests/input/test_input.c \
@@ -16,6 +18,13 @@ test_sources += \
 	tests/queries/test_command.c \
 	tests/queries/test_named.c \
 	tests/replay/test_causes.c \
+	tests/replay/test_oddities.c \
+	tests/replay/test_properties.c \
+	tests/replay/test_ranks.c \
+	tests/replay/test_steps.c \
+	tests/replay/test_whatif.c \
+	tests/replay/training.c \
+	tests/replay/training.h \
 	tests/report/test_report.c \
 	tests/snapshot/literal.c \
 	tests/snapshot/literal.h \

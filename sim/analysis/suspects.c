@@ -19,7 +19,7 @@ typedef struct {
     OrrTime *weights_ns[ORR_SUSPECT_KINDS]; /* by name */
     OrrTime *host_ns;                       /* by scope */
     OrrTime *chores_ns;                     /* by scope: the part of that in chores */
-    int64_t *launches;                      /* by scope: of eager commands */
+    int64_t *launches;                      /* by scope: of eager kernels */
     bool *is_step;                          /* by scope */
 } Scales;
 
@@ -39,7 +39,7 @@ static void weigh_commands(Scales *scales)
             continue;
         OrrTime ns = orr_network_command(replay->network, id)->duration_ns;
         OrrId scope = orr_calls(workload)[item->call].scope;
-        scales->launches[scope] += !item->segment;
+        scales->launches[scope] += !item->segment && item->kind <= ORR_COMMAND_COLLECTIVE;
         suspects->has_collectives |= item->kind == ORR_COMMAND_COLLECTIVE;
         suspects->has_copies |= item->kind >= ORR_COMMAND_UPLOAD && item->kind <= ORR_COMMAND_COPY;
         suspects->has_pageable_copies |= item->host_memory == ORR_HOST_MEMORY_PAGEABLE;

@@ -83,9 +83,10 @@ static bool run_demo(const OrrCliCommand *command, int argc, char **argv, GError
 
     if (!options.json)
         fputs("\nThat was a synthetic inference server. Three things to try next:\n"
-              "  orrery demo --scale 'kernel:*attention*=0.5'    what would faster attention buy?\n"
-              "  orrery demo -o demo.db && orrery advise demo.db   which change would buy most?\n"
-              "  orrery query demo.db @kernels                   or any SQL of your own\n",
+              "  orrery demo --scale 'kernel:*attention*=0.5'     # what would faster attention "
+              "buy?\n"
+              "  orrery demo -o demo.db && orrery advise demo.db  # which change would buy most?\n"
+              "  orrery query demo.db @kernels                    # or any SQL of your own\n",
               stdout);
     return true;
 }

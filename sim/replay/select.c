@@ -34,6 +34,15 @@ bool orr_selector_has_rank(const OrrSelector *selector, OrrId process)
            selector->rank == orr_processes(selector->workload)[process].rank;
 }
 
+/* By its stem, "aten::mm" also picks "aten::mm, op_id = 7". */
+static bool matches(const OrrSelector *selector, const char *name)
+{
+    if (g_pattern_match_string(selector->pattern, name))
+        return true;
+    g_autofree char *stem = orr_text_stem(name);
+    return g_pattern_match_string(selector->pattern, stem);
+}
+
 bool orr_selector_picks(OrrSelector *selector, OrrName name, OrrId process)
 {
     if (!orr_selector_has_rank(selector, process))
@@ -41,9 +50,7 @@ bool orr_selector_picks(OrrSelector *selector, OrrName name, OrrId process)
     uint8_t *verdict = &selector->verdicts[name];
     if (*verdict == UNSEEN)
         *verdict =
-            g_pattern_match_string(selector->pattern, orr_workload_text(selector->workload, name))
-                ? PICKED
-                : PASSED_OVER;
+            matches(selector, orr_workload_text(selector->workload, name)) ? PICKED : PASSED_OVER;
     selector->picked += *verdict == PICKED;
     return *verdict == PICKED;
 }

@@ -1,0 +1,120 @@
+/* The summary, the demo and the advice, as a user sees them. */
+#include "tests/replay/training.h"
+#include "tests/support/test.h"
+
+static const char *training(int64_t gemm_ns)
+{
+    return test_training("t.json", gemm_ns, (TestProgramOptions){0});
+}
+
+/* Evaluates SQL over a command's JSON output, which it sees as `json`. */
+static const char *ask(const char *json, const char *query)
+{
+    g_auto(GStrv) parts = g_strsplit(json, "'", -1);
+    g_autofree char *quoted = g_strjoinv("''", parts);
+    return test_sql(":memory:", test_keep(g_strdup_printf("with output(json) as (select '%s') %s",
+                                                          quoted, query)));
+}
+
+TEST(summary, gives_the_headline_steps_kernels_and_transfers)
+{
+    const char *out = ORRERY_OK("replay", training(300000));
+    assert_contains(out, "kineto: 88 commands on 1 device");
+    assert_contains(out, "the median of 4, bound by the device");
+    assert_contains(out, "ProfilerStep#3");
+    ck_assert(g_regex_match_simple("gemm +40 +12.0 ms +99.3%", out, 0, 0));
+    ck_assert(g_regex_match_simple("upload \\(pageable\\) +4 +806 us +4.58 MiB", out, 0, 0));
+    ck_assert_ptr_null(strstr(out, "Warning"));
+}
+
+TEST(summary, shows_before_and_after)
+{
+    const char *out = ORRERY_OK("replay", training(300000), "--scale", "kernel:gemm=0.5");
+    assert_contains(out, "What-if       --scale kernel:gemm=0.5");
+    ck_assert_msg(
+        g_regex_match_simple("Step +4\\.\\d\\d ms -> 2\\.\\d\\d ms \\(-3\\d\\.\\d%\\)", out, 0, 0),
+        "%s", out);
+    ck_assert(g_regex_match_simple("before +period", out, 0, 0));
+}
+
+TEST(summary, json_agrees_with_the_database)
+{
+    const char *json = ORRERY_OK("replay", training(300000), "--pinned", "--json", "-o", "run.db");
+    ck_assert_str_eq(
+        ask(json, "select json_extract(json, '$.digest'), json_extract(json, '$.period_ns'), "
+                  "json_extract(json, '$.before.period_ns'), "
+                  "json_extract(json, '$.busy_ns'), json_array_length(json, '$.steps') "
+                  "from output"),
+        test_sql("run.db", "select digest, period_ns, recorded_period_ns, "
+                           "(select sum(end_ns - start_ns) from command), 4 from run"));
+    ck_assert_str_eq(ORRERY_OK("replay", "t.json", "--pinned", "--json"), json);
+}
+
+TEST(summary, warns_of_python_stacks_only_when_the_host_is_the_limit)
+{
+    for (int host_bound = 0; host_bound < 2; host_bound++) {
+        g_auto(GStrv) parts = g_strsplit(test_read(training(host_bound ? 1000 : 900000)), "[", 2);
+        test_write("t.json", test_keep(g_strconcat(
+                                 parts[0],
+                                 "[{\"ph\": \"X\", \"cat\": \"python_function\", \"name\": \"f\", "
+                                 "\"pid\": 100, \"tid\": 100, \"ts\": 1000, \"dur\": 1},",
+                                 parts[1], NULL)));
+        ck_assert_int_eq(strstr(ORRERY_OK("replay", "t.json"), "with_stack=False") != NULL,
+                         host_bound);
+    }
+}
+
+TEST(summary, names_stay_text)
+{
+    TestProgram *p = test_program_new((TestProgramOptions){0});
+    test_operator(p, 7, "x::\\u001b[2J", "\\u001b]0;title\\u0007", 1000);
+    test_program_finish(p, "t.json");
+    ck_assert_ptr_null(strchr(ORRERY_OK("replay", "t.json", "--step", "x::*"), '\033'));
+    ck_assert_ptr_null(strchr(ORRERY_OK("advise", "t.json"), '\033'));
+    ck_assert_ptr_null(strchr(ORRERY("replay", "t.json", "--graph", "y").err, '\033'));
+}
+
+TEST(demo, every_suggestion_works)
+{
+    g_autofree char *path = g_strconcat(test_build_path(""), ":", g_getenv("PATH"), NULL);
+    g_setenv("PATH", path, TRUE);
+    g_auto(GStrv) lines = g_strsplit(strstr(ORRERY_OK("demo"), "to try next"), "\n", -1);
+    int tried = 0;
+    for (char **line = lines; *line; line++) {
+        if (!g_str_has_prefix(*line, "  orrery "))
+            continue;
+        test_expect_success(test_spawn((const char *[]){"sh", "-c", *line, NULL}));
+        tried++;
+    }
+    ck_assert_int_eq(tried, 3);
+    ck_assert_int_gt(test_sql_int("demo.db", "select count(*) from segment"), 1);
+}
+
+TEST(advise, ranks_by_time_saved_and_each_line_reproduces)
+{
+    const char *json = ORRERY_OK("advise", training(300000), "--format", "json");
+    g_auto(GStrv) rows =
+        g_strsplit(ask(json, "select json_extract(value, '$.period_ns'), "
+                             "json_extract(value, '$.flags') from output, json_each(output.json)"),
+                   ";", -1);
+    ck_assert_str_eq(strchr(rows[0], '|') + 1, "--scale kernel=0.5");
+    ck_assert_uint_gt(g_strv_length(rows), 10);
+    for (char **row = rows; *row; row++) {
+        g_auto(GStrv) cells = g_strsplit(*row, "|", 2);
+        const char *command =
+            test_keep(g_strconcat("\"$0\" replay t.json -o run.db ", cells[1], NULL));
+        test_expect_success(
+            test_spawn((const char *[]){"sh", "-c", command, test_build_path("orrery"), NULL}));
+        ck_assert_str_eq(test_sql("run.db", "select period_ns from run"), cells[0]);
+    }
+}
+
+TEST(advise, says_that_a_faster_kernel_would_not_help_a_launch_bound_step)
+{
+    const char *out = ORRERY_OK("advise", training(1000));
+    assert_contains(out, "Graph forward");
+    ck_assert_msg(!strstr(out, "Graph each step"), "a graph cannot replace the data loader");
+    const char *unhelpful = strstr(out, "would not help");
+    assert_contains(unhelpful, "Halve every kernel");
+    assert_contains(unhelpful, "bound by the host");
+}
