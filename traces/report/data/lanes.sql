@@ -4,20 +4,21 @@ WITH device_heading AS (
     SELECT id, rank, device, 'Device ' || coalesce(device, '') || coalesce(' · ' || name, '') AS heading
     FROM device
 ), lane AS (
-    SELECT DISTINCT rank, NULL AS device, 0 AS place, 'steps' AS kind, rank AS id,
+    SELECT DISTINCT rank, NULL AS device, 0 AS place, 'steps' AS kind, rank AS id, 0 AS number,
            'Steps' AS label, 'Host' AS heading
     FROM step WHERE scope_id NOT NULL
     UNION ALL
-    SELECT rank, NULL, 1, 'thread', id, coalesce(name, 'Thread ' || thread, 'Thread'), 'Host'
+    SELECT rank, NULL, 1, 'thread', id, thread, coalesce(name, 'Thread ' || thread, 'Thread'), 'Host'
     FROM thread
     UNION ALL
-    SELECT d.rank, d.id, 0, 'stream', s.id, 'Stream ' || coalesce(s.stream, ''), d.heading
+    SELECT d.rank, d.id, 0, 'stream', s.id, s.stream,
+           'Stream ' || coalesce(s.stream, ''), d.heading
     FROM stream s JOIN device_heading d ON d.id = s.device_id
     UNION ALL
-    SELECT rank, id, 1, 'memory', id, 'Memory', heading FROM device_heading
+    SELECT rank, id, 1, 'memory', id, 0, 'Memory', heading FROM device_heading
 )
 SELECT kind, id, label,
        CASE WHEN (SELECT count(DISTINCT rank) FROM lane) > 1 THEN 'Rank ' || rank || ' · ' ELSE '' END
            || heading AS heading
 FROM lane
-ORDER BY rank, device, place, id;
+ORDER BY rank, device, place, number, id;

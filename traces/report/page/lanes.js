@@ -17,6 +17,7 @@ const KINDS = {
     details: (row) => [["Period", duration(row.period_ns)], ["Bound by", row.bound], ...timing(row)],
   },
   links: {
+    ownColours: true, // the summary explains them, not the legend
     name: ({ cause, name }, i) => (/^(host|device)$/.test(cause[i]) && name[i]) || causeOf(cause[i])[0],
     colour: (values, i) => causeOf(values.cause[i])[1],
     details: (row) => [["Cause", causeOf(row.cause)[0]], ["In", row.name], ...timing(row)],

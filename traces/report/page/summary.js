@@ -1,6 +1,7 @@
 // The top of the page: the headline, the figures, the advice and the critical path's make-up.
 
 const DOUBTFUL_SHARE = 0.1; // of the critical path, unexplained
+const ALARMS = ["race", "deadlock", "out_of_memory"]; // diagnostics that belong at the top
 const FIRST_ADVICE = 3; // the rest is folded away
 
 function headline(run) {
@@ -28,6 +29,7 @@ function reason(run) {
 
 function warnings(run) {
   return [
+    ...loadRows("diagnostics").filter(({ kind }) => ALARMS.includes(kind)).map(({ message }) => message),
     run.partial && "The input was cut short: this is the part that could be read.",
     run.unexplained_ns > DOUBTFUL_SHARE * run.critical_path_ns &&
       `No cause explains ${share(run.unexplained_ns, run.critical_path_ns)} of the critical path, so take predictions with care.`,

@@ -18,12 +18,13 @@ function byValue(a, b, direction) {
   return direction * ((a > b) - (a < b));
 }
 
-function makeCell(column, value, onName) {
+function makeCell(column, value, numeric, onName) {
+  if (value === null) return element("td", { className: numeric ? "number" : "" }, "–");
   if (typeof value !== "string") {
     const format = UNITS.find(([pattern]) => pattern.test(column))[1];
-    return element("td", { className: "number" }, value === null ? "" : format(value));
+    return element("td", { className: "number" }, format(value));
   }
-  if (!/^(name|operator|call|caller|site)$/.test(column))
+  if (!/^(name|operator|call|caller)$/.test(column))
     return element("td", { className: value.length > 40 ? "message" : "" }, value);
   const properties = { className: "name", title: clip(value, 2000), onclick: () => onName(value) };
   return element("td", properties, shortName(value));
@@ -34,22 +35,23 @@ function showTable(table, view, onName) {
   const { values } = table;
   const again = (changes) => showTable(table, { ...view, ...changes }, onName);
   const columns = table.columns.filter((column) => values[column].some((value) => value !== null));
+  const numbers = new Set(columns.filter((column) => values[column].every((value) => typeof value !== "string")));
   const rows = [...Array(table.length).keys()];
   const keys = values[view.sortedBy];
   if (keys) rows.sort((a, b) => byValue(keys[a], keys[b], view.direction));
 
   const heads = columns.map((column) => {
-    const numeric = !values[column].some((value) => typeof value === "string");
+    const numeric = numbers.has(column);
     const sorted = column === view.sortedBy;
     const direction = sorted ? -view.direction : numeric ? -1 : 1;
-    const label = column.replace(/_ns$/, "").replace(/percent$/, "share").replaceAll("_", " ");
+    const label = column.replace(/_(ns|bytes)$/, "").replace(/percent$/, "share").replaceAll("_", " ");
     const button = element("button", { onclick: () => again({ sortedBy: column, direction }) }, label);
     const head = element("th", { className: numeric ? "number" : "" }, button);
     if (sorted) head.setAttribute("aria-sort", view.direction > 0 ? "ascending" : "descending");
     return head;
   });
   const lines = rows.slice(0, view.shown).map((row) =>
-    element("tr", {}, ...columns.map((column) => makeCell(column, values[column][row], onName))));
+    element("tr", {}, ...columns.map((column) => makeCell(column, values[column][row], numbers.has(column), onName))));
   $("table").replaceChildren(
     element("table", {}, element("thead", {}, element("tr", {}, ...heads)), element("tbody", {}, ...lines)));
   if (table.cut) $("table").append(element("p", {}, "`orrery query` has the rows that do not fit here."));

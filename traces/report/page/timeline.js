@@ -4,6 +4,7 @@ const LEGEND = {
   kernel: "Kernel",
   collective: "Collective",
   transfer: "Copy",
+  fill: "Fill",
   scope: "Operator",
   annotation: "Annotation",
   call: "API call",
@@ -25,13 +26,20 @@ class Timeline {
     $("timeline-section").hidden = !this.lanes.length;
     if (!this.lanes.length) return;
 
-    $("legend").append(
-      ...Object.entries(LEGEND).map(([colour, label]) => element("span", {}, swatch(colour), label)));
+    this.showLegend();
     this.listenToPointer();
     this.listenToControls(run);
     this.fit(this.first, this.last);
     this.paint();
     new ResizeObserver(() => this.repaint()).observe($("timeline"));
+  }
+
+  showLegend() {
+    const used = new Set(this.lanes.some((lane) => lane.critical) ? ["critical"] : []);
+    for (const { events, rows } of this.tracks.filter((track) => !track.events.ownColours))
+      for (const row of rows) used.add(events.colour(events.values, row));
+    for (const [colour, label] of Object.entries(LEGEND))
+      if (used.has(colour)) $("legend").append(element("span", {}, swatch(colour), label));
   }
 
   paint() {
