@@ -7,3 +7,6 @@ manual += \
 	doc/queries.md \
 	doc/report.md \
 	doc/schema.md
+
+EXTRA_DIST += \
+	doc/orrery.1
