@@ -12,7 +12,7 @@ BEGIN {
     rule("sim/core/", "model/|sim/core/")
     rule("sim/replay/", "model/|sim/core/|sim/replay/")
     # Plans drive the device as any user does.
-    rule("sim/api/plan/", "model/(base|plan)/|sim/api/plan/|" public)
+    rule("sim/api/plan/", "model/(base/|plan/|device/problem[.]h)|sim/api/plan/|" public)
     rule("sim/api/", "model/|traces/|sim/(core|replay|api)/|" public)
     rule("sim/analysis/", "model/|traces/|sim/(core|replay|api|analysis)/|" public)
     rule("sim/cli/", "model/|traces/|sim/|" public)

@@ -134,6 +134,25 @@ static void cut_end(GString *name, size_t columns)
     g_string_append(name, "…");
 }
 
+/* Such as "/srv/model.py:88 (forward)", whose end tells most. */
+static bool is_path(const char *name)
+{
+    const char *separator = strpbrk(name, "/\\");
+    if (!separator || memchr(name, ' ', (size_t)(separator - name)))
+        return false;
+    return (separator == name && *name == '/') ||
+           g_regex_match_simple("\\.[a-z]+(:[0-9]|$)", separator, 0, 0);
+}
+
+static void cut_start(GString *name, size_t columns)
+{
+    const char *start = name->str;
+    for (size_t left = orr_text_columns(start); left >= columns; start = g_utf8_next_char(start))
+        left -= width_of(g_utf8_get_char(start));
+    g_string_erase(name, 0, start - name->str);
+    g_string_prepend(name, "…");
+}
+
 static bool fits(const GString *name, size_t columns)
 {
     return columns == 0 || orr_text_columns(name->str) <= columns;
@@ -143,6 +162,8 @@ char *orr_text_shorten(const char *name, size_t columns)
 {
     g_autofree char *printable = orr_text_printable(name);
     GString *text = g_string_new(printable);
+    if (!fits(text, columns) && is_path(printable))
+        cut_start(text, columns);
     if (!fits(text, columns) && is_signature(printable)) {
         drop_return_type(text);
         if (!fits(text, columns))

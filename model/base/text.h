@@ -26,7 +26,8 @@ bool orr_parse_duration(const char *text, OrrTime *out_ns);  /* "250ns", "1.5ms"
 char *orr_text_printable(const char *text);
 
 /* A printable name of at most `columns` columns (0: any). Where a C++ name is too long, its return
- * type, parameters, namespaces and template arguments go before its end is cut. */
+ * type, parameters, namespaces and template arguments go before its end is cut. A path loses its
+ * start. */
 char *orr_text_shorten(const char *name, size_t columns);
 
 /* `name` with a star for each counter and hash, for grouping and matching: "ProfilerStep#12" gives

@@ -79,6 +79,8 @@ TEST(text, a_long_name_loses_its_least_telling_parts_first)
     ck_assert_str_eq(test_keep(orr_text_shorten(name, 5)), "fill…");
     ck_assert_str_eq(test_keep(orr_text_shorten("Memcpy HtoD (Pinned -> Device)", 12)),
                      "Memcpy HtoD…");
+    ck_assert_str_eq(test_keep(orr_text_shorten("D:\\code\\model.py:88 (step)", 20)),
+                     "…\\model.py:88 (step)");
     ck_assert_str_eq(test_keep(orr_text_shorten("核核核", 4)), "核…");
 }
 
