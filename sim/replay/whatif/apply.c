@@ -34,9 +34,7 @@ static void scale_commands(OrrNetwork *network, const OrrChange *change, OrrSele
 {
     for (OrrId id = 1; id < network->commands->len; id++) {
         const OrrCommand *item = &orr_commands(network->workload)[id];
-        /* A fill moves no data, so it is a copy only to a glob that asks for it. */
         if (selector_for(item->kind) == change->kind &&
-            (item->kind != ORR_COMMAND_FILL || change->glob) &&
             orr_selector_picks(selector, item->name,
                                orr_stream_process(network->workload, item->stream)))
             scale_command(network, id, change->factor);
