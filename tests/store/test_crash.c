@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -205,4 +206,18 @@ TEST_LOOP(crash, the_program_reports_a_full_disk, 6)
     assert_contains(run.err, "cannot write out/run.db: ");
     ck_assert_str_eq(run.out, "");
     ck_assert_str_eq(folder_state(), before);
+}
+
+TEST(crash, an_abandoned_draft_is_removed_and_one_in_use_is_not)
+{
+    write_previous();
+    test_write("out/.orrery-draft-0", "in use");
+    test_write("out/.orrery-draft-1", "abandoned");
+    int in_use = open("out/.orrery-draft-0", O_RDWR);
+    ck_assert_int_eq(flock(in_use, LOCK_EX), 0);
+    test_write_small_run("out/run.db");
+    ck_assert_str_eq(test_read("out/.orrery-draft-0"), "in use");
+    close(in_use);
+    ck_assert_int_eq(status_of(start_writer((Fate){0})), 0);
+    assert_only_the_new_run();
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -202,19 +203,56 @@ static int open_nameless(const char *folder G_GNUC_UNUSED)
     return -1;
 }
 
+static bool is_named(int descriptor, const char *name)
+{
+    struct stat file;
+    struct stat named;
+    return fstat(descriptor, &file) == 0 && lstat(name, &named) == 0 &&
+           file.st_dev == named.st_dev && file.st_ino == named.st_ino;
+}
+
+/* A draft is locked for as long as its writer lives, so one that can be locked was left by a kill.
+ */
+static void remove_if_abandoned(const char *name)
+{
+    int descriptor = open(name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0)
+        return;
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && is_named(descriptor, name))
+        unlink(name);
+    close(descriptor);
+}
+
+/* Each fails with EEXIST if the name is somebody else's. */
+static bool create_as(OrrDraft *draft, const char *name)
+{
+    draft->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (draft->descriptor < 0)
+        return false;
+    flock(draft->descriptor, LOCK_EX);
+    if (is_named(draft->descriptor, name))
+        return true;
+    close(draft->descriptor); /* it was taken for abandoned before it was locked */
+    draft->descriptor = -1;
+    errno = EEXIST;
+    return false;
+}
+
+static bool link_as(OrrDraft *draft, const char *name)
+{
+    g_autofree char *self = g_strdup_printf("/proc/self/fd/%d", draft->descriptor);
+    flock(draft->descriptor, LOCK_EX);
+    return linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
 /* Gives the draft a hidden name beside its target, creating the file if there is none yet. */
 static bool take_temporary_name(OrrDraft *draft)
 {
     g_autofree char *folder = g_path_get_dirname(draft->target);
-    g_autofree char *self = g_strdup_printf("/proc/self/fd/%d", draft->descriptor);
-    for (unsigned attempt = 0; !draft->temporary; attempt++) {
-        g_autofree char *name = g_strdup_printf("%s/.orrery-%d-%u", folder, getpid(), attempt);
-        int result;
-        if (draft->descriptor < 0)
-            result = draft->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        else
-            result = linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
-        if (result >= 0)
+    for (unsigned number = 0; !draft->temporary; number++) {
+        g_autofree char *name = g_strdup_printf("%s/.orrery-draft-%u", folder, number);
+        remove_if_abandoned(name);
+        if ((draft->descriptor < 0 ? create_as : link_as)(draft, name))
             draft->temporary = g_steal_pointer(&name);
         else if (errno != EEXIST)
             return false;
@@ -269,10 +307,10 @@ void orr_draft_free(OrrDraft *draft)
         return;
     if (draft->system_vfs)
         sqlite3_vfs_unregister(&draft->vfs);
-    if (draft->descriptor >= 0)
-        close(draft->descriptor);
     if (draft->temporary)
         unlink(draft->temporary);
+    if (draft->descriptor >= 0)
+        close(draft->descriptor);
     g_free(draft->temporary);
     g_free(draft->target);
     g_free(draft->path);
@@ -283,8 +321,6 @@ bool orr_draft_publish(OrrDraft *draft, GError **error)
 {
     if (!check_target(draft, error))
         return false;
-    if (!take_temporary_name(draft))
-        return fail_system(draft, error);
 
     /* SQLite would apply a crashed predecessor's journal to the new file, and ruin it. */
     static const char *const journals[] = {"-journal", "-wal", "-shm"};
@@ -292,9 +328,13 @@ bool orr_draft_publish(OrrDraft *draft, GError **error)
         g_autofree char *journal = g_strconcat(draft->target, journals[i], NULL);
         unlink(journal);
     }
-    if (rename(draft->temporary, draft->target) != 0)
-        return fail_system(draft, error);
-    g_clear_pointer(&draft->temporary, g_free);
+    /* A link cannot replace a file, so only then is a second name needed for a moment. */
+    if (draft->temporary || !link_as(draft, draft->target)) {
+        if (!take_temporary_name(draft) || rename(draft->temporary, draft->target) != 0)
+            return fail_system(draft, error);
+        g_clear_pointer(&draft->temporary, g_free);
+    }
+    flock(draft->descriptor, LOCK_UN);
     return true;
 }
 

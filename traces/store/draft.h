@@ -1,5 +1,5 @@
 /* A database file in the making. Where the system allows, it has no name until it is published, so
- * that even a killed process leaves nothing behind. */
+ * that even a killed process leaves nothing behind. Failing that, the next draft removes it. */
 #pragma once
 
 #include "traces/store/store.h"
