@@ -90,10 +90,14 @@ static void draw_bar(void *data, const char *path, int64_t done_bytes, int64_t t
 
 static void mention_diagnostics(const OrrWorkload *workload)
 {
+    const char *format = orr_workload_text(workload, workload->source.format);
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC); id++) {
         const OrrDiagnostic *diagnostic = &orr_diagnostics(workload)[id];
-        orr_cli_warn("%s (%s): %s", orr_workload_text(workload, diagnostic->kind),
-                     orr_count(diagnostic->count).text,
+        const char *kind = orr_workload_text(workload, diagnostic->kind);
+        /* A workload file need not free its buffers, unless it is run with --strict. */
+        if (g_str_equal(kind, "leak") && g_str_equal(format, "workload"))
+            continue;
+        orr_cli_warn("%s (%s): %s", kind, orr_count(diagnostic->count).text,
                      orr_workload_text(workload, diagnostic->message));
     }
 }
