@@ -28,15 +28,27 @@ function colourAt([x, y]) {
 
 const CHECKS = {
   demo() {
-    expect(/^A step takes [\d.]+ .?s/.test($("headline").textContent), "the headline gives a step's time");
+    expect(
+      /^A step takes [\d.]+ .?s/.test($("headline").textContent),
+      "the headline gives a step's time",
+    );
     expect($("advice").querySelector("code").textContent.startsWith("--"), "advice has flags");
-    expect(streams().some((lane) => lane.critical), "the critical path is marked on a stream");
-    expect(timeline.lanes.some((lane) => lane.memory), "memory has a lane");
+    expect(
+      streams().some((lane) => lane.critical),
+      "the critical path is marked on a stream",
+    );
+    expect(
+      timeline.lanes.some((lane) => lane.memory),
+      "memory has a lane",
+    );
     expect(!timeline.lanes.some((lane) => lane.recorded), "only a what-if shows recorded times");
 
     const point = reach(streams()[0]);
     send(PointerEvent, "pointermove", point);
-    expect(!$("tooltip").hidden && $("tooltip").textContent.includes("Duration"), "hovering gives details");
+    expect(
+      !$("tooltip").hidden && $("tooltip").textContent.includes("Duration"),
+      "hovering gives details",
+    );
     const light = colourAt(point);
     expect(light !== colourAt([2, point[1]]), "a command is drawn");
     $("theme").click();
@@ -56,16 +68,21 @@ const CHECKS = {
     for (const direction of [1, -1]) {
       $("table").querySelectorAll("th button")[column].click();
       const names = cellsOf(column).map((cell) => cell.title || cell.textContent);
-      expect(names.length > 1 && names.every((name, i) => !i || byValue(names[i - 1], name, direction) <= 0),
-        "a heading sorts its column");
+      expect(
+        names.length > 1 &&
+          names.every((name, i) => !i || byValue(names[i - 1], name, direction) <= 0),
+        "a heading sorts its column",
+      );
     }
   },
 
   whatif() {
     expect($("headline").textContent.includes("down from"), "the headline compares");
     const busy = (lanes) => lanes.reduce((sum, lane) => sum + lane.tracks[0].busyBefore.at(-1), 0);
-    expect(busy(timeline.lanes.filter((lane) => lane.recorded)) > busy(streams()),
-      "the recorded work, which is longer, is beside the simulated");
+    expect(
+      busy(timeline.lanes.filter((lane) => lane.recorded)) > busy(streams()),
+      "the recorded work, which is longer, is beside the simulated",
+    );
   },
 
   names() {
@@ -78,7 +95,10 @@ const CHECKS = {
 
   // Counts what is drawn, which unlike time is the same on every machine.
   large() {
-    expect(streams().reduce((sum, lane) => sum + lane.tracks[0].rows.length, 0) === 200000, "all commands are there");
+    expect(
+      streams().reduce((sum, lane) => sum + lane.tracks[0].rows.length, 0) === 200000,
+      "all commands are there",
+    );
     const context = $("canvas").getContext("2d");
     const fillRect = context.fillRect.bind(context);
     let boxes = 0;
@@ -88,7 +108,10 @@ const CHECKS = {
     for (let frame = 0; frame < frames; frame++, timeline.zoom(0.5)) {
       boxes = 0;
       colourAt([0, 0]);
-      expect(boxes > 0 && boxes < 4 * timeline.width * timeline.tracks.length, "a frame's work is bounded by its pixels");
+      expect(
+        boxes > 0 && boxes < 4 * timeline.width * timeline.tracks.length,
+        "a frame's work is bounded by its pixels",
+      );
     }
     return `, ${((performance.now() - start) / frames).toFixed(1)} ms a frame`;
   },
@@ -99,9 +122,14 @@ try {
   verdict = `passed${CHECKS[location.hash.slice(1)]() ?? ""}`;
   for (const tab of $("tabs").children) {
     tab.click();
-    expect(!/NaN|undefined|\bnull\b|Infinity/.test(document.querySelector("main").innerText), "every figure is one");
+    expect(
+      !/NaN|undefined|\bnull\b|Infinity/.test(document.querySelector("main").innerText),
+      "every figure is one",
+    );
   }
 } catch (error) {
   verdict = `FAILED: ${error.message}`;
 }
-document.body.append(Object.assign(document.createElement("p"), { id: "verdict", textContent: verdict }));
+document.body.append(
+  Object.assign(document.createElement("p"), { id: "verdict", textContent: verdict }),
+);

@@ -3,7 +3,12 @@
 // A lane has `tracks`, drawn one under another. A track's events do not overlap, so a binary
 // search finds the one at any instant, and a running sum the busy time of any pixel.
 
-const COMMAND_COLOURS = { kernel: "kernel", segment: "kernel", collective: "collective", fill: "fill" };
+const COMMAND_COLOURS = {
+  kernel: "kernel",
+  segment: "kernel",
+  collective: "collective",
+  fill: "fill",
+};
 
 const timing = (row) => [
   ["Duration", duration(row.end_ns - row.start_ns)],
@@ -14,11 +19,16 @@ const timing = (row) => [
 const KINDS = {
   steps: {
     colour: () => "step",
-    details: (row) => [["Period", duration(row.period_ns)], ["Bound by", row.bound], ...timing(row)],
+    details: (row) => [
+      ["Period", duration(row.period_ns)],
+      ["Bound by", row.bound],
+      ...timing(row),
+    ],
   },
   links: {
     ownColours: true, // the summary explains them, not the legend
-    name: ({ cause, name }, i) => (/^(host|device)$/.test(cause[i]) && name[i]) || causeOf(cause[i])[0],
+    name: ({ cause, name }, i) =>
+      (/^(host|device)$/.test(cause[i]) && name[i]) || causeOf(cause[i])[0],
     colour: (values, i) => causeOf(values.cause[i])[1],
     details: (row) => [["Cause", causeOf(row.cause)[0]], ["In", row.name], ...timing(row)],
   },
@@ -28,14 +38,20 @@ const KINDS = {
   },
   calls: {
     colour: (values, i) => (values.blocked_ns[i] ? "blocked" : "call"),
-    details: (row) => [...timing(row), ["Blocked", row.blocked_ns ? duration(row.blocked_ns) : null]],
+    details: (row) => [
+      ...timing(row),
+      ["Blocked", row.blocked_ns ? duration(row.blocked_ns) : null],
+    ],
   },
   commands: {
     colour: (values, i) => COMMAND_COLOURS[values.kind[i]] ?? "transfer",
     details: (row) => [
       ["Kind", row.kind],
       ...timing(row),
-      ["Recorded", row.recorded_end_ns === null ? null : duration(row.recorded_end_ns - row.recorded_start_ns)],
+      [
+        "Recorded",
+        row.recorded_end_ns === null ? null : duration(row.recorded_end_ns - row.recorded_start_ns),
+      ],
       ["Size", row.bytes === null ? null : size(row.bytes)],
       ["Operator", row.operator],
       ["Started upon", row.cause?.replace("_", " ")],
@@ -62,6 +78,11 @@ function makeTrack(events, rows, starts, ends) {
     track.busyBefore[i + 1] = track.busyBefore[i] + track.ends[i] - track.starts[i];
   });
   return track;
+}
+
+function busyUntil({ starts, ends, busyBefore }, ns) {
+  const i = firstAbove(ends, ns);
+  return busyBefore[i] + (starts[i] < ns ? ns - starts[i] : 0);
 }
 
 // Each event goes on the first track that is free, so nested scopes stack. Past `most` tracks,
@@ -111,12 +132,14 @@ function makeLanes(run) {
 
   const makers = {
     steps: ({ id, label }) => [{ label, tracks: makeTracks(steps, stepsOf(id), 1) }],
-    thread: ({ id, label }) => [{
-      label,
-      nested: makeTracks(scopes, scopesOf(id), 48),
-      tracks: makeTracks(calls, callsOf(id), 1),
-      critical: makeTracks(links, threadLinks(id), 1)[0],
-    }],
+    thread: ({ id, label }) => [
+      {
+        label: label.replace(/^thread (\d+) \((.+)\)$/, "$2 $1"), // the name tells more
+        nested: makeTracks(scopes, scopesOf(id), 48),
+        tracks: makeTracks(calls, callsOf(id), 1),
+        critical: makeTracks(links, threadLinks(id), 1)[0],
+      },
+    ],
     stream: ({ id, label }) => [
       {
         label,
@@ -135,7 +158,8 @@ function makeLanes(run) {
   return [
     { label: "Critical path", tracks: makeTracks(links, [...links.values.cause.keys()], 1) },
     ...loadRows("lanes").flatMap((row) =>
-      makers[row.kind](row).map((lane) => ({ ...lane, group: row.heading }))),
+      makers[row.kind](row).map((lane) => ({ ...lane, group: row.heading })),
+    ),
   ]
     .map((lane) => ({ nested: [], tracks: [], open: false, ...lane }))
     .filter((lane) => lane.memory || lane.nested.length || lane.tracks.length);

@@ -8,8 +8,10 @@ const MEMORY_HEIGHT = 72;
 const LANE_PADDING = 5;
 const FOLDED_TRACKS = 3; // of nested scopes, until the lane is opened
 
-const shownTracks = (lane) =>
-  [...(lane.open ? lane.nested : lane.nested.slice(0, FOLDED_TRACKS)), ...lane.tracks];
+const shownTracks = (lane) => [
+  ...(lane.open ? lane.nested : lane.nested.slice(0, FOLDED_TRACKS)),
+  ...lane.tracks,
+];
 
 // Gives each lane its `top` and `height`, and returns the height of all.
 function layOut(lanes) {
@@ -57,15 +59,16 @@ class Painter {
     const { context } = this;
     let shown = clip(text, Math.floor(room / 4.5));
     const width = context.measureText(shown).width;
-    if (width > room) shown = clip(shown, Math.max(1, Math.floor((shown.length * room) / width) - 1));
+    if (width > room)
+      shown = clip(shown, Math.max(1, Math.floor((shown.length * room) / width) - 1));
     context.fillStyle = this.colour((this.filling = colour));
     context.globalAlpha = alpha;
     context.fillText(shown, x, y, room);
   }
 
-  // Calls wide(i, left, right) for each event of two pixels or more, and dense(i, next, x, busy)
-  // for each pixel that holds the narrower events [i, next), which fill the fraction `busy` of it.
-  walk({ starts, ends, busyBefore }, wide, dense) {
+  // Calls wide(i, left, right) for each event of two pixels or more, and dense(i, next, x) for
+  // each pixel in which the narrower events [i, next) start.
+  walk({ starts, ends }, wide, dense) {
     const { from, to, width } = this.view;
     let i = firstAbove(ends, from - 0.5);
     while (i < starts.length && starts[i] <= to) {
@@ -78,7 +81,7 @@ class Painter {
       const x = Math.floor(left);
       let next = firstAbove(starts, this.ns(x + 1), i + 1);
       if (next - 1 > i && ends[next - 1] - starts[next - 1] >= this.nsPerPixel) next--;
-      dense(i, next, x, (busyBefore[next] - busyBefore[i]) / this.nsPerPixel);
+      dense(i, next, x);
       i = next;
     }
   }
@@ -95,15 +98,23 @@ class Painter {
       const name = shortName(events.name(events.values, rows[i]));
       this.text(name, "ink", left + 4, y + height / 2 + 0.5, right - left - 8, alpha ** 0.6);
     };
-    this.walk(track, wide, (i, next, x, busy) => {
-      const alpha = alphaOf(i, next) * (found ? 1 : Math.min(1, 0.55 + 0.45 * busy));
-      this.box(colourOf(i), x, y, Math.max(1, Math.min(busy, 2)), height, alpha);
+    this.walk(track, wide, (i, next, x) => {
+      // The colour is that of the event in the middle of the pixel's busy time.
+      const [before, after] = [busyUntil(track, this.ns(x)), busyUntil(track, this.ns(x + 1))];
+      const chief = after > before ? firstAbove(track.busyBefore, (before + after) / 2) - 1 : i;
+      const alpha = found ? 1 : 0.55 + (0.45 * (after - before)) / this.nsPerPixel;
+      const width = Math.max(1, this.x(track.ends[next - 1]) - x);
+      this.box(colourOf(chief), x, y, width, height, alphaOf(i, next) * Math.min(alpha, 1));
     });
   }
 
   critical(track, y) {
     const mark = (left, right) => this.box("critical", left, y, right - left, 2);
-    this.walk(track, (i, left, right) => mark(left, right), (i, next, x) => mark(x, x + 1.5));
+    this.walk(
+      track,
+      (i, left, right) => mark(left, right),
+      (i, next, x) => mark(x, x + 1.5),
+    );
   }
 
   // Each pixel shows the highest use during it, so that no peak is lost.
@@ -113,7 +124,10 @@ class Painter {
       this.box(colour, x, top + MEMORY_HEIGHT - height, 1, height, alpha);
       return top + MEMORY_HEIGHT - height;
     };
-    for (const [series, colour] of [[reserved, "scope"], [allocated, "kernel"]]) {
+    for (const [series, colour] of [
+      [reserved, "scope"],
+      [allocated, "kernel"],
+    ]) {
       let next = firstAbove(times, this.view.from);
       for (let x = GUTTER; x < this.view.width; x++) {
         let bytes = series[next - 1] || 0;
@@ -140,7 +154,13 @@ class Painter {
     this.text(lane.label, lane.recorded ? "muted" : "text", indent, y + 9, GUTTER - indent - 8);
     if (lane.nested.length > FOLDED_TRACKS) {
       const more = plural(lane.nested.length - FOLDED_TRACKS, "more level");
-      this.text(lane.open ? "− fold" : `+ ${more}`, "accent", 20, y + 9 + TRACK_HEIGHT, GUTTER - 28);
+      this.text(
+        lane.open ? "− fold" : `+ ${more}`,
+        "accent",
+        20,
+        y + 9 + TRACK_HEIGHT,
+        GUTTER - 28,
+      );
     }
     if (lane.memory) this.memory(lane.memory, y);
     shownTracks(lane).forEach((track, depth) => {
@@ -164,7 +184,12 @@ class Painter {
     const left = Math.max(this.x(track.starts[index]), GUTTER);
     const right = Math.min(this.x(track.ends[index]), this.view.width);
     Object.assign(this.context, { strokeStyle: this.colour("text"), globalAlpha: 1 });
-    this.context.strokeRect(left - 0.5, top - this.view.scroll + 0.5, right - left, TRACK_HEIGHT - 1);
+    this.context.strokeRect(
+      left - 0.5,
+      top - this.view.scroll + 0.5,
+      right - left,
+      TRACK_HEIGHT - 1,
+    );
   }
 
   frame() {

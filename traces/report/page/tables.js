@@ -35,7 +35,9 @@ function showTable(table, view, onName) {
   const { values } = table;
   const again = (changes) => showTable(table, { ...view, ...changes }, onName);
   const columns = table.columns.filter((column) => values[column].some((value) => value !== null));
-  const numbers = new Set(columns.filter((column) => values[column].every((value) => typeof value !== "string")));
+  const numbers = new Set(
+    columns.filter((column) => values[column].every((value) => typeof value !== "string")),
+  );
   const rows = [...Array(table.length).keys()];
   const keys = values[view.sortedBy];
   if (keys) rows.sort((a, b) => byValue(keys[a], keys[b], view.direction));
@@ -44,20 +46,45 @@ function showTable(table, view, onName) {
     const numeric = numbers.has(column);
     const sorted = column === view.sortedBy;
     const direction = sorted ? -view.direction : numeric ? -1 : 1;
-    const label = column.replace(/_(ns|bytes)$/, "").replace(/percent$/, "share").replaceAll("_", " ");
-    const button = element("button", { onclick: () => again({ sortedBy: column, direction }) }, label);
+    const label = column
+      .replace(/_(ns|bytes)$/, "")
+      .replace(/percent$/, "share")
+      .replaceAll("_", " ");
+    const button = element(
+      "button",
+      { onclick: () => again({ sortedBy: column, direction }) },
+      label,
+    );
     const head = element("th", { className: numeric ? "number" : "" }, button);
     if (sorted) head.setAttribute("aria-sort", view.direction > 0 ? "ascending" : "descending");
     return head;
   });
-  const lines = rows.slice(0, view.shown).map((row) =>
-    element("tr", {}, ...columns.map((column) => makeCell(column, values[column][row], numbers.has(column), onName))));
+  const lines = rows
+    .slice(0, view.shown)
+    .map((row) =>
+      element(
+        "tr",
+        {},
+        ...columns.map((column) =>
+          makeCell(column, values[column][row], numbers.has(column), onName),
+        ),
+      ),
+    );
   $("table").replaceChildren(
-    element("table", {}, element("thead", {}, element("tr", {}, ...heads)), element("tbody", {}, ...lines)));
-  if (table.cut) $("table").append(element("p", {}, "`orrery query` has the rows that do not fit here."));
+    element(
+      "table",
+      {},
+      element("thead", {}, element("tr", {}, ...heads)),
+      element("tbody", {}, ...lines),
+    ),
+  );
+  if (table.cut)
+    $("table").append(element("p", {}, "`orrery query` has the rows that do not fit here."));
   if (rows.length > view.shown) {
     const label = `Show more of ${plural(rows.length, "row")}`;
-    $("table").append(element("button", { onclick: () => again({ shown: view.shown * 10 }) }, label));
+    $("table").append(
+      element("button", { onclick: () => again({ shown: view.shown * 10 }) }, label),
+    );
   }
 }
 

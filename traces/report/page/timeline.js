@@ -19,7 +19,9 @@ class Timeline {
     this.tracks = this.lanes.flatMap((lane) => [...lane.nested, ...lane.tracks]);
     const extents = [
       ...this.tracks.map((track) => [track.starts[0], track.ends.at(-1)]),
-      ...this.lanes.flatMap(({ memory }) => (memory ? [[memory.times[0], memory.times.at(-1)]] : [])),
+      ...this.lanes.flatMap(({ memory }) =>
+        memory ? [[memory.times[0], memory.times.at(-1)]] : [],
+      ),
     ];
     this.first = extents.reduce((first, [start]) => Math.min(first, start), Infinity);
     this.last = extents.reduce((last, [, end]) => Math.max(last, end), -Infinity);
@@ -69,7 +71,10 @@ class Timeline {
   show(from, length) {
     const whole = Math.max(this.last - this.first, LEAST_SHOWN_NS);
     length = Math.min(length, whole * 1.02);
-    this.from = Math.max(this.first - whole * 0.01, Math.min(from, this.first + whole * 1.01 - length));
+    this.from = Math.max(
+      this.first - whole * 0.01,
+      Math.min(from, this.first + whole * 1.01 - length),
+    );
     this.to = this.from + length;
     this.leave();
   }
@@ -133,7 +138,10 @@ class Timeline {
     if (lane.memory && ns !== undefined) {
       const i = firstAbove(lane.memory.times, ns) - 1;
       const bytes = (series) => (series[i] >= 0 ? size(series[i]) : null);
-      const details = [["Allocated", bytes(lane.memory.allocated)], ["Reserved", bytes(lane.memory.reserved)]];
+      const details = [
+        ["Allocated", bytes(lane.memory.allocated)],
+        ["Reserved", bytes(lane.memory.reserved)],
+      ];
       return [`Memory at ${instant(ns, this.painter.nsPerPixel)}`, details];
     }
     if (!track) return null;
@@ -153,8 +161,9 @@ class Timeline {
     tooltip.hidden = !told;
     this.repaint();
     if (!told) return;
-    const pairs = told[1].filter(([, value]) => value).flatMap(([label, value]) =>
-      [element("dt", {}, label), element("dd", {}, clip(value, 240))]);
+    const pairs = told[1]
+      .filter(([, value]) => value)
+      .flatMap(([label, value]) => [element("dt", {}, label), element("dd", {}, clip(value, 240))]);
     tooltip.replaceChildren(element("b", {}, clip(told[0], 480)), element("dl", {}, ...pairs));
     const beside = (at, extent, limit) =>
       `${Math.max(0, at + extent + 30 < limit ? at + 14 : at - 14 - extent)}px`;
@@ -195,7 +204,8 @@ class Timeline {
     };
     canvas.onwheel = (event) => {
       const turn = Math.max(-50, Math.min(50, event.deltaY * (event.deltaMode ? 20 : 1)));
-      if (event.ctrlKey || event.metaKey) this.zoom(Math.exp(turn / 120), this.anchorAt(event.offsetX));
+      if (event.ctrlKey || event.metaKey)
+        this.zoom(Math.exp(turn / 120), this.anchorAt(event.offsetX));
       else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY))
         this.pan(event.deltaX || event.deltaY);
       else return;
