@@ -19,6 +19,30 @@ library_sources += \
 	model/base/text.h \
 	model/base/text_match.c \
 	model/base/text_number.c \
+	model/batch/encoded.c \
+	model/batch/encoded.h \
+	model/batch/program.c \
+	model/batch/program.h \
+	model/batch/rules.c \
+	model/batch/rules.h \
+	model/device/description.c \
+	model/device/description.h \
+	model/device/faults.c \
+	model/device/faults.h \
+	model/device/problem.c \
+	model/device/problem.h \
+	model/memory/buffer.c \
+	model/memory/buffer.h \
+	model/memory/bytes.c \
+	model/memory/bytes.h \
+	model/memory/pool.c \
+	model/memory/pool.h \
+	model/memory/ranges.c \
+	model/memory/ranges.h \
+	model/memory/taint.c \
+	model/memory/taint.h \
+	model/memory/view.c \
+	model/memory/view.h \
 	model/orrery-types.h \
 	model/rows/batch.c \
 	model/rows/batch.h \
@@ -46,6 +70,19 @@ library_sources += \
 	model/workload/segments.c \
 	model/workload/workload.c \
 	model/workload/workload.h
+
+assets += \
+	model/device/builtin/a100-40.ini \
+	model/device/builtin/a100.ini \
+	model/device/builtin/b200.ini \
+	model/device/builtin/h100.ini \
+	model/device/builtin/h200.ini \
+	model/device/builtin/l4.ini \
+	model/device/builtin/mi250x.ini \
+	model/device/builtin/mi300x.ini \
+	model/device/builtin/rtx4090.ini \
+	model/device/builtin/t4.ini \
+	model/device/builtin/v100.ini
 
 EXTRA_DIST += \
 	model/base/embed.sh

@@ -507,6 +507,31 @@ typedef struct {
     int64_t wait_ns;
 } orr_dispatch_times;
 
+/* ---- The record ---- */
+
+/* Kept even when no rows are. */
+typedef enum {
+    ORR_COUNT_ALLOCATIONS,
+    ORR_COUNT_FREES,
+    ORR_COUNT_UPLOADS,
+    ORR_COUNT_DOWNLOADS,
+    ORR_COUNT_DISPATCHES,
+    ORR_COUNT_SUBMISSIONS,
+    ORR_COUNT_REPLAYS,
+    ORR_COUNT_WAITS,
+    ORR_COUNT_SYNCHRONIZES,
+    ORR_COUNT_READ_MAPS,
+    ORR_COUNT_WRITE_MAPS,
+    ORR_COUNT_ERRORS,
+    ORR_COUNT_RACES,
+    ORR_COUNT_DEADLOCKS,
+    /* As they stand now: */
+    ORR_COUNT_LIVE_BUFFERS,
+    ORR_COUNT_LIVE_FENCES,
+    ORR_COUNT_OPEN_VIEWS,
+    ORR_COUNT_HELD_FAILURES, /* that some live range carries (E10) */
+} orr_counter;
+
 /* ---- Faults ---- */
 
 typedef enum {

@@ -32,12 +32,19 @@ library_sources += \
 	sim/analysis/overview.h \
 	sim/analysis/suspects.c \
 	sim/analysis/suspects.h \
+	sim/api/batches.c \
+	sim/api/buffers.c \
+	sim/api/clock.c \
+	sim/api/devices.c \
 	sim/api/embed.h \
+	sim/api/faults.c \
+	sim/api/fences.c \
 	sim/api/orrery-plan.h \
 	sim/api/orrery-types.h \
 	sim/api/orrery.h \
 	sim/api/probe.c \
 	sim/api/probe.h \
+	sim/api/record.c \
 	sim/api/script/command_ops.c \
 	sim/api/script/device_ops.c \
 	sim/api/script/fault_ops.c \
@@ -56,10 +63,31 @@ library_sources += \
 	sim/api/script/things.h \
 	sim/api/script/transfer_ops.c \
 	sim/api/script/view_ops.c \
+	sim/api/sim.c \
+	sim/api/sim.h \
+	sim/api/transfers.c \
+	sim/api/views.c \
+	sim/core/attribution.c \
+	sim/core/effects.c \
+	sim/core/effects.h \
+	sim/core/fence.c \
+	sim/core/fence.h \
+	sim/core/host.c \
+	sim/core/host.h \
+	sim/core/journal.c \
+	sim/core/journal.h \
+	sim/core/machine.c \
+	sim/core/machine.h \
+	sim/core/order.c \
+	sim/core/order.h \
 	sim/core/queue.c \
 	sim/core/queue.h \
+	sim/core/races.c \
+	sim/core/races.h \
 	sim/core/runtime.c \
 	sim/core/runtime.h \
+	sim/core/stream.c \
+	sim/core/stream.h \
 	sim/replay/clock.c \
 	sim/replay/clock.h \
 	sim/replay/cover.c \

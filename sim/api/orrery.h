@@ -92,7 +92,7 @@ orr_status orr_alloc(orr_sim *sim, const orr_buffer_info *request, orr_buffer *o
 /* The handle dies at once; the memory when no queued command or open view holds it. */
 orr_status orr_free(orr_sim *sim, orr_buffer buffer);
 
-/* The name lives as long as the simulator. */
+/* The name lasts until the buffer is freed. */
 orr_status orr_buffer_describe(orr_sim *sim, orr_buffer buffer, orr_buffer_info *out_info);
 
 /* Counts the live buffers, and gives the first `capacity` of them, ascending. */
@@ -255,29 +255,6 @@ orr_status orr_raise(orr_sim *sim, const orr_error *error);
 
 /* ---- Reading the record ---- */
 
-/* Kept even when no rows are. */
-typedef enum {
-    ORR_COUNT_ALLOCATIONS,
-    ORR_COUNT_FREES,
-    ORR_COUNT_UPLOADS,
-    ORR_COUNT_DOWNLOADS,
-    ORR_COUNT_DISPATCHES,
-    ORR_COUNT_SUBMISSIONS,
-    ORR_COUNT_REPLAYS,
-    ORR_COUNT_WAITS,
-    ORR_COUNT_SYNCHRONIZES,
-    ORR_COUNT_READ_MAPS,
-    ORR_COUNT_WRITE_MAPS,
-    ORR_COUNT_ERRORS,
-    ORR_COUNT_RACES,
-    ORR_COUNT_DEADLOCKS,
-    /* As they stand now: */
-    ORR_COUNT_LIVE_BUFFERS,
-    ORR_COUNT_LIVE_FENCES,
-    ORR_COUNT_OPEN_VIEWS,
-    ORR_COUNT_HELD_FAILURES, /* that some live range carries (E10) */
-} orr_counter;
-
 uint64_t orr_counter_get(orr_sim *sim, orr_counter counter);
 
 /* Takes one row of a result, as text; a null is NULL. Returns 0 to go on. Calls into the same
@@ -318,11 +295,38 @@ typedef enum {
     ORR_HOLD_AWAIT,   /* blocks, in real time, while it is armed and nobody has arrived */
     ORR_HOLD_RELEASE, /* lets the held call go on, or disarms */
     ORR_HOLD_ENTER,   /* for layers above this one: arrives, without blocking */
-    ORR_HOLD_PASS,    /* likewise, and blocks until it is released */
+    ORR_HOLD_PASS,    /* likewise, and blocks while anyone is held there */
 } orr_hold_action;
 
 /* `out_entered`, which may be NULL, tells whether a call is being held there afterwards. */
 orr_status orr_hold(orr_sim *sim, orr_hold_point point, orr_hold_action action, bool *out_entered);
+
+/* ---- Exploring ---- */
+
+typedef struct {
+    size_t size;
+    const char *kind; /* "crash", "hang", "failure", "race", "leak" or "deadlock" */
+    const char *message;
+    const char *trial;   /* the first that showed it, such as "alloc:3" */
+    const char *command; /* for a shell: runs that trial alone */
+    uint64_t trial_count;
+} orr_finding;
+
+typedef struct {
+    size_t size;
+    const char *name;   /* an identifier that tells a program's explorations apart */
+    const char *only;   /* a trial to run alone, in the calling process */
+    int32_t seeds;      /* trials with perturbed times: by default 8, and none if negative */
+    int32_t faults;     /* calls to fail, of each kind: by default all, and none if negative */
+    int32_t jobs;       /* trials at a time: by default one for each core */
+    int64_t timeout_ns; /* of real time, after which a trial has hung: by default 10 s */
+    void (*found)(const orr_finding *finding, void *data); /* by default they go to stderr */
+} orr_explore_options;
+
+/* Runs `function`, which makes its own simulators and returns 0 for success, once for each trial
+ * of doc/explore.md, each time in a forked process; so call it while there is only one thread.
+ * HAZARD if anything was found. Any other failure is explained on stderr. */
+orr_status orr_explore(int (*function)(void *data), void *data, const orr_explore_options *options);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

@@ -1,0 +1,99 @@
+/* A command once it is encoded: checked, resolved to buffers and costs, and never changed again,
+ * so that batches and captured segments can share it. */
+#pragma once
+
+#include "model/base/names.h"
+#include "model/memory/buffer.h"
+
+typedef struct OrrEncoded OrrEncoded;
+
+/* What a replay runs: a captured segment, and what the replay says about it. */
+typedef struct {
+    GPtrArray *parts; /* OrrEncoded, one for each node, rebound */
+    OrrName program;
+    OrrName fingerprint;
+    uint32_t ordinal;
+    orr_work program_work;
+    bool whole; /* timed as one command */
+} OrrReplayed;
+
+struct OrrEncoded {
+    uint32_t references;
+    orr_op op;
+    orr_phase phase;
+    OrrName name;
+    OrrName operation;
+    orr_kernel kernel; /* its cost and its function */
+    uint32_t grid[3];
+    uint32_t group[3];
+    uint64_t shared_bytes;
+    GBytes *data; /* a launch's metadata; or what is uploaded, operand after operand */
+    void *to;     /* a download's destination, or NULL */
+    uint8_t value;
+    bool pageable;
+    bool merge;
+    OrrReplayed replayed;
+
+    /* Its attribution, with the defaults of I4 and I5. */
+    int32_t node;
+    OrrName node_name;
+    orr_form form;
+    uint32_t participant_start;
+    orr_work work;
+    orr_counts counts;
+    bool counts_given;
+    bool has_invocation;
+
+    size_t operand_count;
+    OrrOperand operands[]; /* a copy's are its destination, then its source */
+};
+
+/* What commands are resolved against. */
+typedef struct {
+    const OrrHandles *buffers;
+    const OrrDescription *description;
+    uint32_t device;
+    OrrNames *names;
+    GHashTable *kernels;  /* OrrName -> orr_kernel */
+    GHashTable *programs; /* key -> OrrProgram */
+} OrrEncoder;
+
+/* Its own name for each op (I4), and the words for other enums in rows. */
+extern const char *const orr_op_words[], *const orr_phase_words[], *const orr_form_words[];
+
+/* `command` has had its size checked. */
+orr_status orr_encoded_new(const OrrEncoder *encoder, const orr_command *command,
+                           OrrEncoded **out_encoded, OrrProblem *problem);
+
+/* A copy of `like` with other operands and data, which it refers to. */
+OrrEncoded *orr_encoded_vary(const OrrEncoded *like, const OrrOperand *operands, size_t count,
+                             GBytes *data);
+
+OrrEncoded *orr_encoded_ref(OrrEncoded *encoded);
+void orr_encoded_unref(OrrEncoded *encoded);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrEncoded, orr_encoded_unref)
+
+/* An empty list that owns the commands put in it. */
+GPtrArray *orr_encoded_list_new(void);
+
+/* The commands that do its work: a replay's parts, or else `*encoded` itself. */
+static inline OrrEncoded *const *orr_encoded_parts(OrrEncoded *const *encoded, size_t *out_count)
+{
+    const GPtrArray *parts = (*encoded)->replayed.parts;
+    *out_count = parts ? parts->len : 1;
+    return parts ? (OrrEncoded *const *)parts->pdata : encoded;
+}
+
+/* The bytes that a transfer moves, or that a launch binds. */
+uint64_t orr_encoded_bytes(const OrrEncoded *encoded);
+
+OrrTime orr_encoded_duration(const OrrEncoded *encoded, uint32_t tokens);
+
+/* The rate of an op that moves bytes; 0 for one that does not. */
+int64_t orr_op_rate(const OrrCosts *costs, orr_op op, bool pageable);
+
+/* INVALID if a transfer has no host side: `from` for an upload, `to` for a download. */
+orr_status orr_transfer_check_host(const orr_transfer *transfer, orr_op op, OrrProblem *problem);
+
+/* A copy of a user's bytes; OOM if the host has no room for it. */
+orr_status orr_snapshot(const void *from, uint64_t bytes, GBytes **out_copy, OrrProblem *problem);

@@ -1,0 +1,316 @@
+/* The keys of a device description, in one table that parsing and the fingerprint both follow. */
+#include "model/device/description.h"
+
+#include "model/base/assets.h"
+#include "model/base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define BUILTIN_FOLDER "model/device/builtin/"
+#define DEFAULT_BLOCK_BYTES 16
+
+/* A petabyte, or 13 days: sums of such numbers do not overflow. */
+#define MAX_NUMBER (UINT64_C(1) << 50)
+
+typedef enum {
+    KEY_NUMBER,
+    KEY_POSITIVE,
+    KEY_IDENTIFIER,
+    KEY_LIST,
+    KEY_CLASS,
+    KEY_ALLOCATOR,
+    KEY_PROFILES,
+} KeyType;
+
+typedef struct {
+    const char *name;
+    KeyType type;
+    size_t offset;
+} Key;
+
+#define AT(field) offsetof(OrrDescription, field)
+static const Key keys[] = {
+    {"id", KEY_IDENTIFIER, AT(id)},
+    {"version", KEY_IDENTIFIER, AT(version)},
+    {"class", KEY_CLASS, 0},
+    {"memory_bytes", KEY_POSITIVE, AT(memory_bytes)},
+    {"max_allocation_bytes", KEY_NUMBER, AT(max_allocation_bytes)},
+    {"page_bytes", KEY_NUMBER, AT(page_bytes)},
+    {"allocator", KEY_ALLOCATOR, 0},
+    {"capabilities", KEY_LIST, AT(capabilities)},
+    {"operations", KEY_LIST, AT(operations)},
+    {"profiles", KEY_PROFILES, 0},
+    {"max_bindings", KEY_POSITIVE, AT(limits.bindings)},
+    {"max_shared_bytes", KEY_NUMBER, AT(limits.shared_bytes)},
+    {"max_grid_x", KEY_POSITIVE, AT(limits.grid[0])},
+    {"max_grid_y", KEY_POSITIVE, AT(limits.grid[1])},
+    {"max_grid_z", KEY_POSITIVE, AT(limits.grid[2])},
+    {"max_group_x", KEY_POSITIVE, AT(limits.group[0])},
+    {"max_group_y", KEY_POSITIVE, AT(limits.group[1])},
+    {"max_group_z", KEY_POSITIVE, AT(limits.group[2])},
+    {"max_group_units", KEY_POSITIVE, AT(limits.group_units)},
+    {"subgroup", KEY_POSITIVE, AT(limits.subgroup)},
+    {"load_width", KEY_POSITIVE, AT(limits.load_width)},
+    {"submit_ns", KEY_NUMBER, AT(costs.submit_ns)},
+    {"query_ns", KEY_NUMBER, AT(costs.query_ns)},
+    {"alloc_ns", KEY_NUMBER, AT(costs.alloc_ns)},
+    {"latency_ns", KEY_NUMBER, AT(costs.latency_ns)},
+    {"gap_ns", KEY_NUMBER, AT(costs.gap_ns)},
+    {"graph_gap_ns", KEY_NUMBER, AT(costs.graph_gap_ns)},
+    {"wake_ns", KEY_NUMBER, AT(costs.wake_ns)},
+    {"upload_bytes_per_s", KEY_NUMBER, AT(costs.upload_bytes_per_s)},
+    {"download_bytes_per_s", KEY_NUMBER, AT(costs.download_bytes_per_s)},
+    {"pageable_bytes_per_s", KEY_NUMBER, AT(costs.pageable_bytes_per_s)},
+    {"copy_bytes_per_s", KEY_NUMBER, AT(costs.copy_bytes_per_s)},
+};
+#undef AT
+
+static const char *const class_words[] = {"reference", "host", "accelerator", NULL};
+static const char *const allocator_words[] = {"pages", "caching", NULL};
+
+void orr_description_init(OrrDescription *description)
+{
+    static const orr_profile profiles[] = {{ORR_ARENA_CONTIGUOUS, 0},
+                                           {ORR_BLOCKS_CONTIGUOUS, DEFAULT_BLOCK_BYTES},
+                                           {ORR_BLOCKS_PAGED, DEFAULT_BLOCK_BYTES}};
+    *description = (OrrDescription){
+        .id = g_strdup("reference"),
+        .version = g_strdup("1"),
+        .memory_bytes = UINT64_C(16) << 30,
+        .capabilities = g_new0(char *, 1),
+        .operations = g_new0(char *, 1),
+        .profiles = g_array_new(FALSE, FALSE, sizeof(orr_profile)),
+        .limits = {.bindings = 32,
+                   .shared_bytes = 48000,
+                   .grid = {65535, 65535, 65535},
+                   .group = {1024, 1024, 64},
+                   .group_units = 1024,
+                   .subgroup = 32,
+                   .load_width = 128},
+    };
+    g_array_append_vals(description->profiles, profiles, G_N_ELEMENTS(profiles));
+}
+
+void orr_description_clear(OrrDescription *description)
+{
+    g_free(description->id);
+    g_free(description->version);
+    g_strfreev(description->capabilities);
+    g_strfreev(description->operations);
+    g_array_unref(description->profiles);
+}
+
+const char *orr_description_builtin(const char *name)
+{
+    g_autofree char *path = g_strconcat(BUILTIN_FOLDER, name, ".ini", NULL);
+    const OrrAsset *asset = orr_asset_find(path);
+    return asset ? asset->text : NULL;
+}
+
+char *orr_description_builtins(void)
+{
+    GString *names = g_string_new("reference");
+    for (const OrrAsset *asset = orr_assets; asset->path; asset++) {
+        if (!g_str_has_prefix(asset->path, BUILTIN_FOLDER))
+            continue;
+        const char *name = asset->path + strlen(BUILTIN_FOLDER);
+        g_string_append_printf(names, ", %.*s", (int)strcspn(name, "."), name);
+    }
+    return g_string_free(names, FALSE);
+}
+
+static orr_status parse_number(const Key *key, const char *text, uint64_t *out_number,
+                               OrrProblem *problem)
+{
+    uint64_t least = key->type == KEY_POSITIVE;
+    int64_t bytes = 0;
+    if (g_ascii_string_to_unsigned(text, 10, least, MAX_NUMBER, out_number, NULL))
+        return ORR_OK;
+    if (strstr(key->name, "_bytes") && orr_parse_size(text, &bytes) && (uint64_t)bytes >= least &&
+        (uint64_t)bytes <= MAX_NUMBER) {
+        *out_number = (uint64_t)bytes;
+        return ORR_OK;
+    }
+    return ORR_REFUSE(problem, ORR_INVALID,
+                      "%s is '%.200s'; give a whole number from %" PRIu64 " to %" PRIu64, key->name,
+                      text, least, MAX_NUMBER);
+}
+
+static orr_status parse_word(const Key *key, const char *text, const char *const *words,
+                             unsigned *out_index, OrrProblem *problem)
+{
+    for (*out_index = 0; words[*out_index]; ++*out_index)
+        if (g_str_equal(text, words[*out_index]))
+            return ORR_OK;
+    g_autofree char *choices = g_strjoinv(", ", (char **)words);
+    return ORR_REFUSE(problem, ORR_INVALID, "%s is '%.200s'; choose from %s", key->name, text,
+                      choices);
+}
+
+static orr_status parse_list(const Key *key, const char *text, char ***list, OrrProblem *problem)
+{
+    g_strfreev(*list);
+    *list = g_strsplit(text, ",", -1);
+    for (char **item = *list; *item; item++)
+        ORR_TRY(orr_require_identifier(g_strstrip(*item), key->name, problem));
+    return ORR_OK;
+}
+
+/* Whether `text` is `word`, or "`word`:BYTES" with a power of two. */
+static bool is_side(const char *text, const char *word, uint64_t *block_bytes)
+{
+    if (!g_str_has_prefix(text, word))
+        return false;
+    text += strlen(word);
+    return !*text || (*text == ':' &&
+                      g_ascii_string_to_unsigned(text + 1, 10, 1, MAX_NUMBER, block_bytes, NULL) &&
+                      !(*block_bytes & (*block_bytes - 1)));
+}
+
+static bool parse_profile(const char *text, orr_profile *out_profile)
+{
+    *out_profile = (orr_profile){ORR_ARENA_CONTIGUOUS, 0};
+    if (g_str_equal(text, "arena+contiguous"))
+        return true;
+    g_auto(GStrv) sides = g_strsplit(text, "+", 2);
+    uint64_t block_bytes = DEFAULT_BLOCK_BYTES;
+    if (g_strv_length(sides) != 2 || !is_side(sides[0], "blocks", &block_bytes))
+        return false;
+    out_profile->block_bytes = block_bytes;
+    bool paged = is_side(sides[1], "paged", &block_bytes);
+    out_profile->storage = paged ? ORR_BLOCKS_PAGED : ORR_BLOCKS_CONTIGUOUS;
+    return (paged || is_side(sides[1], "contiguous", &block_bytes)) &&
+           block_bytes == out_profile->block_bytes;
+}
+
+static orr_status parse_profiles(const char *text, GArray *profiles, OrrProblem *problem)
+{
+    g_auto(GStrv) items = g_strsplit(text, ",", -1);
+    g_array_set_size(profiles, g_strv_length(items));
+    bool valid = profiles->len > 0;
+    for (guint i = 0; valid && i < profiles->len; i++)
+        valid = parse_profile(g_strstrip(items[i]), &g_array_index(profiles, orr_profile, i));
+    if (!valid)
+        return ORR_REFUSE(problem, ORR_INVALID,
+                          "profiles is '%.200s'; list some of arena+contiguous, blocks+contiguous "
+                          "and blocks+paged, with a block size that is a power of two and equal on "
+                          "both sides, as in blocks:32+paged:32",
+                          text);
+    return ORR_OK;
+}
+
+static orr_status refuse_key(const char *name, OrrProblem *problem)
+{
+    const char *names[G_N_ELEMENTS(keys)];
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        names[i] = keys[i].name;
+    g_autofree char *nearest = orr_text_nearest(name, names, G_N_ELEMENTS(keys), 1);
+    return ORR_REFUSE(problem, ORR_INVALID, "a device has no key '%.200s'; did you mean %s?", name,
+                      nearest);
+}
+
+static orr_status set_key(OrrDescription *description, const char *name, const char *text,
+                          OrrProblem *problem)
+{
+    const Key *key = keys;
+    while (!g_str_equal(key->name, name))
+        if (++key == keys + G_N_ELEMENTS(keys))
+            return refuse_key(name, problem);
+
+    void *field = (char *)description + key->offset;
+    unsigned index = 0;
+    switch (key->type) {
+    case KEY_IDENTIFIER:
+        g_free(*(char **)field);
+        *(char **)field = g_strdup(text);
+        return orr_require_identifier(text, name, problem);
+    case KEY_LIST:
+        return parse_list(key, text, field, problem);
+    case KEY_CLASS:
+        ORR_TRY(parse_word(key, text, class_words, &index, problem));
+        description->device_class = index;
+        return ORR_OK;
+    case KEY_ALLOCATOR:
+        ORR_TRY(parse_word(key, text, allocator_words, &index, problem));
+        description->caching = index;
+        return ORR_OK;
+    case KEY_PROFILES:
+        return parse_profiles(text, description->profiles, problem);
+    default:
+        return parse_number(key, text, field, problem);
+    }
+}
+
+orr_status orr_description_read(OrrDescription *description, const char *text, OrrProblem *problem)
+{
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) names = NULL;
+    if (g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_NONE, &error))
+        names = g_key_file_get_keys(file, "device", NULL, &error);
+    if (!names)
+        return ORR_REFUSE(problem, ORR_INVALID, "not a key file with a [device] group: %s",
+                          error->message);
+    for (char **name = names; *name; name++) {
+        g_autofree char *value = g_key_file_get_value(file, "device", *name, NULL);
+        ORR_TRY(set_key(description, *name, g_strstrip(value), problem));
+    }
+    return ORR_OK;
+}
+
+orr_status orr_description_set(OrrDescription *description, const char *settings,
+                               OrrProblem *problem)
+{
+    g_auto(GStrv) items = g_strsplit_set(settings, " \t\r\n;", -1);
+    for (char **item = items; *item; item++) {
+        if (!**item)
+            continue;
+        char *equals = strchr(*item, '=');
+        if (!equals)
+            return ORR_REFUSE(problem, ORR_INVALID,
+                              "the setting '%.200s' has no value; write key=value", *item);
+        *equals = '\0';
+        ORR_TRY(set_key(description, *item, equals + 1, problem));
+    }
+    return ORR_OK;
+}
+
+char *orr_description_fingerprint(const OrrDescription *description)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const Key *key = keys; key < keys + G_N_ELEMENTS(keys); key++) {
+        const void *field = (const char *)description + key->offset;
+        g_string_append_c(text, ';');
+        if (key->type == KEY_NUMBER || key->type == KEY_POSITIVE)
+            g_string_append_printf(text, "%" PRIu64, *(const uint64_t *)field);
+        else if (key->type == KEY_IDENTIFIER)
+            g_string_append(text, *(char *const *)field);
+        else if (key->type == KEY_LIST)
+            for (char **item = *(char **const *)field; *item; item++)
+                g_string_append_printf(text, "%s,", *item);
+    }
+    g_string_append_printf(text, ";%u;%d", description->device_class, description->caching);
+    for (guint i = 0; i < description->profiles->len; i++) {
+        const orr_profile *profile = &g_array_index(description->profiles, orr_profile, i);
+        g_string_append_printf(text, ";%u:%" PRIu64, profile->storage, profile->block_bytes);
+    }
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, (gssize)text->len);
+}
+
+OrrTime orr_transfer_ns(uint64_t bytes, int64_t bytes_per_s)
+{
+    if (!bytes_per_s)
+        return 0;
+    /* Long division, three digits at a time, so that nothing overflows or is rounded twice. */
+    uint64_t rate = (uint64_t)bytes_per_s;
+    uint64_t ns = bytes / rate;
+    uint64_t rest = bytes % rate;
+    if (ns >= ORR_MAX_TIME / 1000000000)
+        return ORR_MAX_TIME;
+    for (int i = 0; i < 3; i++) {
+        ns = ns * 1000 + rest * 1000 / rate;
+        rest = rest * 1000 % rate;
+    }
+    return (OrrTime)(ns + (rest > 0));
+}

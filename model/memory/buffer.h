@@ -1,0 +1,85 @@
+/* Buffers, the handles that name them, and checked ranges of them. */
+#pragma once
+
+#include "model/memory/bytes.h"
+#include "model/memory/pool.h"
+#include "model/memory/taint.h"
+
+#define ORR_SCRATCH_BYTE 0xa5
+
+/* It outlives its handle while it is held, and its memory while it is referred to. */
+typedef struct {
+    OrrId id;
+    uint32_t references;
+    uint32_t holds;       /* on its memory: by its handle, queued commands and open views */
+    orr_buffer_info info; /* owns the name */
+    OrrSlice *slice;      /* NULL before its first real use if a dry run made it, and at its end */
+    OrrBytes bytes;
+    OrrRanges taint;
+    bool freed;
+    bool writer; /* open views */
+    uint32_t readers;
+    struct OrrBufferUse *use; /* the runtime's record of the work on it */
+} OrrBuffer;
+
+/* A range that lies inside its buffer. */
+typedef struct {
+    OrrBuffer *buffer;
+    uint64_t offset;
+    uint64_t bytes;
+    bool reads;
+    bool writes;
+    bool tensor_map;
+    bool no_offset; /* the caller gave none */
+    bool no_data;   /* it is uploaded as zeros */
+} OrrOperand;
+
+/* The live handles of one kind in one simulator. */
+typedef struct {
+    const char *noun;
+    uint64_t owner;
+    OrrId count; /* given out so far */
+    GHashTable *live;
+} OrrHandles;
+
+void orr_handles_init(OrrHandles *handles, const char *noun, uint64_t owner);
+void orr_handles_clear(OrrHandles *handles);
+void orr_handles_add(OrrHandles *handles, OrrId id, void *object);
+void orr_handles_remove(OrrHandles *handles, OrrId id);
+
+/* FOREIGN if it is another simulator's; `if_gone` if it is not live. */
+orr_status orr_handles_find(const OrrHandles *handles, uint64_t id, uint64_t owner,
+                            orr_status if_gone, void *out_object, OrrProblem *problem);
+
+/* The live objects, ascending by id. */
+GPtrArray *orr_handles_list(const OrrHandles *handles);
+
+/* Checks a request (B2), and makes a buffer of it with no id and no memory. */
+orr_status orr_buffer_new(const orr_buffer_info *request, OrrBuffer **out_buffer,
+                          OrrProblem *problem);
+void orr_buffer_unref(OrrBuffer *buffer);
+
+/* "buffer 3 ('weights')", for use inside one printf. */
+typedef struct {
+    char text[128];
+} OrrTitle;
+OrrTitle orr_title(const char *noun, uint64_t id, const char *name);
+OrrTitle orr_buffer_title(const OrrBuffer *buffer);
+
+/* OOM if the host cannot hold the buffer's bytes. */
+orr_status orr_buffer_reserve(OrrBuffer *buffer, OrrProblem *problem);
+
+/* 0 for ORR_UNTYPED. */
+uint64_t orr_type_bytes(orr_type type);
+
+/* Each checks a user's range (B5, C2, C3). None takes a reference. */
+orr_status orr_operand_of_range(const OrrHandles *buffers, orr_buffer handle, uint64_t offset,
+                                uint64_t bytes, OrrOperand *out_operand, OrrProblem *problem);
+orr_status orr_operand_of_binding(const OrrHandles *buffers, const orr_binding *binding,
+                                  OrrOperand *out_operand, OrrProblem *problem);
+orr_status orr_operand_of_transfer(const OrrHandles *buffers, const orr_transfer *transfer,
+                                   orr_access access, OrrOperand *out_operand, OrrProblem *problem);
+
+/* UNWRITTEN, with every root failure, unless all the operands have their bytes (E6). */
+orr_status orr_operands_check_written(const OrrFailures *failures, const OrrOperand *operands,
+                                      size_t count, OrrProblem *problem);

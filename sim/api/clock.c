@@ -1,0 +1,96 @@
+/* Calls about time: the clock, scopes and profiling windows (group J). */
+#include "sim/api/sim.h"
+
+#include <inttypes.h>
+
+int64_t orr_now(orr_sim *sim)
+{
+    if (!sim)
+        return 0;
+    bool locked = orr_sim_lock(sim);
+    OrrTime now = orr_machine_now(&sim->machine);
+    orr_sim_unlock(sim, locked);
+    return now;
+}
+
+static orr_status think(orr_sim *sim, int64_t ns)
+{
+    OrrTime most = ORR_MAX_TIME - orr_machine_now(&sim->machine);
+    if (ns < 0 || ns > most)
+        return ORR_REFUSE(sim->problem, ORR_INVALID,
+                          "cannot think for %" PRId64 " ns; give 0 to %" PRId64, ns, most);
+    orr_host_work(&sim->machine, orr_machine_cost(&sim->machine, ns));
+    return ORR_OK;
+}
+
+orr_status orr_think(orr_sim *sim, int64_t ns)
+{
+    return ORR_CALL(sim, ORR_CALL_UNLOGGED, think(sim, ns));
+}
+
+static orr_status begin_scope(orr_sim *sim, const char *name, bool step)
+{
+    ORR_TRY(orr_require(name, "`name`", sim->problem));
+    orr_journal_begin_scope(&sim->machine.journal, name, step);
+    return ORR_OK;
+}
+
+orr_status orr_scope_begin(orr_sim *sim, const char *name, bool step)
+{
+    return ORR_CALL(sim, ORR_CALL_UNLOGGED, begin_scope(sim, name, step));
+}
+
+static orr_status end_scope(orr_sim *sim)
+{
+    if (!orr_journal_end_scope(&sim->machine.journal, orr_machine_now(&sim->machine)))
+        return ORR_REFUSE(sim->problem, ORR_INVALID, "no scope is open; begin one first");
+    return ORR_OK;
+}
+
+orr_status orr_scope_end(orr_sim *sim)
+{
+    return ORR_CALL(sim, ORR_CALL_UNLOGGED, end_scope(sim));
+}
+
+static orr_status open_window(orr_sim *sim, uint64_t *out_token)
+{
+    ORR_TRY(orr_require(out_token, "`out_token`", sim->problem));
+    if (sim->captures)
+        return ORR_REFUSE(sim->problem, ORR_REFUSED,
+                          "a batch is being captured; open the window before or after that");
+    if (orr_machine_switch(&sim->machine, ORR_PROFILES_REFUSED))
+        return ORR_REFUSE(sim->problem, ORR_REFUSED, "the device refuses to be profiled for now");
+    OrrWindow *window = g_new(OrrWindow, 1);
+    *window = (OrrWindow){.start_ns = orr_machine_now(&sim->machine)};
+    *out_token = sim->windows++;
+    g_hash_table_insert(sim->machine.windows, GSIZE_TO_POINTER(*out_token), window);
+    return ORR_OK;
+}
+
+orr_status orr_window_open(orr_sim *sim, uint64_t *out_token)
+{
+    return ORR_CALL(sim, ORR_CALL_OTHER, open_window(sim, out_token));
+}
+
+static orr_status close_window(orr_sim *sim, uint64_t token, int64_t *out_ns)
+{
+    ORR_TRY(orr_require(out_ns, "`out_ns`", sim->problem));
+    GHashTable *windows = sim->machine.windows;
+    const OrrWindow *window =
+        token < sim->windows ? g_hash_table_lookup(windows, GSIZE_TO_POINTER(token)) : NULL;
+    if (!window)
+        return ORR_REFUSE(sim->problem, ORR_NOT_REGISTERED,
+                          "window %" PRIu64 " is not open; close each token once", token);
+    orr_status status = window->spoiled.error.kind;
+    if (status == ORR_OK)
+        *out_ns = orr_machine_now(&sim->machine) - window->start_ns;
+    else
+        orr_problem_copy(sim->problem, &window->spoiled.error);
+    g_hash_table_remove(windows, GSIZE_TO_POINTER(token));
+    return status;
+}
+
+orr_status orr_window_close(orr_sim *sim, uint64_t token, int64_t *out_ns)
+{
+    return ORR_CALL(sim, ORR_CALL_OTHER, close_window(sim, token, out_ns));
+}

@@ -1,0 +1,158 @@
+/* Calls about devices (group A). */
+#include "sim/api/sim.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_DEVICES 4096
+#define MAX_KEY_FILE_BYTES (1 << 20)
+#define DRIFTED_VERSION "drifted"
+
+static orr_status read_key_file(const char *path, OrrDescription *description, OrrProblem *problem)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return ORR_REFUSE(problem, ORR_IO, "cannot open %s: %s", path, g_strerror(errno));
+    g_autofree char *text = g_malloc(MAX_KEY_FILE_BYTES + 1);
+    size_t length = fread(text, 1, MAX_KEY_FILE_BYTES, file);
+    bool whole = feof(file);
+    if (fclose(file) != 0 || !whole)
+        return ORR_REFUSE(problem, ORR_IO, "cannot read %s; give a key file of less than 1 MiB",
+                          path);
+    text[length] = '\0';
+    if (orr_description_read(description, text, problem) == ORR_OK)
+        return ORR_OK;
+    return ORR_REFUSE(problem, ORR_INVALID, "%s: %s", path, problem->error.message);
+}
+
+orr_status orr_describe_device(const char *device, const char *settings,
+                               OrrDescription *description, OrrProblem *problem)
+{
+    if (device && (strchr(device, '/') || g_str_has_suffix(device, ".ini"))) {
+        ORR_TRY(read_key_file(device, description, problem));
+    } else if (device && !g_str_equal(device, "reference")) {
+        const char *text = orr_description_builtin(device);
+        if (!text) {
+            g_autofree char *names = orr_description_builtins();
+            return ORR_REFUSE(problem, ORR_INVALID,
+                              "there is no device '%.200s'; give the path of a key file, or one of "
+                              "%s",
+                              device, names);
+        }
+        ORR_TRY(orr_description_read(description, text, problem));
+    }
+    return settings ? orr_description_set(description, settings, problem) : ORR_OK;
+}
+
+static orr_status add_device(orr_sim *sim, const char *device, const char *settings,
+                             uint32_t *out_device)
+{
+    if (sim->machine.units->len == MAX_DEVICES)
+        return ORR_REFUSE(sim->problem, ORR_LIMIT, "a simulator has at most %d devices",
+                          MAX_DEVICES);
+    OrrDescription description;
+    orr_description_init(&description);
+    orr_status status = orr_describe_device(device, settings, &description, sim->problem);
+    if (status != ORR_OK) {
+        orr_description_clear(&description);
+        return status;
+    }
+    const OrrUnit *unit = orr_machine_add_unit(&sim->machine, &description);
+    if (out_device)
+        *out_device = unit->ordinal;
+    return ORR_OK;
+}
+
+orr_status orr_device_add(orr_sim *sim, const char *device, const char *settings,
+                          uint32_t *out_device)
+{
+    return ORR_CALL(sim, ORR_CALL_UNLOGGED, add_device(sim, device, settings, out_device));
+}
+
+static orr_status describe(orr_sim *sim, uint32_t device, orr_device_info *out_info)
+{
+    OrrUnit *unit = NULL;
+    ORR_TRY(orr_sim_unit(sim, device, &unit));
+    ORR_TRY(orr_require_output(out_info, sizeof *out_info, "`out_info`", sim->problem));
+    OrrDescription seen = unit->description;
+    bool drifted = orr_faults_read_description(&sim->machine.faults);
+    if (drifted)
+        seen.version = DRIFTED_VERSION;
+    if (!unit->fingerprints[drifted])
+        unit->fingerprints[drifted] = orr_description_fingerprint(&seen);
+    orr_device_info info = {.id = seen.id,
+                            .version = seen.version,
+                            .fingerprint = unit->fingerprints[drifted],
+                            .device_class = seen.device_class,
+                            .ordinal = device,
+                            .memory_bytes = seen.memory_bytes,
+                            .max_allocation_bytes = seen.max_allocation_bytes,
+                            .capabilities = (const char *const *)seen.capabilities,
+                            .operations = (const char *const *)seen.operations,
+                            .profiles = (const orr_profile *)(void *)seen.profiles->data,
+                            .profile_count = seen.profiles->len,
+                            .limits = seen.limits,
+                            .imported_components = unit->imported_components,
+                            .imported_bytes = unit->imported_bytes};
+    return orr_sim_give(sim, out_info, &info, sizeof info);
+}
+
+orr_status orr_device_describe(orr_sim *sim, uint32_t device, orr_device_info *out_info)
+{
+    return ORR_CALL(sim, ORR_CALL_REPORT, describe(sim, device, out_info));
+}
+
+orr_status orr_sim_check_description(orr_sim *sim)
+{
+    if (orr_faults_read_description(&sim->machine.faults))
+        return ORR_REFUSE(sim->problem, ORR_CONTRACT,
+                          "the device's description has changed, so nothing was sent to it; "
+                          "prepare the work again for what it is now");
+    return ORR_OK;
+}
+
+static orr_status recover_all(orr_sim *sim, const OrrUnit *unit)
+{
+    orr_status status = ORR_OK;
+    for (guint i = 0; i < sim->machine.lines->len; i++) {
+        OrrLine *line = sim->machine.lines->pdata[i];
+        if (line->unit == unit && orr_sim_recover(sim, line) != ORR_OK)
+            status = sim->problem->error.kind;
+    }
+    return status;
+}
+
+static orr_status control(orr_sim *sim, uint32_t device, orr_device_action action)
+{
+    OrrUnit *unit = NULL;
+    ORR_TRY(orr_sim_unit(sim, device, &unit));
+    ORR_TRY(orr_require_enum(action, ORR_CLEAR_CATALOGUE, "`action`", sim->problem));
+    if (sim->shut_down)
+        return ORR_OK;
+    orr_journal_begin_call(&sim->machine.journal, "orr_device_control", ORR_CALL_OTHER);
+    switch (action) {
+    case ORR_PREPARE:
+        return orr_sim_check_description(sim);
+    case ORR_RECOVER:
+        return recover_all(sim, unit);
+    case ORR_FLUSH:
+        orr_host_work(&sim->machine, 0);
+        break;
+    case ORR_CLEANUP:
+        orr_machine_clean(&sim->machine, unit);
+        break;
+    case ORR_SEAL_CATALOGUE:
+        unit->sealed = true;
+        break;
+    case ORR_CLEAR_CATALOGUE:
+        unit->sealed = false;
+        g_hash_table_remove_all(unit->programs);
+    }
+    return ORR_OK;
+}
+
+orr_status orr_device_control(orr_sim *sim, uint32_t device, orr_device_action action)
+{
+    return ORR_CALL(sim, ORR_CALL_REPORT, control(sim, device, action));
+}

@@ -1,0 +1,114 @@
+/* What the public calls share: the simulator, the way into and out of a call, and handles. */
+#pragma once
+
+#include "model/memory/view.h"
+#include "sim/api/orrery.h"
+#include "sim/api/probe.h"
+#include "sim/core/fence.h"
+#include "sim/core/host.h"
+#include "traces/store/store.h"
+
+#include <stdatomic.h>
+
+#define ORR_HOLD_POINTS (ORR_HOLD_WORKER + 1)
+
+typedef struct {
+    bool armed;
+    bool entered;
+    uint64_t releases;
+} OrrHold;
+
+typedef struct {
+    OrrId id;
+    OrrLayout layout;
+    uint8_t *span; /* NULL on the device */
+    orr_side side;
+} OrrOpenView;
+
+struct orr_sim {
+    OrrMachine machine;
+    OrrProblem *problem;    /* the machine's */
+    const OrrUnit *subject; /* the device that the call in progress is about */
+    OrrNames *own_names;
+    OrrStore *store;
+    const char *format;
+    OrrProbe *probe;
+    bool strict;
+    bool shut_down;
+    OrrProblem verdict; /* of the shutdown */
+
+    OrrHandles views;
+    uint64_t windows;  /* opened so far */
+    uint64_t captures; /* streams that are recording one */
+    OrrTime polled_at_ns;
+    unsigned polls; /* fruitless ones at that instant */
+
+    GMutex lock;
+    _Atomic uintptr_t caller; /* the thread that holds the lock */
+    GHashTable *last_errors;  /* thread -> OrrProblem */
+    GCond hold_changed;
+    OrrHold holds[ORR_HOLD_POINTS];
+};
+
+/* In place of an OrrCallKind, for calls that get no row. */
+enum {
+    ORR_CALL_UNLOGGED = -1, /* it changes the run */
+    ORR_CALL_REPORT = -2,   /* it does not, and is allowed after shutdown */
+};
+
+/* The body of a public call: takes the lock, evaluates `status`, and records the call or its error.
+ */
+#define ORR_CALL(sim, call, status)                                                                \
+    (orr_sim_enter(sim, __func__, call) ? orr_sim_leave(sim, status) : orr_last_error(sim)->kind)
+
+/* False, with the thread's last error set, if the call cannot be made. */
+bool orr_sim_enter(orr_sim *sim, const char *name, int kind);
+orr_status orr_sim_leave(orr_sim *sim, orr_status status);
+
+/* For calls that cannot fail, which even a callback may make: whether it took the lock. */
+bool orr_sim_lock(orr_sim *sim);
+void orr_sim_unlock(orr_sim *sim, bool locked);
+
+/* Gives up the lock until a hold has changed. */
+void orr_sim_sleep(orr_sim *sim);
+
+/* Blocks if the hold is armed (L9). CONTRACT if the simulator was shut down meanwhile. */
+orr_status orr_sim_pass(orr_sim *sim, orr_hold_point point);
+
+/* A fault point: the one-shot fault if it is armed, or else the probe's. */
+orr_status orr_sim_fault(orr_sim *sim, orr_fault_point at);
+
+static inline bool orr_sim_probed(orr_sim *sim, OrrProbePoint point)
+{
+    return sim->probe && orr_probe_fails(sim->probe, point);
+}
+
+/* LIMIT if ids for `more` commands or handles might run out. */
+orr_status orr_sim_check_room(orr_sim *sim, uint64_t more);
+
+/* Each finds what a handle names, and makes its device the subject of the call. */
+orr_status orr_sim_unit(orr_sim *sim, uint32_t device, OrrUnit **out_unit);
+orr_status orr_sim_line(orr_sim *sim, orr_stream stream, OrrLine **out_line);
+orr_status orr_sim_flight(orr_sim *sim, orr_fence fence, orr_status if_gone,
+                          OrrFlight **out_flight);
+
+OrrEncoder orr_sim_encoder(orr_sim *sim, const OrrUnit *unit);
+
+/* Copies a result that begins with its size, which it leaves as the caller set it. */
+orr_status orr_sim_give(orr_sim *sim, void *out, const void *result, size_t size);
+
+/* Applies a device's name or key file, and its settings, to a description. */
+orr_status orr_describe_device(const char *device, const char *settings,
+                               OrrDescription *description, OrrProblem *problem);
+
+/* Reads the device's description: CONTRACT if it has changed (G9). */
+orr_status orr_sim_check_description(orr_sim *sim);
+
+orr_status orr_sim_recover(orr_sim *sim, OrrLine *line);
+orr_status orr_sim_wait(orr_sim *sim, OrrFlight *flight);
+
+/* Reports the views that are still open as leaks, and closes them. */
+void orr_sim_close_views(orr_sim *sim);
+
+/* Puts the last rows, and completes the database. */
+orr_status orr_sim_finish_record(orr_sim *sim);

@@ -1,0 +1,32 @@
+/* The host's side of time. It works and blocks by running the event queue, and states what it
+ * waited for, so that a replay can wait for the same. */
+#pragma once
+
+#include "sim/core/stream.h"
+
+/* Time passes, and all that is due by then happens. */
+void orr_host_work(OrrMachine *machine, OrrTime ns);
+
+/* Blocks until `wake_ns` after every mark, or not at all if that is past. INDETERMINATE, and no
+ * time passes, if one can never be reached. */
+orr_status orr_host_wait(OrrMachine *machine, OrrMark *const *marks, size_t count, OrrTime wake_ns);
+
+/* The same for all that a stream has been given. */
+orr_status orr_host_wait_for_line(OrrMachine *machine, OrrLine *line);
+
+/* The same for the work queued on the operands' buffers. */
+orr_status orr_host_wait_for_buffers(OrrMachine *machine, const OrrOperand *operands, size_t count);
+
+/* One transfer that the host makes itself. */
+typedef struct {
+    OrrCommandKind kind; /* anything but a download writes to the buffer */
+    const char *name;
+    const void *from;
+    void *to;
+    bool pageable;
+} OrrDirect;
+
+/* Waits for the work queued on the buffers, and then makes every transfer, or none: UNWRITTEN if
+ * one would read what was never written. */
+orr_status orr_host_transfer(OrrMachine *machine, const OrrOperand *operands,
+                             const OrrDirect *transfers, size_t count);

@@ -1,0 +1,219 @@
+/* Vector clocks, and an interval tree of each buffer's touches: a treap in which every site knows
+ * the furthest end beneath it, so that disjoint slices of one buffer cost nothing to each other. */
+#include "sim/core/order.h"
+
+#include <string.h>
+
+#define FEWEST_SITES_TO_PRUNE 64
+
+/* The commands of one stream on one range. */
+typedef struct OrrSite Site;
+struct OrrSite {
+    uint64_t start;
+    uint64_t end;
+    uint64_t furthest_end;
+    uint32_t stream;
+    uint32_t priority;
+    Site *children[2];
+    OrrToucher newest;
+    uint32_t older_count; /* ever */
+    OrrToucher *older;    /* a ring */
+};
+
+#define RING (ORR_REMEMBERED_TOUCHES - 1)
+
+OrrKnowledge *orr_knowledge_ref(OrrKnowledge *knowledge)
+{
+    if (knowledge)
+        knowledge->references++;
+    return knowledge;
+}
+
+void orr_knowledge_unref(OrrKnowledge *knowledge)
+{
+    if (knowledge && --knowledge->references == 0)
+        g_free(knowledge);
+}
+
+static OrrId seen_on(const OrrKnowledge *knowledge, uint32_t stream)
+{
+    return knowledge && stream < knowledge->length ? knowledge->seen[stream] : 0;
+}
+
+void orr_knowledge_learn(OrrKnowledge **knowledge, uint32_t stream, OrrId command,
+                         const OrrKnowledge *its)
+{
+    OrrKnowledge *old = *knowledge;
+    if (seen_on(old, stream) >= command)
+        return;
+    uint32_t length = MAX(stream + 1, MAX(old ? old->length : 0, its ? its->length : 0));
+    OrrKnowledge *fresh = g_malloc0(sizeof *fresh + length * sizeof(OrrId));
+    fresh->references = 1;
+    fresh->length = length;
+    if (old)
+        memcpy(fresh->seen, old->seen, old->length * sizeof(OrrId));
+    for (uint32_t i = 0; its && i < its->length; i++)
+        fresh->seen[i] = MAX(fresh->seen[i], its->seen[i]);
+    fresh->seen[stream] = command;
+    orr_knowledge_unref(old);
+    *knowledge = fresh;
+}
+
+static void free_sites(Site *site)
+{
+    if (!site)
+        return;
+    free_sites(site->children[0]);
+    free_sites(site->children[1]);
+    g_free(site->older);
+    g_free(site);
+}
+
+void orr_touches_clear(OrrTouches *touches)
+{
+    free_sites(touches->roots[0]);
+    free_sites(touches->roots[1]);
+    *touches = (OrrTouches){0};
+}
+
+static Site *refresh(Site *site)
+{
+    site->furthest_end = site->end;
+    for (int side = 0; side < 2; side++)
+        if (site->children[side])
+            site->furthest_end = MAX(site->furthest_end, site->children[side]->furthest_end);
+    return site;
+}
+
+static bool is_at(const Site *site, const OrrTouch *touch)
+{
+    return site->stream == touch->stream && site->start == touch->start && site->end == touch->end;
+}
+
+/* The child under which `touch` belongs. */
+static int side_of(const Site *site, const OrrTouch *touch)
+{
+    if (touch->start != site->start)
+        return touch->start > site->start;
+    return touch->end != site->end ? touch->end > site->end : touch->stream > site->stream;
+}
+
+static Site *insert(Site *site, const OrrTouch *touch, uint32_t priority)
+{
+    if (!site) {
+        site = g_new(Site, 1);
+        *site = (Site){.start = touch->start,
+                       .end = touch->end,
+                       .stream = touch->stream,
+                       .priority = priority,
+                       .newest = touch->by};
+        return refresh(site);
+    }
+    int side = side_of(site, touch);
+    Site *child = site->children[side] = insert(site->children[side], touch, priority);
+    if (child->priority <= site->priority)
+        return refresh(site);
+    site->children[side] = child->children[!side];
+    child->children[!side] = refresh(site);
+    return refresh(child);
+}
+
+/* All of `left` precedes all of `right`. */
+static Site *concatenate(Site *left, Site *right)
+{
+    if (!left || !right)
+        return left ? left : right;
+    if (left->priority > right->priority) {
+        left->children[1] = concatenate(left->children[1], right);
+        return refresh(left);
+    }
+    right->children[0] = concatenate(left, right->children[0]);
+    return refresh(right);
+}
+
+/* Drops the sites that the host has seen end: nothing can race with them any more. */
+static Site *prune(Site *site, const OrrId *host, uint32_t *sites)
+{
+    if (!site)
+        return NULL;
+    for (int side = 0; side < 2; side++)
+        site->children[side] = prune(site->children[side], host, sites);
+    if (site->newest.command > host[site->stream])
+        return refresh(site);
+    Site *rest = concatenate(site->children[0], site->children[1]);
+    g_free(site->older);
+    g_free(site);
+    --*sites;
+    return rest;
+}
+
+typedef struct {
+    const OrrTouch *touch;
+    OrrKnown known;
+    GArray *races;
+    bool writes; /* the sites being searched */
+} Search;
+
+static void report_site(const Site *site, const Search *search)
+{
+    OrrId seen = MAX(search->known.host[site->stream], seen_on(search->known.stream, site->stream));
+    OrrTouch race = {site->newest, site->stream, search->writes, site->start, site->end};
+    for (uint32_t age = 1; race.by.command > seen; age++) {
+        g_array_append_val(search->races, race);
+        if (age > MIN(site->older_count, RING))
+            break;
+        race.by = site->older[(site->older_count - age) % RING];
+    }
+}
+
+static void search_sites(const Site *site, const Search *search)
+{
+    const OrrTouch *touch = search->touch;
+    for (; site && site->furthest_end > touch->start; site = site->children[1]) {
+        if (site->children[0])
+            search_sites(site->children[0], search);
+        if (site->start >= touch->end)
+            return;
+        if (site->end > touch->start && site->stream != touch->stream)
+            report_site(site, search);
+    }
+}
+
+/* Any mix will do that looks unrelated to the order of ranges. */
+static uint32_t scramble(uint64_t number)
+{
+    number *= UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)((number ^ number >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32);
+}
+
+static void remember(OrrTouches *touches, const OrrTouch *touch, const OrrId *host)
+{
+    Site *site = touches->roots[touch->writes];
+    while (site && !is_at(site, touch))
+        site = site->children[side_of(site, touch)];
+    if (site) {
+        if (site->newest.command != touch->by.command &&
+            site->newest.command > host[site->stream]) {
+            if (!site->older)
+                site->older = g_new(OrrToucher, RING);
+            site->older[site->older_count++ % RING] = site->newest;
+        }
+        site->newest = touch->by;
+        return;
+    }
+    if (touches->sites >= MAX(FEWEST_SITES_TO_PRUNE, 2 * touches->sites_kept)) {
+        for (int writes = 0; writes < 2; writes++)
+            touches->roots[writes] = prune(touches->roots[writes], host, &touches->sites);
+        touches->sites_kept = touches->sites;
+    }
+    uint32_t priority = scramble((uint64_t)touch->by.command << 32 | touches->sites++);
+    touches->roots[touch->writes] = insert(touches->roots[touch->writes], touch, priority);
+}
+
+void orr_touches_add(OrrTouches *touches, const OrrTouch *touch, OrrKnown known, GArray *races)
+{
+    search_sites(touches->roots[true], &(Search){touch, known, races, true});
+    if (touch->writes)
+        search_sites(touches->roots[false], &(Search){touch, known, races, false});
+    remember(touches, touch, known.host);
+}
