@@ -10,5 +10,9 @@ manual += \
 	doc/schema.md \
 	doc/whatif.md
 
+examples += \
+	doc/examples/server
+
 EXTRA_DIST += \
+	doc/examples/server.sql \
 	doc/orrery.1

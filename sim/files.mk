@@ -42,6 +42,35 @@ library_sources += \
 	sim/api/orrery-plan.h \
 	sim/api/orrery-types.h \
 	sim/api/orrery.h \
+	sim/api/plan/arguments.c \
+	sim/api/plan/arguments.h \
+	sim/api/plan/blueprint.c \
+	sim/api/plan/blueprint.h \
+	sim/api/plan/bundle.c \
+	sim/api/plan/choose.c \
+	sim/api/plan/draft.h \
+	sim/api/plan/encode.c \
+	sim/api/plan/engine.c \
+	sim/api/plan/engine.h \
+	sim/api/plan/job.c \
+	sim/api/plan/job.h \
+	sim/api/plan/ledger.c \
+	sim/api/plan/ledger.h \
+	sim/api/plan/lower.c \
+	sim/api/plan/lower.h \
+	sim/api/plan/nodes.c \
+	sim/api/plan/operation.c \
+	sim/api/plan/operation.h \
+	sim/api/plan/plan.c \
+	sim/api/plan/plan.h \
+	sim/api/plan/policy.c \
+	sim/api/plan/policy.h \
+	sim/api/plan/request.c \
+	sim/api/plan/request.h \
+	sim/api/plan/setup.c \
+	sim/api/plan/setup.h \
+	sim/api/plan/step.c \
+	sim/api/plan/values.c \
 	sim/api/probe.c \
 	sim/api/probe.h \
 	sim/api/record.c \

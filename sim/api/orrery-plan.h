@@ -312,7 +312,7 @@ typedef struct {
 /* Which steps are captured and replayed (H1). */
 typedef struct {
     size_t size;
-    uint32_t lanes; /* at least 1 */
+    uint32_t lanes; /* at least 1. Steps that share state must take turns, and use only one. */
     const orr_bucket *buckets;
     size_t bucket_count;
     uint32_t max_programs; /* further shapes run eagerly; by default 1024 */
@@ -430,7 +430,7 @@ typedef struct {
     size_t size;
     const orr_participant *participants; /* none: one, of one token and no request */
     size_t participant_count;
-    const orr_tensor *inputs; /* in the order of the model's values; none: all are zeros */
+    const orr_tensor *inputs; /* one for each, in the order of the model's values */
     size_t input_count;
     orr_path path; /* EAGER_ONLY neither captures nor replays */
     orr_timing timing;
@@ -455,7 +455,7 @@ typedef struct {
     int32_t bucket;      /* -1: none covers it */
     const char *program; /* its key, if it was captured or replayed */
     orr_fence fence;     /* for orr_fence_describe() and orr_stream_wait() */
-    /* Once it has been waited for: the outputs; after a failure, the inputs; if nobody knows how it
+    /* Once it has ended: the outputs; after a failure, the inputs; if nobody knows how it
      * ended, nothing. */
     const orr_tensor *const *bundle;
     size_t bundle_count;
