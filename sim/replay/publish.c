@@ -89,7 +89,7 @@ static void put_commands(const OrrReplay *replay, OrrSink *sink)
     }
 }
 
-/* A launch that found room in the queue has no row: there would be one for nearly every command. */
+/* A launch that found room in the queue has no row: it depended on nothing in this run. */
 static void put_dependencies(const OrrReplay *replay, OrrSink *sink)
 {
     OrrId count = 0;

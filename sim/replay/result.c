@@ -50,13 +50,9 @@ OrrResult *orr_result_new(const OrrReplay *replay, const OrrMemoryOptions *memor
                           const char *flags, GError **error)
 {
     const OrrWorkload *workload = replay->workload;
-    OrrMemoryReplay *memory_replay = orr_memory_replay(workload, memory, error);
-    if (!memory_replay)
-        return NULL;
-    OrrResult *result = g_new(OrrResult, 1);
-    *result = (OrrResult){.replay = replay,
-                          .clock = orr_clock_new(replay->network, replay->timeline),
-                          .memory = memory_replay};
+    g_autoptr(OrrResult) result = g_new(OrrResult, 1);
+    *result =
+        (OrrResult){.replay = replay, .clock = orr_clock_new(replay->network, replay->timeline)};
     result->path =
         orr_critical_path(replay->network, replay->timeline, replay->steps, result->clock);
     for (guint i = 0; i < result->path->len; i++) {
@@ -64,6 +60,10 @@ OrrResult *orr_result_new(const OrrReplay *replay, const OrrMemoryOptions *memor
         result->path_ns[link->cause] += orr_span_ns(link->span);
     }
     measure_steps(result);
+    /* Only now, when the scratch arrays of the above are gone: this is the program's peak. */
+    result->memory = orr_memory_replay(workload, memory, error);
+    if (!result->memory)
+        return NULL;
     gather_diagnostics(result);
 
     bool works = replay->timeline->last_command != 0;
@@ -79,7 +79,7 @@ OrrResult *orr_result_new(const OrrReplay *replay, const OrrMemoryOptions *memor
         .recorded_period_ns = replay->baseline->period_ns,
     };
     result->run.item.step_glob = replay->steps->glob;
-    return result;
+    return g_steal_pointer(&result);
 }
 
 void orr_result_free(OrrResult *result)
@@ -90,7 +90,7 @@ void orr_result_free(OrrResult *result)
     orr_memory_replay_free(result->memory);
     g_array_unref(result->steps);
     g_array_unref(result->path);
-    g_array_unref(result->diagnostics);
+    g_clear_pointer(&result->diagnostics, g_array_unref);
     g_free(result);
 }
 
