@@ -33,6 +33,7 @@ test_sources += \
 	tests/store/small_run.c \
 	tests/store/small_run.h \
 	tests/store/test_crash.c \
+	tests/store/test_format.c \
 	tests/store/test_load.c \
 	tests/store/test_packer.c \
 	tests/store/test_store.c \
@@ -49,6 +50,10 @@ test_sources += \
 	tests/table/test_printer.c
 
 EXTRA_DIST += \
+	tests/data/format-1-trace.db \
+	tests/data/format-1-trace.json \
+	tests/data/format-1-workload.db \
+	tests/data/format-1-workload.jsonl \
 	tests/install/run \
 	tests/report/browser \
 	tests/report/checks.js \
