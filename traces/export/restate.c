@@ -96,16 +96,13 @@ static bool add_waits(Restater *restater, OrrPoint point, OrrId thread, OrrId st
     return any;
 }
 
-static const char *launch_name(const OrrWorkload *workload, const OrrCommand *command)
+static const char *launch_name(const OrrCommand *command)
 {
     if (command->segment || command->kind == ORR_COMMAND_SEGMENT)
         return "cudaGraphLaunch";
     if (command->kind == ORR_COMMAND_KERNEL || command->kind == ORR_COMMAND_COLLECTIVE)
         return "cudaLaunchKernel";
-    if (command->kind == ORR_COMMAND_FILL)
-        return "cudaMemsetAsync";
-    bool direct = orr_streams(workload)[command->stream].kind == ORR_STREAM_DIRECT;
-    return direct ? "cudaMemcpy" : "cudaMemcpyAsync";
+    return command->kind == ORR_COMMAND_FILL ? "cudaMemsetAsync" : "cudaMemcpyAsync";
 }
 
 /* One command, or those of one segment, with the waits before them and the events after. */
@@ -117,7 +114,7 @@ static void add_launch(Restater *restater, const OrrSortKey *keys, size_t count,
         add_waits(restater, orr_point(ORR_POINT_COMMAND_START, keys[i].id), thread,
                   commands[keys[i].id].stream, instant(span.start_ns));
     OrrId launch = add_call(restater, (OrrCall){.recorded = span, .thread = thread},
-                            launch_name(restater->workload, &commands[keys[0].id]));
+                            launch_name(&commands[keys[0].id]));
     for (size_t i = 0; i < count; i++) {
         OrrCommand *command = &commands[keys[i].id];
         command->call = launch;
@@ -127,15 +124,19 @@ static void add_launch(Restater *restater, const OrrSortKey *keys, size_t count,
     }
 }
 
+/* The call's time goes to its wait or, if it has none, to its first launch. */
 static void restate_call(Restater *restater, OrrId id)
 {
     const OrrCommand *commands = orr_commands(restater->workload);
     const OrrCall *call = &orr_calls(restater->workload)[id];
-    OrrSpan span = call->recorded; /* what is left of it */
-    add_waits(restater, orr_point(ORR_POINT_CALL_START, id), call->thread, 0,
-              instant(span.start_ns));
+    OrrPoint call_end = orr_point(ORR_POINT_CALL_END, id);
+    OrrSpan span = instant(call->recorded.start_ns);
+    add_waits(restater, orr_point(ORR_POINT_CALL_START, id), call->thread, 0, span);
 
     size_t count;
+    index_find(&restater->awaited, call_end, &count);
+    if (count == 0)
+        span = call->recorded;
     const OrrSortKey *keys = index_find(&restater->launched, id, &count);
     for (size_t first = 0, end = 1; first < count; first = end++) {
         OrrId segment = commands[keys[first].id].segment;
@@ -144,8 +145,8 @@ static void restate_call(Restater *restater, OrrId id)
         add_launch(restater, keys + first, end - first, call->thread, span);
         span = instant(span.end_ns);
     }
-    if (!add_waits(restater, orr_point(ORR_POINT_CALL_END, id), call->thread, 0, span) && !count) {
-        OrrCall plain = {.recorded = span, .name = call->name, .thread = call->thread};
+    if (!add_waits(restater, call_end, call->thread, 0, call->recorded) && count == 0) {
+        OrrCall plain = {.recorded = call->recorded, .name = call->name, .thread = call->thread};
         plain.kind = call->kind == ORR_CALL_IDLE ? ORR_CALL_IDLE : ORR_CALL_OTHER;
         add_call(restater, plain, NULL);
     }
