@@ -5,6 +5,9 @@ program_sources += \
 	sim/cli/cli.c \
 	sim/cli/cli.h \
 	sim/cli/compare.c \
+	sim/cli/compare_data.c \
+	sim/cli/compare_output.h \
+	sim/cli/compare_text.c \
 	sim/cli/export.c \
 	sim/cli/flags.c \
 	sim/cli/main.c \
@@ -26,6 +29,31 @@ program_sources += \
 library_sources += \
 	sim/analysis/advise.c \
 	sim/analysis/advise.h \
+	sim/analysis/compare/baseline.c \
+	sim/analysis/compare/baseline.h \
+	sim/analysis/compare/budget.c \
+	sim/analysis/compare/budget.h \
+	sim/analysis/compare/compare.c \
+	sim/analysis/compare/compare.h \
+	sim/analysis/compare/estimate.c \
+	sim/analysis/compare/exact.c \
+	sim/analysis/compare/exact.h \
+	sim/analysis/compare/judge.c \
+	sim/analysis/compare/judge.h \
+	sim/analysis/compare/metric.c \
+	sim/analysis/compare/metric.h \
+	sim/analysis/compare/profile.c \
+	sim/analysis/compare/profile.h \
+	sim/analysis/compare/reasons.c \
+	sim/analysis/compare/sample.c \
+	sim/analysis/compare/spread.c \
+	sim/analysis/compare/spread.h \
+	sim/analysis/compare/structure.c \
+	sim/analysis/compare/survey.c \
+	sim/analysis/compare/survey.h \
+	sim/analysis/compare/window.c \
+	sim/analysis/compare/window.h \
+	sim/analysis/compare/wording.c \
 	sim/analysis/load.c \
 	sim/analysis/load.h \
 	sim/analysis/overview.c \

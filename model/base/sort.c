@@ -98,11 +98,15 @@ int64_t orr_quantile(int64_t *values, size_t count, double fraction)
     return count ? select_nth(values, count, (size_t)((double)(count - 1) * fraction)) : ORR_NULL;
 }
 
+int64_t orr_median_of(int64_t *values, size_t count)
+{
+    if (count == 0)
+        return ORR_NULL;
+    int64_t lower = select_nth(values, count, (count - 1) / 2);
+    return count % 2 ? lower : lower + (select_nth(values, count, count / 2) - lower) / 2;
+}
+
 int64_t orr_median(GArray *values)
 {
-    if (values->len == 0)
-        return ORR_NULL;
-    int64_t *data = &g_array_index(values, int64_t, 0);
-    int64_t lower = select_nth(data, values->len, (values->len - 1) / 2);
-    return lower + (select_nth(data, values->len, values->len / 2) - lower) / 2;
+    return orr_median_of((void *)values->data, values->len);
 }

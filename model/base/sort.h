@@ -20,5 +20,8 @@ size_t orr_sort_find(const OrrSortKey *keys, size_t count, int64_t major);
  * ORR_NULL if there are none. */
 int64_t orr_quantile(int64_t *values, size_t count, double fraction);
 
-/* Of a GArray of int64_t; for an even count, the mean of the middle two. */
+/* For an even count, the mean of the middle two. Otherwise like orr_quantile(). */
+int64_t orr_median_of(int64_t *values, size_t count);
+
+/* The same for a GArray of int64_t. */
 int64_t orr_median(GArray *values);

@@ -36,6 +36,9 @@ char **orr_cli_parse(const OrrCliCommand *command, int argc, char **argv,
 /* orr_load() with a progress bar on a terminal; mentions each diagnostic once on stderr. */
 OrrWorkload *orr_cli_load(const char *const *paths, OrrLoadOptions options, GError **error);
 
+/* The first `most` bytes of a file; "-" is stdin. */
+GString *orr_cli_read_file(const char *path, size_t most, GError **error);
+
 /* One line on stderr, made printable. */
 void orr_cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -1,27 +1,232 @@
-/* orrery compare: a gate between two runs. */
+/* orrery compare: a gate between two runs, or a baseline for later ones. */
 #include "model/base/text.h"
+#include "sim/analysis/compare/baseline.h"
+#include "sim/analysis/compare/budget.h"
+#include "sim/analysis/compare/exact.h"
+#include "sim/cli/compare_output.h"
+#include "sim/cli/source.h"
 #include "sim/cli/stored.h"
+#include "traces/output/output.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    const char *word;
+    OrrComparisonWriter *write;
+} formats[] = {{"text", orr_comparison_write_text},
+               {"markdown", orr_comparison_write_markdown},
+               {"json", orr_comparison_write_json},
+               {"junit", orr_comparison_write_junit}};
+
+typedef struct {
+    OrrCliFlags replay;
+    char *budget;
+    char *format;
+    char *baseline;
+    gboolean exact;
+} Flags;
+
+static void flags_clear(Flags *flags)
+{
+    orr_cli_flags_clear(&flags->replay);
+    g_free(flags->budget);
+    g_free(flags->format);
+    g_free(flags->baseline);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
+
+/* One of the two runs. A baseline file gives only `saved`. */
+typedef struct {
+    OrrProfile *saved;
+    OrrCliSource *source;
+    OrrSurvey *survey;
+    OrrProfile *profile; /* one or the other's */
+} Side;
+
+static void side_clear(Side *side)
+{
+    orr_survey_free(side->survey);
+    orr_cli_source_free(side->source);
+    orr_profile_free(side->saved);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
+static OrrBudget *read_budget(const char *path, GError **error)
+{
+    if (!path)
+        return orr_budget_new();
+    g_autoptr(GString) text = orr_cli_read_file(path, ORR_MAX_STRING_BYTES + 1, error);
+    if (text && text->len <= ORR_MAX_STRING_BYTES)
+        return orr_budget_parse(text->str, text->len, path, error);
+    if (text)
+        orr_fail(error, ORR_ERROR_INPUT, "%s is no budget: give a key file of up to 16 MiB", path);
+    return NULL;
+}
+
+static bool is_baseline(const char *path)
+{
+    /* A pipe could not be read a second time. */
+    g_autoptr(GString) start = g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                                   ? orr_cli_read_file(path, strlen(ORR_BASELINE_MARK), NULL)
+                                   : NULL;
+    return start && strcmp(start->str, ORR_BASELINE_MARK) == 0;
+}
+
+static bool load_run(Side *side, const char *path, const Flags *flags, GError **error)
+{
+    if (is_baseline(path))
+        return orr_fail(error, ORR_ERROR_USAGE,
+                        "%s is a baseline, which can only stand as BASE; give a recording or a run "
+                        "database",
+                        path);
+    side->source = orr_cli_source_as_stored(path, &flags->replay, error);
+    if (!side->source)
+        return false;
+    const OrrReplay *replay = side->source->run->result->replay;
+    if (replay->workload->source.partial)
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s is partial: it was cut short, and what is missing may be the "
+                        "regression. Let the recording finish, then copy it again",
+                        path);
+    side->survey = orr_survey_new(replay, error);
+    side->profile = side->survey ? side->survey->profile : NULL;
+    return side->survey;
+}
+
+static bool load_base(Side *side, const char *path, const Flags *flags, GError **error)
+{
+    if (!is_baseline(path))
+        return load_run(side, path, flags, error) && orr_survey_settle(side->survey, error);
+    g_autoptr(GString) text = orr_cli_read_file(path, SIZE_MAX, error);
+    side->profile = side->saved =
+        text ? orr_baseline_parse(text->str, text->len, path, error) : NULL;
+    return side->saved;
+}
+
+/* Fills in what needs the run's rows: its digest if `digest`, and the answers to the queries. */
+static bool consult(Side *side, const Flags *flags, const OrrBudget *budget, bool digest,
+                    bool is_base, GError **error)
+{
+    if (side->saved || (!digest && !orr_budget_has_queries(budget)))
+        return true;
+    if (!orr_cli_source_fill(side->source, &flags->replay, error))
+        return false;
+    g_autofree char *text = orr_database_text(side->source->database, "SELECT digest FROM run");
+    side->profile->digest = orr_names_add(side->profile->names, text);
+    return orr_budget_ask(budget, side->source->database, is_base, side->profile, error);
+}
+
+static void check_digests(OrrComparison *comparison, const Side *base, const Side *new)
+{
+    const char *of_base = orr_names_text(base->profile->names, base->profile->digest);
+    const char *of_new = orr_names_text(new->profile->names, new->profile->digest);
+    OrrCheck check = {g_strdup("digest"), g_strdup("equal"), .values = {NAN, NAN},
+                      .passed = *of_base && strcmp(of_base, of_new) == 0};
+    if (!check.passed && !base->saved)
+        check.text = orr_first_difference(base->source->database, new->source->database);
+    if (!check.text) {
+        g_autofree char *both =
+            g_strdup_printf("%s -> %s%s", of_base, of_new,
+                            base->saved ? " (a baseline keeps no rows to show)" : "");
+        check.text = orr_text_printable(check.passed ? of_new : both);
+    }
+    g_array_append_val(comparison->checks, check);
+}
+
+static bool gate(const char *const *paths, const Flags *flags, const OrrBudget *budget,
+                 OrrComparisonWriter *write, GError **error)
+{
+    g_auto(Side) base = {0};
+    g_auto(Side) new = {0};
+    if (!load_base(&base, paths[ORR_BASE], flags, error) ||
+        !load_run(&new, paths[ORR_NEW], flags, error) ||
+        !consult(&base, flags, budget, flags->exact, true, error) ||
+        !consult(&new, flags, budget, flags->exact, false, error))
+        return false;
+    g_autoptr(OrrComparison) comparison = orr_compare(base.profile, new.survey, error);
+    if (!comparison || !orr_budget_apply(budget, comparison, error))
+        return false;
+    if (flags->exact)
+        check_digests(comparison, &base, &new);
+    if (comparison->checks->len == 0)
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "nothing to compare: no limit applies to both %s and %s; record device "
+                        "work or memory events, or set a limit with --budget",
+                        paths[ORR_BASE], paths[ORR_NEW]);
+
+    for (guint i = 0; i < comparison->warnings->len; i++)
+        orr_cli_warn("warning: %s", (const char *)comparison->warnings->pdata[i]);
+    write(comparison, paths, stdout);
+    return orr_comparison_failures(comparison) == 0;
+}
+
+static bool save(const char *path, const Flags *flags, const OrrBudget *budget, GError **error)
+{
+    if (g_str_has_suffix(flags->baseline, ".gz"))
+        return orr_fail(error, ORR_ERROR_USAGE,
+                        "a baseline is plain text: give it a name that does not end in .gz");
+    g_auto(Side) side = {0};
+    if (!load_run(&side, path, flags, error) || !orr_survey_settle(side.survey, error) ||
+        !consult(&side, flags, budget, true, true, error))
+        return false;
+    g_autoptr(OrrOutput) output =
+        orr_output_open(flags->baseline, "a baseline", ORR_BASELINE_MARK, error);
+    if (!output)
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    orr_baseline_write(side.profile, text);
+    orr_output_drain(output, text);
+    return orr_output_finish(output, error);
+}
+
+static OrrComparisonWriter *find_format(const char *word, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (!word || strcmp(word, formats[i].word) == 0)
+            return formats[i].write;
+    orr_fail(error, ORR_ERROR_USAGE, "--format %s: choose text, markdown, json or junit", word);
+    return NULL;
+}
 
 static bool run(const OrrCliCommand *command, int argc, char **argv, GError **error)
 {
-    g_auto(OrrCliFlags) flags;
-    orr_cli_flags_init(&flags);
-    const GOptionEntry *const tables[] = {flags.input_entries, NULL};
-    g_auto(GStrv) paths = orr_cli_parse(command, argc, argv, tables, 2, 2, error);
-    g_autoptr(OrrCliRun) base = paths ? orr_cli_run_as_stored(paths[0], &flags, error) : NULL;
-    g_autoptr(OrrCliRun) new = base ? orr_cli_run_as_stored(paths[1], &flags, error) : NULL;
-    if (!new)
+    g_auto(Flags) flags = {0};
+    orr_cli_flags_init(&flags.replay);
+    const GOptionEntry entries[] = {
+        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &flags.budget,
+         "Take limits on metrics and queries from this key file", "FILE"},
+        {"exact", 0, 0, G_OPTION_ARG_NONE, &flags.exact,
+         "Demand equal digests, and show the first row that differs", NULL},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags.format,
+         "text (the default), markdown, json or junit", "FORMAT"},
+        {"save-baseline", 0, 0, G_OPTION_ARG_FILENAME, &flags.baseline,
+         "Boil one run down to a small file that can stand as BASE", "FILE"},
+        {0},
+    };
+    const GOptionEntry *const tables[] = {entries, flags.replay.input_entries, NULL};
+    g_auto(GStrv) paths = orr_cli_parse(command, argc, argv, tables, 1, 2, error);
+    if (!paths)
         return false;
-    OrrTime before_ns = base->result->run.period_ns, after_ns = new->result->run.period_ns;
-    printf("recorded period: %s, then %s\n", orr_duration(before_ns).text,
-           orr_duration(after_ns).text);
-    return (double)after_ns <= 1.03 * (double)before_ns;
+    if (!flags.baseline == !paths[1])
+        return orr_fail(error, ORR_ERROR_USAGE,
+                        "give BASE and NEW to compare, or one run with --save-baseline FILE");
+    OrrComparisonWriter *write = find_format(flags.format, error);
+    g_autoptr(OrrBudget) budget = write ? read_budget(flags.budget, error) : NULL;
+    if (!budget)
+        return false;
+    return flags.baseline ? save(paths[0], &flags, budget, error)
+                          : gate((const char *const *)paths, &flags, budget, write, error);
 }
 
 const OrrCliCommand orr_cli_compare = {
     .name = "compare",
-    .arguments = "BASE NEW",
-    .summary = "Fail if a run is worse than its baseline",
-    .examples = "  orrery compare base.db new.db\n",
+    .arguments = "BASE NEW [--budget FILE] [--format FORMAT]",
+    .summary = "Fail if a run is really worse than its baseline, and say why",
+    .examples =
+        "  orrery compare yesterday.json.gz today.json.gz\n"
+        "  orrery compare main.db --save-baseline perf/baseline.txt\n"
+        "  orrery compare perf/baseline.txt traces/ --budget perf/budget.ini --format junit\n"
+        "  orrery compare before.jsonl after.jsonl --exact\n",
     .run = run,
 };

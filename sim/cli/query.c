@@ -3,7 +3,6 @@
 #include "sim/cli/source.h"
 #include "traces/queries/named.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -57,19 +56,11 @@ static bool show_query(const char *word, GError **error)
 /* `path` is "-" for stdin. */
 static char *read_sql(const char *path, GError **error)
 {
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    g_autoptr(GString) sql = g_string_new(NULL);
-    for (int byte; file && sql->len <= ORR_MAX_STRING_BYTES && (byte = getc(file)) != EOF;)
-        g_string_append_c(sql, (char)byte);
-    int reason = !file || ferror(file) ? errno : 0;
-    if (file && file != stdin)
-        (void)fclose(file);
-    if (reason)
-        orr_fail(error, ORR_ERROR_IO, "cannot read %s: %s", path, g_strerror(reason));
-    else if (sql->len > ORR_MAX_STRING_BYTES || strlen(sql->str) < sql->len)
-        orr_fail(error, ORR_ERROR_INPUT, "%s is not SQL: give a text file of up to 16 MiB", path);
-    else
+    g_autoptr(GString) sql = orr_cli_read_file(path, ORR_MAX_STRING_BYTES + 1, error);
+    if (sql && sql->len <= ORR_MAX_STRING_BYTES && strlen(sql->str) == sql->len)
         return g_strdup(sql->str);
+    if (sql)
+        orr_fail(error, ORR_ERROR_INPUT, "%s is not SQL: give a text file of up to 16 MiB", path);
     return NULL;
 }
 

@@ -36,24 +36,31 @@ static bool wants_replay(sqlite3 *stored, const OrrCliFlags *flags)
            (flags->steps && !orr_database_integer(stored, "SELECT count(step_id) FROM command"));
 }
 
+static void close_stored(OrrCliSource *source)
+{
+    sqlite3_close(g_steal_pointer(&source->database));
+    g_clear_pointer(&source->input, orr_input_close);
+    source->path = NULL;
+}
+
+static bool store_run(OrrCliSource *source, GError **error)
+{
+    source->store = orr_store_new(NULL, ORR_STORE_WHOLE, source->run->workload->names, NULL);
+    orr_result_publish(source->run->result, orr_store_sink(source->store));
+    if (orr_store_finish(source->store, error))
+        source->database = orr_store_flush(source->store, error);
+    return source->database;
+}
+
 static bool replay(OrrCliSource *source, const char *const *paths, const OrrCliFlags *flags,
                    GError **error)
 {
     if (source->database &&
         orr_database_integer(source->database, "SELECT scenario <> '' FROM run"))
         orr_cli_warn("%s is replayed with these flags in place of its own what-ifs", paths[0]);
-    sqlite3_close(g_steal_pointer(&source->database));
-    g_clear_pointer(&source->input, orr_input_close);
-    source->path = NULL;
-
+    close_stored(source);
     source->run = orr_cli_run_new(paths, flags, error);
-    if (!source->run)
-        return false;
-    source->store = orr_store_new(NULL, ORR_STORE_WHOLE, source->run->workload->names, NULL);
-    orr_result_publish(source->run->result, orr_store_sink(source->store));
-    if (orr_store_finish(source->store, error))
-        source->database = orr_store_flush(source->store, error);
-    return source->database;
+    return source->run && store_run(source, error);
 }
 
 OrrCliSource *orr_cli_source_open(const char *const *paths, const OrrCliFlags *flags,
@@ -78,6 +85,15 @@ OrrCliSource *orr_cli_source_open_stored(const char *path, GError **error)
 {
     g_autoptr(OrrCliSource) source = g_new0(OrrCliSource, 1);
     return open_stored(source, path, error) ? g_steal_pointer(&source) : NULL;
+}
+
+bool orr_cli_source_fill(OrrCliSource *source, const OrrCliFlags *flags, GError **error)
+{
+    if (source->database && !flags->step && !flags->steps)
+        return true;
+    close_stored(source);
+    return store_run(source, error) &&
+           (!flags->steps || orr_query_narrow(source->database, 0, 0, error));
 }
 
 void orr_cli_source_free(OrrCliSource *source)

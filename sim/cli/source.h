@@ -21,5 +21,8 @@ OrrCliSource *orr_cli_source_open(const char *const *paths, const OrrCliFlags *f
 /* Never replays: `database` is NULL unless `path` is a run database. */
 OrrCliSource *orr_cli_source_open_stored(const char *path, GError **error);
 
+/* For such a source that has since been given a `run` with `flags`: makes `database` that run's. */
+bool orr_cli_source_fill(OrrCliSource *source, const OrrCliFlags *flags, GError **error);
+
 void orr_cli_source_free(OrrCliSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrCliSource, orr_cli_source_free)

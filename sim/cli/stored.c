@@ -1,19 +1,6 @@
 /* Reads a run database's what-ifs back from the flags that it keeps. */
 #include "sim/cli/stored.h"
 
-#include "sim/cli/source.h"
-
-/* NULL if the run was made under none. */
-static char *read_scenario(sqlite3 *database)
-{
-    g_autoptr(sqlite3_stmt) row = NULL;
-    if (sqlite3_prepare_v2(database, "SELECT scenario FROM run WHERE scenario <> ''", -1, &row,
-                           NULL) != SQLITE_OK ||
-        sqlite3_step(row) != SQLITE_ROW)
-        return NULL;
-    return g_strdup((const char *)sqlite3_column_text(row, 0));
-}
-
 static bool parse_scenario(const char *scenario, OrrCliFlags *flags)
 {
     g_autofree char *line = g_strconcat("orrery ", scenario, NULL);
@@ -64,7 +51,7 @@ static bool take_stored_durations(OrrCliRun *run, sqlite3 *database, const char 
     return run->result;
 }
 
-OrrCliRun *orr_cli_run_as_stored(const char *path, const OrrCliFlags *flags, GError **error)
+OrrCliSource *orr_cli_source_as_stored(const char *path, const OrrCliFlags *flags, GError **error)
 {
     g_auto(OrrCliFlags) own;
     orr_cli_flags_init(&own);
@@ -73,17 +60,19 @@ OrrCliRun *orr_cli_run_as_stored(const char *path, const OrrCliFlags *flags, GEr
     own.python_frames = flags->python_frames;
     own.strict = flags->strict;
 
-    g_autoptr(OrrCliSource) stored = orr_cli_source_open_stored(path, error);
-    if (!stored)
+    g_autoptr(OrrCliSource) source = orr_cli_source_open_stored(path, error);
+    if (!source)
         return NULL;
-    g_autofree char *scenario = stored->database ? read_scenario(stored->database) : NULL;
+    g_autofree char *scenario =
+        source->database ? orr_database_text(source->database, "SELECT scenario FROM run") : NULL;
     if (scenario && !parse_scenario(scenario, &own)) {
         refuse(path, error);
         return NULL;
     }
     g_autofree char *timings = g_steal_pointer(&own.timings);
-    g_autoptr(OrrCliRun) run = orr_cli_run_new((const char *[]){path, NULL}, &own, error);
-    if (run && timings && !take_stored_durations(run, stored->database, path, scenario, error))
+    source->run = orr_cli_run_new((const char *[]){path, NULL}, &own, error);
+    if (!source->run ||
+        (timings && !take_stored_durations(source->run, source->database, path, scenario, error)))
         return NULL;
-    return g_steal_pointer(&run);
+    return g_steal_pointer(&source);
 }

@@ -2,7 +2,8 @@
  * this also makes its what-ifs again. */
 #pragma once
 
-#include "sim/cli/whatif.h"
+#include "sim/cli/source.h"
 
-/* `path` is any one input. Of `flags`, only those that are no what-ifs count. */
-OrrCliRun *orr_cli_run_as_stored(const char *path, const OrrCliFlags *flags, GError **error);
+/* `path` is any one input. Of `flags`, only those that are no what-ifs count. The source has a
+ * `run`, and a `database` if `path` is one. */
+OrrCliSource *orr_cli_source_as_stored(const char *path, const OrrCliFlags *flags, GError **error);

@@ -117,12 +117,12 @@ static char *describe(const OrrCliFlags *flags, const OrrScenario *scenario)
 
 static bool change(OrrCliRun *run, const OrrCliFlags *flags, OrrScenario *scenario, GError **error)
 {
-    g_autoptr(OrrCliRun) timings = NULL;
+    g_autoptr(OrrCliSource) timings = NULL;
     if (flags->timings) {
-        timings = orr_cli_run_as_stored(flags->timings, &(OrrCliFlags){0}, error);
+        timings = orr_cli_source_as_stored(flags->timings, &(OrrCliFlags){0}, error);
         if (!timings)
             return false;
-        scenario->timings = timings->result->replay->network;
+        scenario->timings = timings->run->result->replay->network;
     }
     if (!timings && scenario->changes->len == 0)
         return true;

@@ -165,10 +165,8 @@ bool *orr_steps_scopes(const OrrSteps *steps, const OrrWorkload *workload)
     return is_step;
 }
 
-/* By index: from the first start to the last end of a step's work; ends at ORR_NULL if it has none.
- */
-static OrrSpan *device_spans(const OrrSteps *steps, const OrrNetwork *network,
-                             const OrrTimeline *timeline)
+OrrSpan *orr_steps_device_spans(const OrrSteps *steps, const OrrNetwork *network,
+                                const OrrTimeline *timeline)
 {
     OrrSpan *spans = g_new(OrrSpan, steps->marks->len);
     for (OrrId i = 0; i < steps->marks->len; i++)
@@ -184,7 +182,7 @@ static OrrSpan *device_spans(const OrrSteps *steps, const OrrNetwork *network,
 OrrTime *orr_steps_periods_ns(const OrrSteps *steps, const OrrNetwork *network,
                               const OrrTimeline *timeline)
 {
-    g_autofree OrrSpan *spans = device_spans(steps, network, timeline);
+    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, network, timeline);
     g_autofree OrrId *before = g_new0(OrrId, network->host_shifts_ns->len);
     OrrTime *periods_ns = g_new(OrrTime, steps->marks->len);
     for (OrrId i = 0; i < steps->marks->len; i++) {
@@ -253,7 +251,7 @@ GArray *orr_steps_measure(const OrrSteps *steps, const OrrNetwork *network,
                           const OrrTimeline *timeline, OrrClock *clock, const GArray *path)
 {
     const OrrWorkload *workload = network->workload;
-    g_autofree OrrSpan *spans = device_spans(steps, network, timeline);
+    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, network, timeline);
     g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, network, timeline);
     g_autofree OrrTime *busy_ns =
         orr_busy_ns(network, timeline, steps->of_command, steps->marks->len);

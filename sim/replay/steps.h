@@ -46,6 +46,11 @@ static inline bool orr_steps_count(const OrrSteps *steps, OrrId index)
 /* By scope: whether it is a step, which old traces call an operator. The caller frees the array. */
 bool *orr_steps_scopes(const OrrSteps *steps, const OrrWorkload *workload);
 
+/* By index: from the first start to the last end of a step's work; ends at ORR_NULL if it has none.
+ * The caller frees the array. */
+OrrSpan *orr_steps_device_spans(const OrrSteps *steps, const OrrNetwork *network,
+                                const OrrTimeline *timeline);
+
 /* Each step's period, by index; ORR_NULL where it launched nothing. The caller frees the array. */
 OrrTime *orr_steps_periods_ns(const OrrSteps *steps, const OrrNetwork *network,
                               const OrrTimeline *timeline);

@@ -82,6 +82,15 @@ int64_t orr_database_integer(sqlite3 *database, const char *sql)
     return sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
 }
 
+char *orr_database_text(sqlite3 *database, const char *sql)
+{
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
+    return sqlite3_step(statement) == SQLITE_ROW
+               ? g_strdup((const char *)sqlite3_column_text(statement, 0))
+               : NULL;
+}
+
 bool orr_database_is_run(sqlite3 *database)
 {
     return orr_database_integer(database, "PRAGMA application_id") == ORR_APPLICATION_ID;

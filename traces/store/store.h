@@ -50,6 +50,9 @@ sqlite3 *orr_database_open(const char *path, GError **error);
 /* The first value that `sql` gives; 0 if it gives none, or fails. */
 int64_t orr_database_integer(sqlite3 *database, const char *sql);
 
+/* The same as text, or NULL. The caller frees it. */
+char *orr_database_text(sqlite3 *database, const char *sql);
+
 bool orr_database_is_run(sqlite3 *database);
 
 /* Refuses anything but a run database of a format that this release reads. */

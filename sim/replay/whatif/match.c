@@ -52,93 +52,75 @@ void orr_keys_clear(OrrKeys *keys)
     *keys = (OrrKeys){0};
 }
 
-uint64_t orr_match_stem(OrrMatchKeys *keys, OrrName name)
+OrrStems orr_stems(const OrrWorkload *workload)
 {
-    if (name && !keys->stems[name]) {
-        g_autofree char *stem = orr_text_stem(orr_workload_text(keys->network->workload, name));
-        keys->stems[name] = XXH3_64bits(stem, strlen(stem)) | 1;
+    return (OrrStems){workload, g_new0(uint64_t, orr_names_count(workload->names) + 1)};
+}
+
+void orr_stems_clear(OrrStems *stems)
+{
+    g_free(stems->keys);
+}
+
+uint64_t orr_stems_key(OrrStems *stems, OrrName name)
+{
+    if (name && !stems->keys[name]) {
+        g_autofree char *stem = orr_text_stem(orr_workload_text(stems->workload, name));
+        stems->keys[name] = XXH3_64bits(stem, strlen(stem)) | 1;
     }
-    return keys->stems[name];
+    return stems->keys[name];
+}
+
+OrrIdentity orr_identify(OrrStems *stems, OrrId command)
+{
+    const OrrWorkload *workload = stems->workload;
+    const OrrCommand *item = &orr_commands(workload)[command];
+    OrrIdentity identity = {.name = orr_hash_mix(orr_stems_key(stems, item->name), item->kind)};
+    uint64_t *traits = identity.traits;
+
+    /* The operator that launches a graph is not the one that its kernels were captured from. */
+    OrrName shapes = orr_scopes(workload)[orr_calls(workload)[item->call].scope].shapes;
+    if (shapes && !item->segment)
+        traits[ORR_TRAIT_SHAPES] = orr_names_hash(workload->names, shapes) | 1;
+    const int32_t *grid = orr_geometries(workload)[item->geometry].grid;
+    if (item->geometry && grid[0] != ORR_NULL32)
+        for (size_t axis = 0; axis < 3; axis++)
+            traits[ORR_TRAIT_GRID] =
+                orr_hash_mix(traits[ORR_TRAIT_GRID] << 1, (uint64_t)grid[axis]) | 1;
+    if (item->bytes != ORR_NULL)
+        traits[ORR_TRAIT_BYTES] = (uint64_t)item->bytes + 1;
+    return identity;
+}
+
+void orr_match(GArray *const identities[2], uint64_t *out_keys[2])
+{
+    g_auto(OrrKeys) names = {0};
+    /* By name: a bit for each trait that some work lacks. */
+    g_autofree uint8_t *unknown = g_new0(uint8_t, identities[0]->len + identities[1]->len + 1);
+    for (size_t run = 0; run < 2; run++) {
+        for (guint i = 0; i < identities[run]->len; i++) {
+            const OrrIdentity *identity = &g_array_index(identities[run], OrrIdentity, i);
+            OrrId name = orr_keys_add(&names, identity->name);
+            for (OrrTrait trait = 0; trait < ORR_TRAIT_COUNT; trait++)
+                unknown[name] |= identity->traits[trait] ? 0 : 1U << trait;
+        }
+    }
+    for (size_t run = 0; run < 2; run++) {
+        out_keys[run] = g_new(uint64_t, identities[run]->len);
+        for (guint i = 0; i < identities[run]->len; i++) {
+            const OrrIdentity *identity = &g_array_index(identities[run], OrrIdentity, i);
+            OrrId name = orr_keys_find(&names, identity->name);
+            uint64_t key = identity->name;
+            for (OrrTrait trait = 0; trait < ORR_TRAIT_COUNT; trait++)
+                if (!(unknown[name] & 1U << trait))
+                    key = orr_hash_mix(key, identity->traits[trait]);
+            out_keys[run][i] = key;
+        }
+    }
 }
 
 int32_t orr_match_rank(const OrrWorkload *workload, OrrId process)
 {
     bool alone = orr_workload_count(workload, ORR_TABLE_PROCESS) == 1;
     return alone ? 0 : orr_processes(workload)[process].rank;
-}
-
-enum {
-    SHAPES,
-    GRID,
-    BYTES,
-    TRAIT_COUNT
-};
-
-/* What tells apart the commands of one name; 0 where unknown. */
-typedef struct {
-    uint64_t of[TRAIT_COUNT];
-} Traits;
-
-static Traits traits_of(const OrrWorkload *workload, const OrrCommand *command)
-{
-    Traits traits = {0};
-    /* The operator that launches a graph is not the one that its kernels were captured from. */
-    OrrName shapes = orr_scopes(workload)[orr_calls(workload)[command->call].scope].shapes;
-    if (shapes && !command->segment)
-        traits.of[SHAPES] = orr_names_hash(workload->names, shapes) | 1;
-    const int32_t *grid = orr_geometries(workload)[command->geometry].grid;
-    if (command->geometry && grid[0] != ORR_NULL32)
-        for (size_t axis = 0; axis < 3; axis++)
-            traits.of[GRID] = orr_hash_mix(traits.of[GRID], (uint64_t)grid[axis]) | 1;
-    if (command->bytes != ORR_NULL)
-        traits.of[BYTES] = (uint64_t)command->bytes + 1;
-    return traits;
-}
-
-/* Keys commands by name alone, and sets for each name the bits of traits that some command lacks.
- */
-static void key_names(OrrMatchKeys *keys, OrrKeys *names, uint8_t *unknown)
-{
-    const OrrWorkload *workload = keys->network->workload;
-    for (OrrId id = 1; id < keys->network->commands->len; id++) {
-        const OrrCommand *command = &orr_commands(workload)[id];
-        keys->work[id] = orr_hash_mix(orr_match_stem(keys, command->name), command->kind);
-        OrrId name = orr_keys_add(names, keys->work[id]);
-        Traits traits = traits_of(workload, command);
-        for (unsigned trait = 0; trait < TRAIT_COUNT; trait++)
-            unknown[name] |= traits.of[trait] ? 0 : 1U << trait;
-    }
-}
-
-static void key_traits(OrrMatchKeys *keys, const OrrKeys *names, const uint8_t *unknown)
-{
-    const OrrWorkload *workload = keys->network->workload;
-    for (OrrId id = 1; id < keys->network->commands->len; id++) {
-        OrrId name = orr_keys_find(names, keys->work[id]);
-        Traits traits = traits_of(workload, &orr_commands(workload)[id]);
-        for (unsigned trait = 0; trait < TRAIT_COUNT; trait++)
-            if (!(unknown[name] & 1U << trait))
-                keys->work[id] = orr_hash_mix(keys->work[id], traits.of[trait]);
-    }
-}
-
-void orr_match(const OrrNetwork *first, const OrrNetwork *second, OrrMatchKeys out_keys[2])
-{
-    const OrrNetwork *networks[] = {first, second};
-    g_auto(OrrKeys) names = {0};
-    g_autofree uint8_t *unknown = g_new0(uint8_t, first->commands->len + second->commands->len);
-    for (size_t i = 0; i < 2; i++) {
-        out_keys[i] =
-            (OrrMatchKeys){networks[i], g_new0(uint64_t, networks[i]->commands->len),
-                           g_new0(uint64_t, orr_names_count(networks[i]->workload->names) + 1)};
-        key_names(&out_keys[i], &names, unknown);
-    }
-    for (size_t i = 0; i < 2; i++)
-        key_traits(&out_keys[i], &names, unknown);
-}
-
-void orr_match_keys_clear(OrrMatchKeys *keys)
-{
-    g_free(keys->work);
-    g_free(keys->stems);
 }

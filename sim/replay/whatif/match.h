@@ -19,21 +19,39 @@ OrrId orr_keys_find(const OrrKeys *keys, uint64_t key);
 void orr_keys_clear(OrrKeys *keys);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrrKeys, orr_keys_clear)
 
-/* The keys of one run. */
+/* Keys for a workload's names without their counters and hashes. */
 typedef struct {
-    const OrrNetwork *network;
-    uint64_t *work;  /* by command */
-    uint64_t *stems; /* by name, once asked for */
-} OrrMatchKeys;
+    const OrrWorkload *workload;
+    uint64_t *keys; /* by name, once asked for */
+} OrrStems;
 
-/* Commands are the same work if they agree in kind, in their name's stem, and in operator input
- * shapes, grid and bytes. Each of the last three counts only where both runs know it for every
- * command of that name. */
-void orr_match(const OrrNetwork *first, const OrrNetwork *second, OrrMatchKeys out_keys[2]);
-void orr_match_keys_clear(OrrMatchKeys *keys);
+/* For the names that the workload has by now. */
+OrrStems orr_stems(const OrrWorkload *workload);
+void orr_stems_clear(OrrStems *stems);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrrStems, orr_stems_clear)
 
-/* The key of a name without its counters and hashes; 0 for no name. */
-uint64_t orr_match_stem(OrrMatchKeys *keys, OrrName name);
+/* 0 for no name. */
+uint64_t orr_stems_key(OrrStems *stems, OrrName name);
+
+typedef enum {
+    ORR_TRAIT_SHAPES, /* of the launching operator's inputs */
+    ORR_TRAIT_GRID,
+    ORR_TRAIT_BYTES,
+    ORR_TRAIT_COUNT
+} OrrTrait;
+
+/* All that one run knows about what a piece of work is. */
+typedef struct {
+    uint64_t name;
+    uint64_t traits[ORR_TRAIT_COUNT]; /* 0 where unknown */
+} OrrIdentity;
+
+OrrIdentity orr_identify(OrrStems *stems, OrrId command);
+
+/* Gives each OrrIdentity of two runs a key, which is equal where they agree in name and traits. A
+ * trait counts only where both runs know it for all work of that name. The caller frees the two
+ * arrays of keys. */
+void orr_match(GArray *const identities[2], uint64_t *out_keys[2]);
 
 /* A process's rank, or 0 if it is the only one: a rank recorded alone matches any other. */
 int32_t orr_match_rank(const OrrWorkload *workload, OrrId process);

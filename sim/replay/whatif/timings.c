@@ -12,31 +12,56 @@ enum {
 };
 static const unsigned preferences[] = {SAME_PLACE | SAME_RANK, SAME_PLACE, SAME_RANK, 0};
 
-/* By command: which of its kind of work it is within its segment, from 1; 0 outside any. */
-static OrrId *find_places(const OrrMatchKeys *keys)
+/* One of the two runs. Its arrays are by command. */
+typedef struct {
+    const OrrNetwork *network;
+    uint64_t *work;
+    OrrId *places; /* which of its kind of work it is within its segment, from 1; 0 outside any */
+} Run;
+
+static GArray *identify_commands(const OrrNetwork *network)
 {
-    guint count = keys->network->commands->len;
+    g_auto(OrrStems) stems = orr_stems(network->workload);
+    GArray *identities = g_array_new(FALSE, FALSE, sizeof(OrrIdentity));
+    for (OrrId id = 0; id < network->commands->len; id++) {
+        OrrIdentity identity = orr_identify(&stems, id);
+        g_array_append_val(identities, identity);
+    }
+    return identities;
+}
+
+/* Takes ownership of `work`. */
+static Run run_of(const OrrNetwork *network, uint64_t *work)
+{
+    guint count = network->commands->len;
     g_auto(OrrKeys) kinds = {0};
     g_autofree OrrId *seen = g_new0(OrrId, count);
     OrrId *places = g_new0(OrrId, count);
     for (OrrId id = 1; id < count; id++) {
-        OrrId segment = orr_network_command(keys->network, id)->segment;
+        OrrId segment = orr_network_command(network, id)->segment;
         if (segment)
-            places[id] = ++seen[orr_keys_add(&kinds, orr_hash_mix(keys->work[id], segment))];
+            places[id] = ++seen[orr_keys_add(&kinds, orr_hash_mix(work[id], segment))];
     }
-    return places;
+    return (Run){network, work, places};
 }
+
+static void run_clear(Run *run)
+{
+    g_free(run->work);
+    g_free(run->places);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 /* Commands with their key as `major` and their duration as `minor`: alike ones together, in the
  * order that they ran. */
-static GArray *group(const OrrMatchKeys *keys, const OrrId *places, unsigned preference)
+static GArray *group(const Run *run, unsigned preference)
 {
-    const OrrWorkload *workload = keys->network->workload;
+    const OrrWorkload *workload = run->network->workload;
     GArray *sorted = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
-    for (OrrId id = 1; id < keys->network->commands->len; id++) {
+    for (OrrId id = 1; id < run->network->commands->len; id++) {
         const OrrCommand *item = &orr_commands(workload)[id];
         int32_t rank = orr_match_rank(workload, orr_stream_process(workload, item->stream));
-        uint64_t key = orr_hash_mix(keys->work[id], preference & SAME_PLACE ? places[id] : 0);
+        uint64_t key = orr_hash_mix(run->work[id], preference & SAME_PLACE ? run->places[id] : 0);
         key = orr_hash_mix(key, preference & SAME_RANK ? (uint64_t)rank : 0);
         if (item->recorded.start_ns != ORR_NULL)
             g_array_append_vals(sorted, &(OrrSortKey){.major = (int64_t)(key >> 2), .id = id}, 1);
@@ -44,7 +69,7 @@ static GArray *group(const OrrMatchKeys *keys, const OrrId *places, unsigned pre
     orr_sort_keys((void *)sorted->data, sorted->len);
     for (guint i = 0; i < sorted->len; i++) {
         OrrSortKey *key = &g_array_index(sorted, OrrSortKey, i);
-        key->minor = orr_network_command(keys->network, key->id)->duration_ns;
+        key->minor = orr_network_command(run->network, key->id)->duration_ns;
     }
     return sorted;
 }
@@ -79,17 +104,19 @@ static void pair(Alike takers, Alike givers, OrrTime *given_ns)
 /* By command: its counterpart's duration, or ORR_NULL. */
 static OrrTime *find_durations(const OrrNetwork *network, const OrrNetwork *source)
 {
-    OrrMatchKeys keys[2];
-    orr_match(network, source, keys);
-    g_autofree OrrId *places = find_places(&keys[0]);
-    g_autofree OrrId *source_places = find_places(&keys[1]);
+    g_autoptr(GArray) own = identify_commands(network);
+    g_autoptr(GArray) others = identify_commands(source);
+    uint64_t *work[2];
+    orr_match((GArray *[]){own, others}, work);
+    g_auto(Run) taker = run_of(network, work[0]);
+    g_auto(Run) giver = run_of(source, work[1]);
     OrrTime *given_ns = g_new(OrrTime, network->commands->len);
     for (OrrId id = 0; id < network->commands->len; id++)
         given_ns[id] = ORR_NULL;
 
     for (size_t i = 0; i < G_N_ELEMENTS(preferences); i++) {
-        g_autoptr(GArray) all_takers = group(&keys[0], places, preferences[i]);
-        g_autoptr(GArray) all_givers = group(&keys[1], source_places, preferences[i]);
+        g_autoptr(GArray) all_takers = group(&taker, preferences[i]);
+        g_autoptr(GArray) all_givers = group(&giver, preferences[i]);
         for (size_t next = 0; next < all_takers->len;) {
             int64_t key = g_array_index(all_takers, OrrSortKey, next).major;
             Alike takers = find_alike(all_takers, key), givers = find_alike(all_givers, key);
@@ -98,8 +125,6 @@ static OrrTime *find_durations(const OrrNetwork *network, const OrrNetwork *sour
             next += takers.count;
         }
     }
-    orr_match_keys_clear(&keys[0]);
-    orr_match_keys_clear(&keys[1]);
     return given_ns;
 }
 

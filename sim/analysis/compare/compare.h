@@ -1,0 +1,95 @@
+/* A comparison of two runs: their figures, what changed between them, and the checks on both. */
+#pragma once
+
+#include "sim/analysis/compare/judge.h"
+
+/* Where the periods that are judged come from. */
+typedef enum {
+    ORR_METHOD_NOISE_FREE, /* NEW replayed with BASE's costs */
+    ORR_METHOD_RECORDED,   /* too little matches for that */
+    ORR_METHOD_DIRECT,     /* both are simulated */
+    ORR_METHOD_UNTIMED,    /* neither has device work */
+} OrrMethod;
+
+typedef enum {
+    ORR_REASON_ADDED,
+    ORR_REASON_REMOVED,
+    ORR_REASON_SLOWER,
+    ORR_REASON_FASTER,
+    ORR_REASON_CHANGED, /* as often, with other shapes or contents */
+    ORR_REASON_REPLAY,  /* these two are about a step as a whole, and have no subject */
+    ORR_REASON_OVERLAP,
+} OrrReasonKind;
+
+extern const char *const orr_method_words[], *const orr_reason_words[];
+
+typedef struct {
+    OrrReasonKind kind;
+    /* Its mean over the ranks where it holds. For ORR_REASON_REPLAY `count` is the share replayed,
+     * and for ORR_REASON_OVERLAP it is the overlap. */
+    OrrFinding finding;
+    int64_t ranks;
+    double own_ns;    /* the change in its own time per step */
+    double effect_ns; /* on the period, by simulating NEW without it; NAN if that was not done */
+} OrrReason;
+
+/* Whether the same work took another time, whatever else became of the subject. */
+static inline bool orr_reason_has_moved(const OrrReason *reason)
+{
+    return reason->finding.moved_ns[ORR_BASE] != reason->finding.moved_ns[ORR_NEW];
+}
+
+typedef struct {
+    char *name;
+    char *limit;             /* as a budget would say it */
+    char *text;              /* what was found, for people */
+    double values[ORR_RUNS]; /* NAN where there is no number */
+    bool passed;
+} OrrCheck;
+
+typedef struct {
+    const OrrProfile *profiles[ORR_RUNS];
+    OrrJudgement *judgement;
+    OrrMethod method;
+    bool by_span; /* a run has one step, so device spans stand in for periods */
+    double metrics[ORR_METRIC_COUNT][ORR_RUNS];
+    GArray *reasons;     /* OrrReason, the worst first */
+    GPtrArray *warnings; /* char * */
+    GArray *checks;      /* OrrCheck; empty until a budget is applied */
+} OrrComparison;
+
+/* Completes a survey's profile, so that it can stand as BASE. */
+bool orr_survey_settle(OrrSurvey *survey, GError **error);
+
+/* Refuses runs with nothing to compare. Both must outlive the comparison. */
+OrrComparison *orr_compare(const OrrProfile *base, const OrrSurvey *new, GError **error);
+void orr_comparison_free(OrrComparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrComparison, orr_comparison_free)
+
+guint orr_comparison_failures(const OrrComparison *comparison);
+
+/* The period, or the span that stands in for it. */
+static inline double orr_comparison_period_ns(const OrrComparison *comparison, OrrStepTimes times)
+{
+    return comparison->by_span ? times.span_ns : times.period_ns;
+}
+
+/* ---- reasons.c ---- */
+
+/* `retimed` is of NEW under the judgement's retimings. */
+bool orr_comparison_find_reasons(OrrComparison *comparison, const OrrSurvey *new,
+                                 OrrStepTimes retimed, GError **error);
+
+/* ---- wording.c: each text is printable, and the caller frees it ---- */
+
+/* "gemm under forward on rank 3". Names are cut to `columns`; 0 leaves them whole. */
+char *orr_reason_subject(const OrrComparison *comparison, const OrrReason *reason, size_t columns);
+
+/* "+1 cudaStreamSynchronize per step under aten::item: +1.3 ms" */
+char *orr_reason_text(const OrrComparison *comparison, const OrrReason *reason, size_t columns);
+
+/* "+3.2%"; "-" where there is no such share. */
+char *orr_relative_change(const double values[ORR_RUNS]);
+
+/* "5.88 ms -> 6.60 ms (+12.2%)", in the unit that `name` ends with. */
+char *orr_change_text(const char *name, const double values[ORR_RUNS]);

@@ -1,0 +1,42 @@
+/* A profile's arrays. */
+#include "sim/analysis/compare/profile.h"
+
+#include <math.h>
+
+const OrrSubjectKindInfo orr_subject_kinds[ORR_SUBJECT_KINDS] = {
+    [ORR_SUBJECT_KERNEL] = {"kernel", ORR_FAMILY_DEVICE},
+    [ORR_SUBJECT_COLLECTIVE] = {"collective", ORR_FAMILY_LINK},
+    [ORR_SUBJECT_COPY] = {"copy", ORR_FAMILY_DEVICE},
+    [ORR_SUBJECT_TRANSFER] = {"transfer", ORR_FAMILY_LINK},
+    [ORR_SUBJECT_CALL] = {"call", ORR_FAMILY_HOST},
+    [ORR_SUBJECT_SYNC] = {"sync", ORR_FAMILY_HOST},
+    [ORR_SUBJECT_SCOPE] = {"scope", ORR_FAMILY_HOST},
+    [ORR_SUBJECT_STREAM_WAIT] = {"stream_wait", ORR_FAMILY_LAG},
+    [ORR_SUBJECT_LAG] = {"lag", ORR_FAMILY_LAG},
+};
+
+OrrProfile *orr_profile_new(void)
+{
+    OrrProfile *profile = g_new(OrrProfile, 1);
+    *profile = (OrrProfile){
+        .names = orr_names_new(),
+        .subjects = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrSubject)), 1),
+        .works = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrWork)), 1),
+        .typical = {NAN, NAN, NAN, NAN},
+        .answers = g_array_new(FALSE, FALSE, sizeof(OrrAnswer)),
+    };
+    for (OrrMetric metric = 0; metric < ORR_METRIC_COUNT; metric++)
+        profile->metrics[metric] = NAN;
+    return profile;
+}
+
+void orr_profile_free(OrrProfile *profile)
+{
+    if (!profile)
+        return;
+    orr_names_free(profile->names);
+    g_array_unref(profile->subjects);
+    g_array_unref(profile->works);
+    g_array_unref(profile->answers);
+    g_free(profile);
+}

@@ -1,0 +1,216 @@
+/* Picks the findings worth telling, and ranks them. Own time misleads: an added wait has almost
+ * none, and a slower kernel may hide behind the host. So the likeliest are each undone in a
+ * simulation. */
+#include "sim/analysis/compare/compare.h"
+
+#include <math.h>
+
+#define MOST_SIMULATED 6
+
+/* Shares of the period. */
+#define LEAST_TOLD 0.002
+#define LEAST_SIMULATED 0.01
+
+const char *const orr_reason_words[] = {"added",   "removed", "slower", "faster",
+                                        "changed", "replay",  "overlap"};
+
+static double change_of(const double values[ORR_RUNS])
+{
+    return values[ORR_NEW] - values[ORR_BASE];
+}
+
+static bool is_wait(const OrrFinding *finding)
+{
+    return finding->subject.kind == ORR_SUBJECT_SYNC ||
+           finding->subject.kind == ORR_SUBJECT_STREAM_WAIT;
+}
+
+/* Returns false if there is nothing to tell. A change in the device's work or in waits is told
+ * however little time it takes. */
+static bool classify(const OrrFinding *finding, double period_ns, OrrReasonKind *out_kind)
+{
+    double count = change_of(finding->count), own_ns = change_of(finding->own_ns);
+    double moved_ns = change_of(finding->moved_ns);
+    bool matters = fabs(own_ns) > LEAST_TOLD * period_ns;
+    if (fabs(count) > 0.5) {
+        *out_kind = count > 0 ? ORR_REASON_ADDED : ORR_REASON_REMOVED;
+        return matters || is_wait(finding) ||
+               orr_subject_kinds[finding->subject.kind].family <= ORR_FAMILY_LINK;
+    }
+    bool moved = fabs(moved_ns) > fabs(own_ns) / 2 && moved_ns * own_ns > 0;
+    *out_kind = !moved ? ORR_REASON_CHANGED : own_ns > 0 ? ORR_REASON_SLOWER : ORR_REASON_FASTER;
+    /* Which lags there are depends on which cause came last. */
+    return matters && (moved || finding->subject.kind != ORR_SUBJECT_LAG);
+}
+
+static void add_to_mean(OrrReason *reason, const OrrFinding *finding)
+{
+    double weight = 1 / (double)++reason->ranks;
+    OrrFinding *mean = &reason->finding;
+    for (size_t run = 0; run < ORR_RUNS; run++) {
+        mean->count[run] += weight * (finding->count[run] - mean->count[run]);
+        mean->own_ns[run] += weight * (finding->own_ns[run] - mean->own_ns[run]);
+        mean->moved_ns[run] += weight * (finding->moved_ns[run] - mean->moved_ns[run]);
+    }
+    reason->own_ns = change_of(mean->own_ns);
+}
+
+/* One reason for the same finding on any number of ranks. Returns, by finding, its reason's index
+ * plus one. */
+static OrrId *gather(OrrComparison *comparison, double period_ns)
+{
+    const OrrJudgement *judgement = comparison->judgement;
+    OrrId *reason_of = g_new0(OrrId, judgement->findings->len);
+    g_auto(OrrKeys) keys = {0};
+    for (OrrId id = 1; id < judgement->findings->len; id++) {
+        const OrrFinding *finding = orr_judgement_finding(judgement, id);
+        OrrReason first = {.finding = *finding, .effect_ns = NAN};
+        if (!classify(finding, period_ns, &first.kind))
+            continue;
+        reason_of[id] = orr_keys_add(
+            &keys, orr_hash_mix(orr_subject_key(finding->profile, &finding->subject), first.kind));
+        if (reason_of[id] > comparison->reasons->len)
+            g_array_append_val(comparison->reasons, first);
+        add_to_mean(&g_array_index(comparison->reasons, OrrReason, reason_of[id] - 1), finding);
+    }
+    return reason_of;
+}
+
+static bool adds_wait(const OrrReason *reason)
+{
+    return reason->kind == ORR_REASON_ADDED && is_wait(&reason->finding);
+}
+
+/* Waits under one operator cover for each other, as the copy and the sync of aten::item do. */
+static bool are_one_wait(const OrrReason *a, const OrrReason *b)
+{
+    const OrrFinding *first = &a->finding, *second = &b->finding;
+    return adds_wait(a) && adds_wait(b) && first->subject.kind == second->subject.kind &&
+           orr_names_hash(first->profile->names, first->subject.under) ==
+               orr_names_hash(second->profile->names, second->subject.under);
+}
+
+typedef struct {
+    OrrComparison *comparison;
+    const OrrSurvey *new;
+    const OrrId *reason_of; /* by finding */
+    double period_ns;       /* of NEW, retimed */
+} Trial;
+
+static OrrReason *reason_at(const Trial *trial, OrrId index)
+{
+    return &g_array_index(trial->comparison->reasons, OrrReason, index);
+}
+
+static bool measure_effect(const Trial *trial, OrrReason *reason, GError **error)
+{
+    const OrrJudgement *judgement = trial->comparison->judgement;
+    guint works = trial->new->profile->works->len;
+    g_autofree OrrRetiming *retimings = g_new0(OrrRetiming, works);
+    for (OrrId id = 1; id < works; id++) {
+        const OrrFinding *finding = orr_judgement_finding(judgement, judgement->finding_of[id]);
+        OrrId told = trial->reason_of[judgement->finding_of[id]];
+        retimings[id] = judgement->retimings[id];
+        retimings[id].unbound = told && are_one_wait(reason, reason_at(trial, told - 1));
+        if (told && reason_at(trial, told - 1) == reason && finding->own_ns[ORR_NEW] > 0)
+            retimings[id].cost_ns *= finding->own_ns[ORR_BASE] / finding->own_ns[ORR_NEW];
+    }
+    OrrStepTimes undone;
+    if (!orr_survey_replay(trial->new, retimings, &undone, error))
+        return false;
+    reason->effect_ns = trial->period_ns - orr_comparison_period_ns(trial->comparison, undone);
+    /* Nothing says which of several waits is the new one, so all were dropped. */
+    if (adds_wait(reason))
+        reason->effect_ns *= change_of(reason->finding.count) / reason->finding.count[ORR_NEW];
+    return true;
+}
+
+/* Added waits first: of those that are one, the call that does nothing else. */
+static OrrSortKey *order_for_trial(const Trial *trial)
+{
+    guint count = trial->comparison->reasons->len;
+    OrrSortKey *order = g_new(OrrSortKey, count + 1);
+    for (OrrId i = 0; i < count; i++) {
+        const OrrReason *reason = reason_at(trial, i);
+        OrrTime own_ns = orr_time_scale(1, fabs(reason->own_ns));
+        order[i] = adds_wait(reason) ? (OrrSortKey){0, own_ns, i} : (OrrSortKey){1, -own_ns, i};
+    }
+    orr_sort_keys(order, count);
+    return order;
+}
+
+static bool measure_effects(const Trial *trial, GError **error)
+{
+    g_autofree OrrSortKey *order = order_for_trial(trial);
+    const OrrReason *measured[MOST_SIMULATED];
+    size_t count = 0;
+    for (guint i = 0; i < trial->comparison->reasons->len && count < MOST_SIMULATED; i++) {
+        OrrReason *reason = reason_at(trial, order[i].id);
+        bool worthwhile =
+            adds_wait(reason) || (reason->finding.own_ns[ORR_NEW] > 0 &&
+                                  fabs(reason->own_ns) > LEAST_SIMULATED * trial->period_ns);
+        for (size_t earlier = 0; earlier < count; earlier++)
+            worthwhile &= !are_one_wait(reason, measured[earlier]);
+        if (!worthwhile)
+            continue;
+        if (!measure_effect(trial, reason, error))
+            return false;
+        measured[count++] = reason;
+    }
+    return true;
+}
+
+static void add_overall(OrrComparison *comparison, OrrReasonKind kind,
+                        const double values[ORR_RUNS], double own_ns)
+{
+    OrrReason reason = {kind, .finding.count = {values[ORR_BASE], values[ORR_NEW]},
+                        .own_ns = own_ns, .effect_ns = NAN};
+    g_array_append_val(comparison->reasons, reason);
+}
+
+/* A lost graph shows as many launches and operators, and a lost overlap as nothing at all. */
+static void find_overall(OrrComparison *comparison, OrrStepTimes retimed, double period_ns)
+{
+    const double *replayed = comparison->metrics[ORR_METRIC_REPLAYED];
+    double host_ns = 0;
+    for (OrrId id = 1; id < comparison->judgement->findings->len; id++) {
+        const OrrFinding *finding = orr_judgement_finding(comparison->judgement, id);
+        if (orr_subject_kinds[finding->subject.kind].family == ORR_FAMILY_HOST)
+            host_ns += change_of(finding->own_ns);
+    }
+    if (fabs(change_of(replayed)) >= 10)
+        add_overall(comparison, ORR_REASON_REPLAY, replayed,
+                    host_ns / (double)comparison->profiles[ORR_NEW]->ranks);
+
+    const double overlap_ns[] = {comparison->profiles[ORR_BASE]->typical.overlap_ns,
+                                 retimed.overlap_ns};
+    if (fabs(change_of(overlap_ns)) >
+        MAX(LEAST_SIMULATED * period_ns, MAX(overlap_ns[ORR_BASE], overlap_ns[ORR_NEW]) / 4))
+        add_overall(comparison, ORR_REASON_OVERLAP, overlap_ns, -change_of(overlap_ns));
+}
+
+static double weight_of(const OrrReason *reason)
+{
+    return isnan(reason->effect_ns) ? reason->own_ns : reason->effect_ns;
+}
+
+/* Those that push the way that the period went come first. The sort is stable. */
+static int by_weight(const void *a, const void *b, void *direction)
+{
+    double lead = *(const double *)direction * (weight_of(b) - weight_of(a));
+    return (lead > 0) - (lead < 0);
+}
+
+bool orr_comparison_find_reasons(OrrComparison *comparison, const OrrSurvey *new,
+                                 OrrStepTimes retimed, GError **error)
+{
+    const double *periods_ns = comparison->metrics[ORR_METRIC_PERIOD];
+    g_autofree OrrId *reason_of = gather(comparison, periods_ns[ORR_BASE]);
+    Trial trial = {comparison, new, reason_of, orr_comparison_period_ns(comparison, retimed)};
+    if (!measure_effects(&trial, error))
+        return false;
+    find_overall(comparison, retimed, periods_ns[ORR_BASE]);
+    double direction = change_of(periods_ns) < -LEAST_SIMULATED * periods_ns[ORR_BASE] ? -1 : 1;
+    g_array_sort_with_data(comparison->reasons, by_weight, &direction);
+    return true;
+}

@@ -1,0 +1,306 @@
+/* Takes a network's costs apart into samples, and says what work each is of.
+ *
+ * The host time between two calls is cut wherever a scope begins or ends. Such a stretch is known
+ * by its scope and by what lies on either side of it, so it still matches when work is added
+ * elsewhere in that scope. */
+#include "sim/analysis/compare/survey.h"
+
+#include "model/base/text.h"
+#include "sim/replay/pace.h"
+
+/* How far a work has come in its latest step. */
+typedef struct {
+    OrrId step;
+    OrrId first_slot;
+    OrrId slot;
+} Turn;
+
+typedef struct {
+    OrrSurvey *survey;
+    const OrrNetwork *network;
+    const OrrWorkload *workload;
+    OrrStems stems;
+    OrrKeys subjects;
+    OrrKeys works;
+    GArray *turns;      /* Turn, by work */
+    uint64_t *launched; /* by call: the key of the first command that it launches */
+    OrrName *sections;  /* by scope: the innermost annotation that it is or lies in, steps aside */
+    OrrId *next_scopes; /* by scope: the next on its thread */
+    OrrId process;      /* of the samples at hand */
+    OrrId step;
+} Sampler;
+
+/* A subject in the workload's own names. */
+typedef struct {
+    OrrSubjectKind kind;
+    OrrName name;
+    OrrName under;
+} Topic;
+
+static OrrName stem_in_profile(const Sampler *sampler, OrrName name)
+{
+    g_autofree char *stem = name ? orr_text_stem(orr_workload_text(sampler->workload, name)) : NULL;
+    return orr_names_add(sampler->survey->profile->names, stem);
+}
+
+static void add_work(Sampler *sampler, Topic topic, uint64_t topic_key, OrrWork work)
+{
+    OrrSurvey *survey = sampler->survey;
+    work.subject = orr_keys_add(&sampler->subjects, topic_key);
+    if (work.subject == survey->profile->subjects->len) {
+        OrrSubject subject = {.name = stem_in_profile(sampler, topic.name),
+                              .rank = orr_match_rank(sampler->workload, sampler->process),
+                              .kind = (uint8_t)topic.kind};
+        subject.under = stem_in_profile(sampler, topic.under);
+        g_array_append_val(survey->profile->subjects, subject);
+    }
+    g_array_append_val(survey->profile->works, work);
+    g_array_append_val(survey->steps, survey->window->steady_counts[sampler->process]);
+    g_array_set_size(sampler->turns, survey->profile->works->len);
+}
+
+static OrrId next_slot(Sampler *sampler, OrrId work)
+{
+    GArray *slots = sampler->survey->slots;
+    Turn *turn = &g_array_index(sampler->turns, Turn, work);
+    OrrId *link = turn->slot && turn->step == sampler->step
+                      ? &g_array_index(slots, OrrSlot, turn->slot).next
+                      : &turn->first_slot;
+    if (!*link)
+        *link = slots->len;
+    *turn = (Turn){sampler->step, turn->first_slot, *link};
+    if (turn->slot == slots->len)
+        g_array_append_vals(slots, &(OrrSlot){.work = work}, 1);
+    return turn->slot;
+}
+
+/* `work` has the identity that tells it from the topic's other work, and `counted`. */
+static void add_sample(Sampler *sampler, Topic topic, OrrWork work, OrrSample sample)
+{
+    uint64_t topic_key = orr_hash_mix(orr_stems_key(&sampler->stems, topic.name), topic.kind);
+    topic_key = orr_hash_mix(topic_key, orr_stems_key(&sampler->stems, topic.under));
+    topic_key =
+        orr_hash_mix(topic_key, (uint64_t)orr_match_rank(sampler->workload, sampler->process));
+    uint64_t key = work.identity.name = orr_hash_mix(topic_key, work.identity.name);
+    for (OrrTrait trait = 0; trait < ORR_TRAIT_COUNT; trait++)
+        key = orr_hash_mix(key, work.identity.traits[trait]);
+
+    OrrId id = orr_keys_add(&sampler->works, key);
+    if (id == sampler->survey->profile->works->len)
+        add_work(sampler, topic, topic_key, work);
+    sample.slot = next_slot(sampler, id);
+    sample.step = sampler->step;
+    sample.steady = sampler->survey->window->steady[sampler->step];
+    g_array_append_val(sampler->survey->samples, sample);
+}
+
+/* Leaves out the lags that follow from other costs, and those that are a time of day. */
+static void sample_lags(Sampler *sampler, uint32_t first, OrrName name)
+{
+    for (uint32_t index = first; index; index = orr_network_edge(sampler->network, index)->next) {
+        const OrrEdge *edge = orr_network_edge(sampler->network, index);
+        OrrPointKind from = orr_point_kind(edge->from);
+        if (edge->cause == ORR_CAUSE_NONE || from == ORR_POINT_ORIGIN ||
+            from == ORR_POINT_MEETING || from == ORR_POINT_COMMAND_START)
+            continue;
+        bool waits = edge->cause == ORR_CAUSE_STREAM_WAIT;
+        add_sample(
+            sampler, (Topic){waits ? ORR_SUBJECT_STREAM_WAIT : ORR_SUBJECT_LAG, name, 0},
+            (OrrWork){.identity.name = edge->cause * ORR_POINT_KINDS + from, .counted = waits},
+            (OrrSample){edge->lag_ns, index, .kind = ORR_COST_LAG});
+    }
+}
+
+static void sample_commands(Sampler *sampler)
+{
+    static const OrrSubjectKind kinds[] = {
+        [ORR_COMMAND_KERNEL] = ORR_SUBJECT_KERNEL,
+        [ORR_COMMAND_COLLECTIVE] = ORR_SUBJECT_COLLECTIVE,
+        [ORR_COMMAND_UPLOAD] = ORR_SUBJECT_TRANSFER,
+        [ORR_COMMAND_DOWNLOAD] = ORR_SUBJECT_TRANSFER,
+        [ORR_COMMAND_COPY] = ORR_SUBJECT_COPY,
+        [ORR_COMMAND_FILL] = ORR_SUBJECT_COPY,
+        [ORR_COMMAND_SEGMENT] = ORR_SUBJECT_KERNEL,
+    };
+    for (guint i = 0; i + 1 < sampler->network->commands->len; i++) {
+        const OrrSortKey *launch = &sampler->survey->window->launches[i];
+        const OrrCommand *item = &orr_commands(sampler->workload)[launch->id];
+        const OrrNetCommand *command = orr_network_command(sampler->network, launch->id);
+        OrrIdentity identity = orr_identify(&sampler->stems, launch->id);
+        sampler->process = orr_stream_process(sampler->workload, item->stream);
+        sampler->step = (OrrId)launch->major;
+        add_sample(sampler, (Topic){kinds[item->kind], item->name, 0},
+                   (OrrWork){identity, .counted = true},
+                   (OrrSample){command->duration_ns, launch->id, .kind = ORR_COST_DURATION});
+        sample_lags(sampler, command->start_causes, item->name);
+        /* A call that stages a copy takes longer for more bytes. */
+        if (!sampler->launched[command->call])
+            sampler->launched[command->call] =
+                orr_hash_mix(identity.name, identity.traits[ORR_TRAIT_BYTES]);
+    }
+}
+
+/* The operator that the program itself called, or else the scope. */
+static OrrName outermost_operator(const OrrWorkload *workload, OrrId id)
+{
+    const OrrScope *scopes = orr_scopes(workload);
+    for (size_t depth = 0;
+         depth < ORR_MAX_NESTING && scopes[id].kind == ORR_SCOPE_OPERATOR && scopes[id].parent &&
+         scopes[scopes[id].parent].kind == ORR_SCOPE_OPERATOR;
+         depth++)
+        id = scopes[id].parent;
+    return scopes[id].name;
+}
+
+/* A sweep along one thread. */
+typedef struct {
+    OrrId thread;
+    OrrId next_scope;
+    GArray *open; /* Open, outermost first, upon one that stands for no scope */
+    OrrTime now_ns;
+    uint64_t behind; /* the key of what has just been passed */
+} Sweep;
+
+typedef struct {
+    OrrId scope;
+    OrrTime end_ns; /* no later than its parent's */
+} Open;
+
+/* What ends a stretch, besides a call or a scope that begins. */
+enum {
+    SCOPE_BEGINS = 1,
+    SCOPE_ENDS
+};
+
+static Open innermost(const Sweep *sweep)
+{
+    return g_array_index(sweep->open, Open, sweep->open->len - 1);
+}
+
+static double paced_ns(const Sampler *sampler, OrrId thread, OrrSpan span)
+{
+    return (double)orr_span_ns(span) * orr_pace_over(sampler->network->pace, thread, span);
+}
+
+/* From now until `end_ns`, where `ahead` comes. `factor` makes a call's stretches sum to its lead.
+ */
+static void sample_stretch(Sampler *sampler, Sweep *sweep, OrrTime end_ns, uint64_t ahead,
+                           OrrId call, double factor)
+{
+    OrrSpan span = {sweep->now_ns, MAX(sweep->now_ns, end_ns)};
+    const OrrScope *scope = &orr_scopes(sampler->workload)[innermost(sweep).scope];
+    sampler->step = orr_window_step_at(sampler->survey->window, sampler->process, span.start_ns);
+    if (!sweep->behind) /* the time before a thread's first event is none of its work */
+        sampler->step = 0;
+    OrrTime cost_ns = orr_time_scale(1, paced_ns(sampler, sweep->thread, span) * factor);
+    add_sample(sampler, (Topic){ORR_SUBJECT_SCOPE, scope->name, sampler->sections[scope->parent]},
+               (OrrWork){.identity.name = orr_hash_mix(orr_hash_mix(0, sweep->behind), ahead),
+                         .counted = ahead == SCOPE_ENDS},
+               (OrrSample){cost_ns, call, .kind = ORR_COST_LEAD});
+    sweep->now_ns = span.end_ns;
+}
+
+static void sample_lead(Sampler *sampler, Sweep *sweep, OrrId id, uint64_t call_key)
+{
+    const OrrNetCall *call = orr_network_call(sampler->network, id);
+    const OrrScope *scopes = orr_scopes(sampler->workload);
+    OrrTime until_ns = MAX(sweep->now_ns, call->recorded.start_ns);
+    double whole_ns = paced_ns(sampler, sweep->thread, (OrrSpan){sweep->now_ns, until_ns});
+    double factor = whole_ns > 0 ? (double)call->lead_ns / whole_ns : 0;
+    while (true) {
+        Open open = innermost(sweep);
+        OrrId next = sweep->next_scope;
+        OrrSpan span =
+            next ? orr_network_scope_span(sampler->network, next) : (OrrSpan){INT64_MAX, INT64_MAX};
+        if (open.end_ns <= MIN(span.start_ns, until_ns)) {
+            sample_stretch(sampler, sweep, open.end_ns, SCOPE_ENDS, id, factor);
+            sweep->behind = orr_stems_key(&sampler->stems, scopes[open.scope].name) + SCOPE_ENDS;
+            g_array_set_size(sweep->open, sweep->open->len - 1);
+        } else if (span.start_ns <= until_ns) {
+            uint64_t key = orr_stems_key(&sampler->stems, scopes[next].name);
+            sample_stretch(sampler, sweep, span.start_ns, key, id, factor);
+            sweep->behind = SCOPE_BEGINS;
+            g_array_append_vals(sweep->open, &(Open){next, MIN(span.end_ns, open.end_ns)}, 1);
+            sweep->next_scope = sampler->next_scopes[next];
+        } else {
+            sample_stretch(sampler, sweep, until_ns, call_key, id, factor);
+            return;
+        }
+    }
+}
+
+static void sample_call(Sampler *sampler, Sweep *sweep, OrrId id)
+{
+    const OrrNetCall *call = orr_network_call(sampler->network, id);
+    const OrrCall *item = orr_network_call_item(sampler->network, id);
+    uint64_t key = orr_hash_mix(orr_stems_key(&sampler->stems, item->name), sampler->launched[id]);
+    sample_lead(sampler, sweep, id, key);
+
+    Topic topic = {ORR_SUBJECT_CALL, item->name, sampler->sections[item->scope]};
+    if (orr_call_blocks(call->kind) || orr_network_call_syncs(sampler->network, id))
+        topic = (Topic){ORR_SUBJECT_SYNC, item->name,
+                        outermost_operator(sampler->workload, item->scope)};
+    sampler->step =
+        orr_window_step_at(sampler->survey->window, sampler->process, call->recorded.start_ns);
+    if (call->kind != ORR_CALL_IDLE && !call->removed)
+        add_sample(sampler, topic, (OrrWork){.identity.name = key, .counted = true},
+                   (OrrSample){call->own_ns, id, .kind = ORR_COST_OWN});
+    sample_lags(sampler, call->end_causes, item->name);
+    sweep->now_ns = MAX(sweep->now_ns, call->recorded.end_ns);
+    sweep->behind = key;
+}
+
+/* Fills `sections` and `next_scopes`, and returns each thread's first scope. */
+static OrrId *index_scopes(Sampler *sampler)
+{
+    const OrrScope *scopes = orr_scopes(sampler->workload);
+    const OrrSteps *steps = sampler->survey->window->replay->steps;
+    OrrId count = orr_workload_count(sampler->workload, ORR_TABLE_SCOPE);
+    g_autofree bool *is_step = g_new0(bool, count + 1);
+    for (OrrId index = 1; index < steps->marks->len; index++)
+        is_step[orr_steps_mark(steps, index)->scope] = true;
+    for (OrrId id = 1; id <= count; id++)
+        sampler->sections[id] = scopes[id].kind == ORR_SCOPE_ANNOTATION && !is_step[id]
+                                    ? scopes[id].name
+                                    : sampler->sections[scopes[id].parent];
+
+    OrrId *firsts = g_new0(OrrId, sampler->network->threads->len);
+    for (OrrId id = count; id > 0; id--) {
+        sampler->next_scopes[id] = firsts[scopes[id].thread];
+        firsts[scopes[id].thread] = id;
+    }
+    return firsts;
+}
+
+void orr_survey_sample(OrrSurvey *survey)
+{
+    const OrrNetwork *network = survey->window->replay->network;
+    guint scopes = network->workload->tables[ORR_TABLE_SCOPE]->len;
+    g_autoptr(GArray) turns = g_array_new(FALSE, TRUE, sizeof(Turn));
+    g_autofree uint64_t *launched = g_new0(uint64_t, network->calls->len);
+    g_autofree OrrName *sections = g_new0(OrrName, scopes);
+    g_autofree OrrId *next_scopes = g_new0(OrrId, scopes);
+    Sampler sampler = {survey,
+                       network,
+                       network->workload,
+                       orr_stems(network->workload),
+                       .turns = turns,
+                       .launched = launched,
+                       .sections = sections,
+                       .next_scopes = next_scopes};
+    sample_commands(&sampler);
+
+    g_autofree OrrId *first_scopes = index_scopes(&sampler);
+    for (OrrId thread = 1; thread < network->threads->len; thread++) {
+        g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(Open));
+        g_array_append_vals(open, &(Open){0, INT64_MAX}, 1);
+        Sweep sweep = {thread, first_scopes[thread], .open = open};
+        sampler.process = orr_threads(network->workload)[thread].process;
+        for (OrrId id = orr_network_thread(network, thread)->first_call; id;
+             id = orr_network_call(network, id)->next)
+            sample_call(&sampler, &sweep, id);
+    }
+    orr_stems_clear(&sampler.stems);
+    orr_keys_clear(&sampler.subjects);
+    orr_keys_clear(&sampler.works);
+}

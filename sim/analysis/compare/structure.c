@@ -1,0 +1,134 @@
+/* The exact counts of a run: what it does in a step, however long that takes. */
+#include "sim/analysis/compare/survey.h"
+
+#include "sim/replay/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+/* By metric, then by index of step. */
+typedef int64_t *Tallies[ORR_METRIC_COUNT];
+
+static void count_commands(const OrrWindow *window, Tallies tallies)
+{
+    const OrrNetwork *network = window->replay->network;
+    for (guint i = 0; i + 1 < network->commands->len; i++) {
+        const OrrSortKey *launch = &window->launches[i];
+        const OrrCommand *item = &orr_commands(network->workload)[launch->id];
+        if (item->kind == ORR_COMMAND_FILL)
+            continue;
+        if (item->kind >= ORR_COMMAND_UPLOAD && item->kind <= ORR_COMMAND_COPY) {
+            int64_t *bytes = &tallies[ORR_METRIC_TRANSFER_BYTES][launch->major];
+            *bytes += CLAMP(item->bytes, 0, INT64_MAX / 2 - *bytes);
+            tallies[ORR_METRIC_TRANSFERS][launch->major]++;
+            continue;
+        }
+        tallies[ORR_METRIC_DISPATCHES][launch->major]++;
+        tallies[ORR_METRIC_REPLAYED][launch->major] +=
+            orr_network_command(network, launch->id)->segment || item->kind == ORR_COMMAND_SEGMENT;
+    }
+}
+
+static void count_host(const OrrSurvey *survey, Tallies tallies)
+{
+    const OrrNetwork *network = survey->window->replay->network;
+    for (guint i = 0; i < survey->samples->len; i++) {
+        const OrrSample *sample = &g_array_index(survey->samples, OrrSample, i);
+        if (!sample->steady || (sample->kind != ORR_COST_OWN && sample->kind != ORR_COST_LEAD))
+            continue;
+        const OrrNetCall *call = orr_network_call(network, sample->owner);
+        OrrId thread = orr_network_call_item(network, sample->owner)->thread;
+        if (orr_network_thread(network, thread)->launches)
+            tallies[ORR_METRIC_HOST][sample->step] =
+                orr_time_add(tallies[ORR_METRIC_HOST][sample->step], sample->cost_ns);
+        tallies[ORR_METRIC_SYNCHRONIZATIONS][sample->step] +=
+            sample->kind == ORR_COST_OWN && orr_call_blocks(call->kind);
+    }
+}
+
+/* Returns how many in all. */
+static int64_t count_allocations(const OrrWindow *window, Tallies tallies)
+{
+    const OrrNetwork *network = window->replay->network;
+    const OrrWorkload *workload = network->workload;
+    int64_t count = 0;
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_MEMORY); id++) {
+        const OrrMemoryEvent *event = &orr_memory_events(workload)[id];
+        OrrId process = orr_devices(workload)[event->device].process;
+        count += event->action == ORR_MEMORY_ALLOC;
+        if (event->action != ORR_MEMORY_ALLOC || event->recorded_ns == ORR_NULL)
+            continue;
+        OrrTime at_ns = orr_time_add(event->recorded_ns,
+                                     g_array_index(network->host_shifts_ns, OrrTime, process));
+        tallies[ORR_METRIC_ALLOCATIONS][orr_window_step_at(window, process, at_ns)]++;
+    }
+    return count;
+}
+
+/* Calls that failed, fences that failed, and requests for memory that were refused. */
+static int64_t count_errors(const OrrWorkload *workload)
+{
+    int64_t count = 0;
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_NOTE); id++)
+        count += strcmp(orr_workload_text(workload, orr_notes(workload)[id].kind), "error") == 0;
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_FENCE); id++)
+        count += g_array_index(workload->tables[ORR_TABLE_FENCE], OrrFence, id).error != 0;
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_MEMORY); id++)
+        count += !workload->source.simulated &&
+                 orr_memory_events(workload)[id].action == ORR_MEMORY_REFUSE;
+    return count;
+}
+
+static double measured(int64_t value)
+{
+    return value == ORR_NULL ? NAN : (double)value;
+}
+
+/* A profiler may have left out host calls, memory events or the sizes of copies. */
+static void forget_unmeasured(const OrrWorkload *workload, double *metrics)
+{
+    if (workload->source.simulated)
+        return;
+    if (orr_workload_count(workload, ORR_TABLE_CALL) == 0)
+        metrics[ORR_METRIC_SYNCHRONIZATIONS] = metrics[ORR_METRIC_HOST] = NAN;
+    if (orr_workload_count(workload, ORR_TABLE_MEMORY) == 0)
+        metrics[ORR_METRIC_ALLOCATIONS] = metrics[ORR_METRIC_ERRORS] = NAN;
+    if (metrics[ORR_METRIC_TRANSFERS] > 0 && metrics[ORR_METRIC_TRANSFER_BYTES] == 0)
+        metrics[ORR_METRIC_TRANSFER_BYTES] = NAN;
+}
+
+bool orr_survey_count(OrrSurvey *survey, GError **error)
+{
+    static const OrrMetric per_step[] = {ORR_METRIC_DISPATCHES,  ORR_METRIC_SYNCHRONIZATIONS,
+                                         ORR_METRIC_TRANSFERS,   ORR_METRIC_TRANSFER_BYTES,
+                                         ORR_METRIC_ALLOCATIONS, ORR_METRIC_REPLAYED,
+                                         ORR_METRIC_HOST};
+    const OrrWindow *window = survey->window;
+    const OrrWorkload *workload = window->replay->workload;
+    g_autoptr(OrrMemoryReplay) memory = orr_memory_replay(workload, &(OrrMemoryOptions){0}, error);
+    if (!memory)
+        return false;
+
+    Tallies tallies = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(per_step); i++)
+        tallies[per_step[i]] = g_new0(int64_t, window->replay->steps->marks->len);
+    count_commands(window, tallies);
+    count_host(survey, tallies);
+    int64_t allocations = count_allocations(window, tallies);
+    double *metrics = survey->profile->metrics;
+    for (size_t i = 0; i < G_N_ELEMENTS(per_step); i++) {
+        metrics[per_step[i]] = orr_window_median(window, tallies[per_step[i]]);
+        g_free(tallies[per_step[i]]);
+    }
+
+    if (window->fewest == 0)
+        metrics[ORR_METRIC_ALLOCATIONS] = (double)allocations;
+    if (metrics[ORR_METRIC_DISPATCHES] > 0)
+        metrics[ORR_METRIC_REPLAYED] =
+            100 * metrics[ORR_METRIC_REPLAYED] / metrics[ORR_METRIC_DISPATCHES];
+    metrics[ORR_METRIC_PEAK_MEMORY] = measured(orr_memory_peak_allocated_bytes(memory));
+    metrics[ORR_METRIC_PEAK_RESERVED] = measured(orr_memory_peak_reserved_bytes(memory));
+    metrics[ORR_METRIC_ERRORS] = (double)count_errors(workload);
+    forget_unmeasured(workload, metrics);
+    return true;
+}

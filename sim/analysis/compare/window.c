@@ -1,0 +1,202 @@
+/* Tells steady steps from the rest by the work that they launch. */
+#include "sim/analysis/compare/window.h"
+
+#include "sim/replay/whatif/match.h"
+
+#include <math.h>
+
+static OrrId step_count(const OrrWindow *window)
+{
+    return window->replay->steps->marks->len - 1;
+}
+
+static void sort_starts(OrrWindow *window)
+{
+    const OrrReplay *replay = window->replay;
+    for (OrrId index = 1; index <= step_count(window); index++) {
+        const OrrStepMark *mark = orr_steps_mark(replay->steps, index);
+        OrrTime start_ns =
+            mark->scope ? orr_network_scope_span(replay->network, mark->scope).start_ns : 0;
+        window->starts[index - 1] = (OrrSortKey){mark->process, start_ns, index};
+    }
+    orr_sort_keys(window->starts, step_count(window));
+}
+
+OrrId orr_window_step_at(const OrrWindow *window, OrrId process, OrrTime at_ns)
+{
+    const OrrSortKey *starts = window->starts;
+    size_t after = 0;
+    for (size_t high = step_count(window); after < high;) {
+        size_t middle = after + (high - after) / 2;
+        if (starts[middle].major < process ||
+            (starts[middle].major == process && starts[middle].minor <= at_ns))
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    if (after == 0 || starts[after - 1].major != process)
+        return 0;
+    OrrId scope = orr_steps_mark(window->replay->steps, starts[after - 1].id)->scope;
+    bool last = after == step_count(window) || starts[after].major != process;
+    if (last && scope && at_ns > orr_network_scope_span(window->replay->network, scope).end_ns)
+        return 0;
+    return starts[after - 1].id;
+}
+
+static void sort_launches(OrrWindow *window)
+{
+    const OrrNetwork *network = window->replay->network;
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        OrrId call = orr_network_command(network, id)->call;
+        OrrTime at_ns = orr_network_call(network, call)->recorded.start_ns;
+        OrrId step = window->replay->steps->of_command[id];
+        if (!step && call)
+            step = orr_window_step_at(window, orr_network_call_process(network, call), at_ns);
+        window->launches[id - 1] = (OrrSortKey){step, at_ns, id};
+    }
+    orr_sort_keys(window->launches, network->commands->len - 1);
+}
+
+/* A step that is in range and has work. */
+typedef struct {
+    OrrId index;
+    const OrrSortKey *launches;
+    size_t count;
+    uint64_t signature;
+    bool repeats; /* another step launches the same */
+} Candidate;
+
+/* Of a step's first `count` commands, in any order. */
+static uint64_t signature_of(OrrStems *stems, const Candidate *step, size_t count)
+{
+    uint64_t signature = 0;
+    for (size_t i = 0; i < count; i++)
+        signature += orr_stems_key(stems, orr_commands(stems->workload)[step->launches[i].id].name);
+    return signature;
+}
+
+/* Returns whether any does. */
+static bool find_repeats(Candidate *steps, size_t count)
+{
+    g_auto(OrrKeys) signatures = {0};
+    g_autofree size_t *uses = g_new0(size_t, count + 1);
+    for (size_t i = 0; i < count; i++)
+        uses[orr_keys_add(&signatures, steps[i].signature)]++;
+    for (size_t i = 0; i < count; i++)
+        steps[i].repeats = uses[orr_keys_find(&signatures, steps[i].signature)] > 1;
+    return signatures.count < count;
+}
+
+/* `opening` is the process's first step with work: its period is only its span, and it pays for
+ * starting the profiler. */
+static void choose(OrrWindow *window, OrrStems *stems, Candidate *steps, size_t count,
+                   OrrId opening)
+{
+    Candidate *first = steps, *last = steps + count - 1;
+    if (find_repeats(steps, count)) {
+        while (!first->repeats)
+            first++;
+        while (!last->repeats)
+            last--;
+    } else if (first < last && last->count < last[-1].count &&
+               last->signature == signature_of(stems, last - 1, last->count)) {
+        last--;
+    }
+    if (first->index == opening && first < last)
+        first++;
+    window->lone |= first->index == opening;
+
+    OrrId kept = (OrrId)(last - first + 1);
+    window->steady_counts[orr_steps_mark(window->replay->steps, first->index)->process] = kept;
+    window->fewest = window->fewest ? MIN(window->fewest, kept) : kept;
+    for (; first <= last; first++)
+        window->steady[first->index] = true;
+}
+
+static void find_steady(OrrWindow *window)
+{
+    const OrrReplay *replay = window->replay;
+    size_t command_count = replay->network->commands->len - 1;
+    g_auto(OrrStems) stems = orr_stems(replay->workload);
+    g_autofree OrrTime *periods_ns =
+        orr_steps_periods_ns(replay->steps, replay->network, replay->timeline);
+    g_autofree Candidate *candidates = g_new(Candidate, step_count(window));
+    size_t count = 0;
+    OrrId opening = 0;
+    for (size_t i = 0; i < step_count(window); i++) {
+        OrrId index = window->starts[i].id;
+        if (!opening && periods_ns[index] != ORR_NULL)
+            opening = index;
+        if (periods_ns[index] != ORR_NULL && orr_steps_mark(replay->steps, index)->row) {
+            size_t first = orr_sort_find(window->launches, command_count, index);
+            size_t end = orr_sort_find(window->launches, command_count, index + 1);
+            Candidate step = {index, window->launches + first, .count = end - first};
+            step.signature = signature_of(&stems, &step, step.count);
+            candidates[count++] = step;
+        }
+        if (i + 1 == step_count(window) || window->starts[i + 1].major != window->starts[i].major) {
+            if (count)
+                choose(window, &stems, candidates, count, opening);
+            count = opening = 0;
+        }
+    }
+}
+
+OrrWindow *orr_window_new(const OrrReplay *replay)
+{
+    OrrWindow *window = g_new(OrrWindow, 1);
+    *window = (OrrWindow){
+        .replay = replay,
+        .steady = g_new0(bool, replay->steps->marks->len),
+        .steady_counts = g_new0(OrrId, replay->network->host_shifts_ns->len),
+        .launches = g_new(OrrSortKey, replay->network->commands->len),
+        .starts = g_new(OrrSortKey, replay->steps->marks->len),
+    };
+    sort_starts(window);
+    sort_launches(window);
+    find_steady(window);
+    return window;
+}
+
+void orr_window_free(OrrWindow *window)
+{
+    if (!window)
+        return;
+    g_free(window->steady);
+    g_free(window->steady_counts);
+    g_free(window->launches);
+    g_free(window->starts);
+    g_free(window);
+}
+
+double orr_window_median(const OrrWindow *window, const int64_t *values)
+{
+    g_autoptr(GArray) steady = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (OrrId index = 1; index <= step_count(window); index++)
+        if (window->steady[index])
+            g_array_append_val(steady, values[index]);
+    return steady->len ? (double)orr_median(steady) : NAN;
+}
+
+OrrStepTimes orr_window_times(const OrrWindow *window, const OrrReplay *replay)
+{
+    const OrrSteps *steps = replay->steps;
+    guint size = steps->marks->len;
+    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, replay->network, replay->timeline);
+    g_autofree OrrTime *busy_ns =
+        orr_busy_ns(replay->network, replay->timeline, steps->of_command, size);
+    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, replay->network, replay->timeline);
+    g_autofree OrrTime *spans_ns = g_new0(OrrTime, size);
+    g_autofree OrrTime *overlaps_ns = g_new(OrrTime, size);
+    for (OrrId index = 0; index < size; index++) {
+        spans_ns[index] = window->steady[index] ? orr_span_ns(spans[index]) : 0;
+        overlaps_ns[index] = -busy_ns[index];
+    }
+    for (OrrId id = 1; id < replay->network->commands->len; id++) {
+        OrrTime *sum_ns = &overlaps_ns[steps->of_command[id]];
+        *sum_ns = orr_time_add(*sum_ns, orr_span_ns(orr_timeline_command(replay->timeline, id)));
+    }
+    return (OrrStepTimes){orr_window_median(window, periods_ns),
+                          orr_window_median(window, spans_ns), orr_window_median(window, busy_ns),
+                          orr_window_median(window, overlaps_ns)};
+}

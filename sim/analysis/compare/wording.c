@@ -1,0 +1,116 @@
+/* A comparison's reasons and figures in words. */
+#include "sim/analysis/compare/compare.h"
+
+#include "model/base/text.h"
+
+#include <math.h>
+
+char *orr_relative_change(const double values[ORR_RUNS])
+{
+    double share = (values[ORR_NEW] - values[ORR_BASE]) / fabs(values[ORR_BASE]);
+    if (!(fabs(share) < 1e6))
+        return g_strdup("-");
+    return g_strdup(orr_change(1000000, 1000000 + llround(1e6 * share)).text);
+}
+
+char *orr_change_text(const char *name, const double values[ORR_RUNS])
+{
+    g_autofree char *before = orr_metric_text(name, values[ORR_BASE]);
+    g_autofree char *after = orr_metric_text(name, values[ORR_NEW]);
+    g_autofree char *change = orr_relative_change(values);
+    return change[1] ? g_strdup_printf("%s -> %s (%s)", before, after, change)
+                     : g_strdup_printf("%s -> %s", before, after);
+}
+
+static void append_signed(GString *text, const char *name, double value)
+{
+    g_autofree char *magnitude = orr_metric_text(name, fabs(value));
+    g_string_append_printf(text, "%c%s", value < 0 ? '-' : '+', magnitude);
+}
+
+static void append_name(GString *text, const OrrFinding *finding, OrrName name, size_t columns)
+{
+    g_autofree char *shown =
+        orr_text_shorten(orr_names_text(finding->profile->names, name), columns);
+    g_string_append(text, shown);
+}
+
+static void append_subject(GString *text, const OrrFinding *finding, size_t columns)
+{
+    static const char *const prefixes[ORR_SUBJECT_KINDS] = {
+        [ORR_SUBJECT_STREAM_WAIT] = "stream wait before ", [ORR_SUBJECT_LAG] = "delay at "};
+    if (prefixes[finding->subject.kind])
+        g_string_append(text, prefixes[finding->subject.kind]);
+    if (finding->subject.kind == ORR_SUBJECT_SCOPE && !finding->subject.name)
+        g_string_append(text, "host time outside any scope");
+    append_name(text, finding, finding->subject.name, columns);
+}
+
+static void append_place(GString *text, const OrrComparison *comparison, const OrrReason *reason,
+                         size_t columns)
+{
+    const OrrFinding *finding = &reason->finding;
+    if (finding->subject.under)
+        append_name(g_string_append(text, " under "), finding, finding->subject.under, columns);
+    if (reason->ranks >= comparison->profiles[ORR_NEW]->ranks)
+        return;
+    if (reason->ranks == 1)
+        g_string_append_printf(text, " on rank %d", finding->subject.rank);
+    else
+        g_string_append_printf(text, " on %s ranks", orr_count(reason->ranks).text);
+}
+
+char *orr_reason_subject(const OrrComparison *comparison, const OrrReason *reason, size_t columns)
+{
+    GString *text = g_string_new(NULL);
+    append_subject(text, &reason->finding, columns);
+    append_place(text, comparison, reason, columns);
+    return g_string_free(text, FALSE);
+}
+
+static void append_overall(GString *text, const OrrReason *reason)
+{
+    const double *values = reason->finding.count;
+    bool replay = reason->kind == ORR_REASON_REPLAY;
+    g_autofree char *before = orr_metric_text(replay ? "percent" : "_ns", values[ORR_BASE]);
+    g_autofree char *after = orr_metric_text(replay ? "percent" : "_ns", values[ORR_NEW]);
+    g_string_append_printf(
+        text, "%s %s (%s -> %s %s)", values[ORR_NEW] < values[ORR_BASE] ? "lost" : "gained",
+        replay ? "graph replay" : "overlap", before, after, replay ? "of dispatches" : "per step");
+}
+
+static void append_change(GString *text, const OrrComparison *comparison, const OrrReason *reason,
+                          size_t columns)
+{
+    const OrrFinding *finding = &reason->finding;
+    if (reason->kind <= ORR_REASON_REMOVED) {
+        double count = finding->count[ORR_NEW] - finding->count[ORR_BASE];
+        append_signed(text, "count", round(10 * count) / 10);
+        append_subject(g_string_append_c(text, ' '), finding, columns);
+        append_place(g_string_append(text, " per step"), comparison, reason, columns);
+        return;
+    }
+    g_autofree char *subject = orr_reason_subject(comparison, reason, columns);
+    g_autofree char *change = orr_relative_change(finding->own_ns);
+    g_string_append_printf(text, "%s %s", subject,
+                           reason->kind == ORR_REASON_CHANGED  ? "does other work"
+                           : reason->kind == ORR_REASON_SLOWER ? "is slower"
+                                                               : "is faster");
+    if (change[1])
+        g_string_append_printf(text, " (%s)", change);
+}
+
+char *orr_reason_text(const OrrComparison *comparison, const OrrReason *reason, size_t columns)
+{
+    GString *text = g_string_new(NULL);
+    if (reason->kind >= ORR_REASON_REPLAY)
+        append_overall(text, reason);
+    else
+        append_change(text, comparison, reason, columns);
+    bool simulated = !isnan(reason->effect_ns);
+    append_signed(g_string_append(text, ": "), "_ns",
+                  round(simulated ? reason->effect_ns : reason->own_ns));
+    if (!simulated && reason->kind != ORR_REASON_OVERLAP)
+        g_string_append(text, reason->kind == ORR_REASON_REPLAY ? " of host time" : " of own time");
+    return g_string_free(text, FALSE);
+}
