@@ -1,6 +1,7 @@
 # The files of doc/, for Makefile.am.
 
 manual += \
+	doc/architecture.md \
 	doc/inputs.md \
 	doc/memory.md \
 	doc/model.md \

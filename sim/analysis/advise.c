@@ -65,10 +65,18 @@ static void try_change(Adviser *adviser, Trial trial, const char *glob, bool nam
     if (!changed)
         return;
 
+    /* A sweeping change that does just what a narrower one does is no news. */
+    for (guint i = 0; !named && i < adviser->advice->len; i++) {
+        const OrrAdvice *narrower = &g_array_index(adviser->advice, OrrAdvice, i);
+        if (narrower->helps && narrower->period_ns == changed->period_ns)
+            return;
+    }
+
     OrrTime before_ns = adviser->baseline->period_ns;
     g_autofree char *name = named ? orr_text_shorten(glob, LONGEST_NAME) : NULL;
     OrrAdvice advice = {.title = g_strjoin(" ", trial.title, name, NULL),
                         .flags = orr_scenario_flags(scenario),
+                        .sweeping = !named,
                         .period_ns = changed->period_ns,
                         .saved_ns = before_ns - changed->period_ns};
     advice.helps = advice.saved_ns > 0 && advice.saved_ns >= before_ns / 100;
@@ -125,13 +133,13 @@ static void clear_advice(void *data)
     g_free(advice->flags);
 }
 
-/* Those that do not help stay in the order tried, which is that of how promising they looked. */
+/* Of those that do not help, sweeping changes come first, as they rule out the most. */
 static int most_saved_first(const void *left, const void *right)
 {
     const OrrAdvice *a = left;
     const OrrAdvice *b = right;
-    OrrTime a_ns = a->helps ? a->saved_ns : 0;
-    OrrTime b_ns = b->helps ? b->saved_ns : 0;
+    OrrTime a_ns = a->helps ? a->saved_ns : a->sweeping - 1;
+    OrrTime b_ns = b->helps ? b->saved_ns : b->sweeping - 1;
     return (a_ns < b_ns) - (a_ns > b_ns);
 }
 
@@ -144,11 +152,11 @@ GArray *orr_advise(const OrrReplay *baseline)
 
     g_auto(OrrSuspects) suspects = orr_suspects_find(baseline);
     Adviser adviser = {baseline, &suspects, advice};
-    try_whole_run(&adviser);
     for (OrrSuspectKind kind = 0; kind < ORR_SUSPECT_KINDS; kind++)
         for (guint i = 0; i < MIN(suspects.globs[kind]->len, trials_by_suspect[kind].most); i++)
             try_change(&adviser, trials_by_suspect[kind].trial, suspects.globs[kind]->pdata[i],
                        true);
+    try_whole_run(&adviser);
     g_array_sort(advice, most_saved_first);
     return advice;
 }

@@ -9,7 +9,8 @@ typedef struct {
     char *flags;       /* that reproduce it with `orrery replay` */
     OrrTime period_ns; /* the median step under the change */
     OrrTime saved_ns;
-    bool helps; /* by at least a hundredth of the step */
+    bool sweeping; /* it is about the whole run, not about one name */
+    bool helps;    /* by at least a hundredth of the step */
 } OrrAdvice;
 
 /* An OrrAdvice for each change tried: those that help, most first, then those that do not. Empty

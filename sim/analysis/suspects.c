@@ -8,6 +8,9 @@
 /* A scope with fewer launches than this is not worth a graph. */
 #define FEWEST_GRAPH_LAUNCHES 8
 
+/* With more host time than this for each launch, the host is doing something else. */
+#define LONGEST_LAUNCH_NS 300000
+
 /* A scope this long that launches nothing, such as a data loader, is work that no graph replaces.
  */
 #define SHORTEST_CHORE_NS 500000
@@ -35,7 +38,7 @@ static void weigh_commands(Scales *scales)
     OrrSuspects *suspects = scales->suspects;
     for (OrrId id = 1; id < replay->network->commands->len; id++) {
         const OrrCommand *item = &orr_commands(workload)[id];
-        if (!orr_steps_count(replay->steps, replay->steps->of_command[id]))
+        if (!orr_steps_mark(replay->steps, replay->steps->of_command[id])->row)
             continue;
         OrrTime ns = orr_network_command(replay->network, id)->duration_ns;
         OrrId scope = orr_calls(workload)[item->call].scope;
@@ -69,7 +72,7 @@ static void weigh_syncs(Scales *scales)
     for (OrrId id = 1; id < replay->network->calls->len; id++) {
         const OrrNetCall *call = orr_network_call(replay->network, id);
         if (!orr_network_call_syncs(replay->network, id) ||
-            !orr_steps_count(replay->steps, replay->steps->of_call[id]))
+            !orr_steps_mark(replay->steps, replay->steps->of_call[id])->row)
             continue;
         const OrrCall *item = orr_network_call_item(replay->network, id);
         OrrId scope = outermost_operator(scales, item->scope);
@@ -80,10 +83,27 @@ static void weigh_syncs(Scales *scales)
     }
 }
 
-static bool suits_a_graph(const Scales *scales, OrrId scope)
+/* `times` is how many runs of it the sums are over. */
+static bool suits_a_graph(const Scales *scales, OrrId scope, int64_t times)
 {
-    return scales->launches[scope] >= FEWEST_GRAPH_LAUNCHES &&
+    return scales->launches[scope] >= FEWEST_GRAPH_LAUNCHES * times &&
+           scales->host_ns[scope] / scales->launches[scope] <= LONGEST_LAUNCH_NS &&
            scales->chores_ns[scope] <= scales->host_ns[scope] / 5;
+}
+
+/* From the first step in range to the end of the last. What lies outside cannot move their median.
+ */
+static OrrSpan span_of_steps(const OrrReplay *replay, OrrClock *clock)
+{
+    OrrSpan whole = {ORR_MAX_TIME, 0};
+    for (OrrId i = 1; i < replay->steps->marks->len; i++) {
+        const OrrStepMark *mark = orr_steps_mark(replay->steps, i);
+        OrrSpan span =
+            mark->scope ? orr_clock_scope(clock, mark->scope) : replay->timeline->device_span;
+        if (mark->row)
+            whole = (OrrSpan){MIN(whole.start_ns, span.start_ns), MAX(whole.end_ns, span.end_ns)};
+    }
+    return whole;
 }
 
 static void weigh_host_time(Scales *scales)
@@ -92,14 +112,19 @@ static void weigh_host_time(Scales *scales)
     g_autoptr(OrrClock) clock = orr_clock_new(replay->network, replay->timeline);
     g_autoptr(GArray) path =
         orr_critical_path(replay->network, replay->timeline, replay->steps, clock);
+    OrrSpan steps = span_of_steps(replay, clock);
     OrrTime all_ns = 0;
+    OrrTime host_ns = 0;
     for (guint i = 0; i < path->len; i++) {
         const OrrLink *link = &g_array_index(path, OrrLink, i);
+        if (link->span.end_ns <= steps.start_ns || link->span.start_ns >= steps.end_ns)
+            continue;
         OrrTime ns = link->cause == ORR_CAUSE_HOST ? orr_span_ns(link->span) : 0;
         scales->host_ns[link->scope] += ns;
-        all_ns += ns;
+        host_ns += ns;
+        all_ns += orr_span_ns(link->span);
     }
-    scales->suspects->host_bound = all_ns > orr_span_ns(replay->timeline->device_span) / 2;
+    scales->suspects->host_bound = host_ns > all_ns / 2;
 
     /* Children have higher ids, so one pass down makes the sums inclusive. */
     for (OrrId id = orr_workload_count(replay->workload, ORR_TABLE_SCOPE); id > 0; id--) {
@@ -112,7 +137,7 @@ static void weigh_host_time(Scales *scales)
         if (scales->is_step[id])
             continue;
         weigh(scales, ORR_SUSPECT_HOST, scope->name, scales->host_ns[id]);
-        if (suits_a_graph(scales, id))
+        if (suits_a_graph(scales, id, 1))
             weigh(scales, ORR_SUSPECT_EAGER, scope->name, scales->host_ns[id]);
     }
 }
@@ -159,7 +184,8 @@ OrrSuspects orr_suspects_find(const OrrReplay *replay)
         g_free(scales.weights_ns[kind]);
     }
     OrrId last_step = orr_steps_mark(replay->steps, replay->steps->marks->len - 1)->scope;
-    if (last_step && suits_a_graph(&scales, 0))
+    if (last_step && replay->steps->in_range > 0 &&
+        suits_a_graph(&scales, 0, replay->steps->in_range))
         suspects.step_glob =
             orr_text_stem(orr_workload_text(workload, orr_scopes(workload)[last_step].name));
     return suspects;

@@ -99,7 +99,7 @@ TEST_LOOP(properties, a_factor_below_one_makes_nothing_end_later, 2 * SEEDS)
 {
     static const char *const scales[] = {"kernel=0.6", "host=0.3", "op=0.1", "scope=0"};
     ORRERY_OK("replay", input(_i), "-o", "a.db");
-    ORRERY_OK("replay", "a.db", "--scale", scales[_i / 2 % 4], "-o", "b.db");
+    ORRERY_OK("replay", "a.db", "--scale", scales[_i / 2 % 4], "--scale=kernel=0.99", "-o", "b.db");
     ck_assert_str_eq(across("select sum(y.end_ns > x.end_ns), sum(y.end_ns < x.end_ns) > 0 "
                             "from command x join b.command y using (id)"),
                      "0|1");
