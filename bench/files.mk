@@ -5,6 +5,7 @@ bench_sources += \
 	bench/bench.h \
 	bench/import.c \
 	bench/inference.c \
+	bench/library.c \
 	bench/main.c \
 	bench/nsight.c \
 	bench/queries.c \

@@ -2,18 +2,24 @@
 
 manual += \
 	doc/architecture.md \
+	doc/devices.md \
 	doc/inputs.md \
+	doc/library.md \
 	doc/memory.md \
 	doc/model.md \
 	doc/nsight.md \
 	doc/queries.md \
 	doc/report.md \
+	doc/rules.md \
 	doc/schema.md \
 	doc/whatif.md
 
 examples += \
+	doc/examples/first \
+	doc/examples/segments \
 	doc/examples/server
 
 EXTRA_DIST += \
 	doc/examples/server.sql \
+	doc/examples/test_double.rs \
 	doc/orrery.1

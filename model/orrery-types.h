@@ -427,7 +427,7 @@ typedef struct {
     size_t boundary_count;
     const uint64_t *requests; /* one for each participant, named in errors */
     size_t request_count;
-    uint64_t step;   /* if not 0: submitting it again is CONTRACT, unless it was NOT_SUBMITTED */
+    uint64_t step;   /* if not 0: CONTRACT if the stream's last batch had the same (F8) */
     orr_fence fence; /* from orr_fence_reserve(), in place of a new one */
 } orr_batch;
 

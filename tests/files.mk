@@ -13,6 +13,20 @@ test_sources += \
 	tests/json/test_json.c \
 	tests/json/test_writer.c \
 	tests/kineto/test_kineto.c \
+	tests/library/kit.c \
+	tests/library/kit.h \
+	tests/library/test_abi.c \
+	tests/library/test_batches.c \
+	tests/library/test_buffers.c \
+	tests/library/test_devices.c \
+	tests/library/test_fences.c \
+	tests/library/test_guide.c \
+	tests/library/test_hazards.c \
+	tests/library/test_kernels.c \
+	tests/library/test_misuse.c \
+	tests/library/test_model.c \
+	tests/library/test_record.c \
+	tests/library/test_views.c \
 	tests/load/test_load.c \
 	tests/nsight/test_nsight.c \
 	tests/queries/test_command.c \

@@ -49,8 +49,7 @@ static uint8_t value_of(uint32_t state)
 
 void orr_bytes_read(const OrrBytes *bytes, uint64_t offset, uint64_t count, void *to)
 {
-    ORR_EACH_RUN(run, &bytes->states, offset, offset + count)
-    {
+    ORR_EACH_RUN (run, &bytes->states, offset, offset + count) {
         uint8_t *place = (uint8_t *)to + (run.start - offset);
         if (run.value == WRITTEN)
             memcpy(place, bytes->flat + run.start, run.end - run.start);
@@ -71,9 +70,10 @@ void orr_bytes_fill(OrrBytes *bytes, uint64_t offset, uint64_t count, uint8_t va
     if (value) {
         orr_ranges_set(&bytes->states, offset, offset + count, FILLED + value);
     } else {
-        ORR_EACH_RUN(run, &bytes->states, offset, offset + count)
-        if (run.value != UNTOUCHED)
-            orr_ranges_set(&bytes->states, run.start, run.end, bytes->flat ? FILLED : UNTOUCHED);
+        ORR_EACH_RUN (run, &bytes->states, offset, offset + count)
+            if (run.value != UNTOUCHED)
+                orr_ranges_set(&bytes->states, run.start, run.end,
+                               bytes->flat ? FILLED : UNTOUCHED);
     }
     if (bytes->mappings)
         orr_bytes_map(bytes, offset, count, false);
@@ -83,8 +83,7 @@ bool orr_bytes_copy(OrrBytes *to, uint64_t to_offset, OrrBytes *from, uint64_t f
                     uint64_t count)
 {
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(OrrRun));
-    ORR_EACH_RUN(run, &from->states, from_offset, from_offset + count)
-    {
+    ORR_EACH_RUN (run, &from->states, from_offset, from_offset + count) {
         if (run.value == WRITTEN && !orr_bytes_reserve(to))
             return false;
         g_array_append_val(runs, run);
@@ -105,8 +104,7 @@ void *orr_bytes_map(OrrBytes *bytes, uint64_t offset, uint64_t count, bool writa
 {
     if (!count)
         return NULL;
-    ORR_EACH_RUN(run, &bytes->states, offset, offset + count)
-    {
+    ORR_EACH_RUN (run, &bytes->states, offset, offset + count) {
         if (run.value >= FILLED)
             memset(bytes->flat + run.start, value_of(run.value), run.end - run.start);
         if (run.value >= FILLED || (run.value == UNTOUCHED && writable))

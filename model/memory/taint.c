@@ -45,17 +45,17 @@ void orr_taint_set(OrrFailures *failures, OrrRanges *taint, uint64_t offset, uin
         failure->holds += bytes;
     else if (orr_ranges_empty(taint))
         return;
-    ORR_EACH_RUN(run, taint, offset, offset + bytes)
-    orr_failure_drop(failures, orr_failure_find(failures, run.value), run.end - run.start);
+    ORR_EACH_RUN (run, taint, offset, offset + bytes)
+        orr_failure_drop(failures, orr_failure_find(failures, run.value), run.end - run.start);
     orr_ranges_set(taint, offset, offset + bytes, failure ? failure->id : 0);
 }
 
 void orr_taint_add(OrrFailures *failures, OrrRanges *taint, uint64_t offset, uint64_t bytes,
                    OrrFailure *failure)
 {
-    ORR_EACH_RUN(run, taint, offset, offset + bytes)
-    if (!run.value)
-        orr_taint_set(failures, taint, run.start, run.end - run.start, failure);
+    ORR_EACH_RUN (run, taint, offset, offset + bytes)
+        if (!run.value)
+            orr_taint_set(failures, taint, run.start, run.end - run.start, failure);
 }
 
 void orr_taint_copy(OrrFailures *failures, OrrRanges *to, uint64_t to_offset, const OrrRanges *from,
@@ -63,8 +63,7 @@ void orr_taint_copy(OrrFailures *failures, OrrRanges *to, uint64_t to_offset, co
 {
     /* The source's runs are noted and held first, since the copy may overwrite them. */
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(OrrRun));
-    ORR_EACH_RUN(run, from, from_offset, from_offset + bytes)
-    {
+    ORR_EACH_RUN (run, from, from_offset, from_offset + bytes) {
         if (run.value)
             orr_failure_find(failures, run.value)->holds++;
         g_array_append_val(runs, run);
@@ -83,17 +82,16 @@ OrrFailure *orr_taint_first(const OrrFailures *failures, const OrrRanges *taint,
 {
     if (orr_ranges_empty(taint))
         return NULL;
-    ORR_EACH_RUN(run, taint, offset, offset + bytes)
-    if (run.value)
-        return orr_failure_find(failures, run.value);
+    ORR_EACH_RUN (run, taint, offset, offset + bytes)
+        if (run.value)
+            return orr_failure_find(failures, run.value);
     return NULL;
 }
 
 void orr_taint_collect(const OrrFailures *failures, const OrrRanges *taint, uint64_t offset,
                        uint64_t bytes, GPtrArray *roots)
 {
-    ORR_EACH_RUN(run, taint, offset, offset + bytes)
-    {
+    ORR_EACH_RUN (run, taint, offset, offset + bytes) {
         OrrFailure *failure = orr_failure_find(failures, run.value);
         if (failure && !g_ptr_array_find(roots, failure, NULL))
             g_ptr_array_add(roots, failure);

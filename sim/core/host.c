@@ -152,9 +152,12 @@ static OrrId transfer_one(OrrMachine *machine, const OrrOperand *operand, const 
     OrrPoint start = orr_point(ORR_POINT_COMMAND_START, id);
     orr_journal_depend(journal, ORR_CAUSE_LAUNCH, call_point(machine, ORR_POINT_CALL_START), start,
                        0);
-    if (previous)
+    OrrLine *line = direct_line(unit);
+    OrrId before = MAX(previous, line->last_direct);
+    if (before)
         orr_journal_depend(journal, ORR_CAUSE_STREAM_ORDER,
-                           orr_point(ORR_POINT_COMMAND_END, previous), start, 0);
+                           orr_point(ORR_POINT_COMMAND_END, before), start, 0);
+    line->last_direct = id;
 
     OrrCommandRow row = {.item = {.bytes = (int64_t)operand->bytes,
                                   .name = orr_journal_name(journal, transfer->name),
@@ -175,7 +178,7 @@ static OrrId transfer_one(OrrMachine *machine, const OrrOperand *operand, const 
         orr_effect_upload(machine, operand, transfer->from);
     row.span.end_ns = orr_machine_now(machine);
     if (journal->sink)
-        orr_line_record(machine, direct_line(unit), id, &row, operand, 1);
+        orr_line_record(machine, line, id, &row, operand, 1);
     return id;
 }
 

@@ -56,6 +56,7 @@ struct OrrLine {
     GQueue waiting;   /* OrrFlight behind a fence that has no batch yet */
     GQueue unsettled; /* OrrFlight, by their own links */
     OrrTime idle_since_ns;
+    OrrId last_direct; /* its last command, if it is a device's direct one */
     uint64_t last_step;
     bool crashed; /* in a submit, and not recovered */
     bool closed;

@@ -1,0 +1,23 @@
+/* The guide's programs print what the guide says they do. */
+#include "tests/library/kit.h"
+
+static void assert_as_in_guide(const char *example)
+{
+    const char *program = test_build_path(test_keep(g_strconcat("doc/examples/", example, NULL)));
+    const char *out = test_expect_success(test_spawn((const char *[]){program, "run.db", NULL}));
+    ck_assert_uint_gt(strlen(out), 0);
+    assert_contains(test_read(test_source_path("doc/library.md")), out);
+}
+
+TEST(guide, the_first_program_adds_vectors)
+{
+    assert_as_in_guide("first");
+    ck_assert_str_eq(test_sql("run.db", "select count(*) from diagnostic"), "0");
+}
+
+TEST(guide, a_replayed_step_is_faster)
+{
+    assert_as_in_guide("segments");
+    ck_assert_str_eq(test_sql("run.db", "select name, bound from step"),
+                     "eager|host;capture|device;replay|device");
+}
