@@ -12,6 +12,7 @@ manual += \
 	doc/report.md \
 	doc/rules.md \
 	doc/schema.md \
+	doc/walkthrough.md \
 	doc/whatif.md
 
 examples += \
@@ -22,4 +23,5 @@ examples += \
 EXTRA_DIST += \
 	doc/examples/server.sql \
 	doc/examples/test_double.rs \
+	doc/examples/train.jsonl \
 	doc/orrery.1

@@ -7,6 +7,7 @@ test_sources += \
 	tests/base/test_sort.c \
 	tests/base/test_text.c \
 	tests/cli/test_replay.c \
+	tests/cli/test_walkthrough.c \
 	tests/core/test_runtime.c \
 	tests/ferrum/test_ferrum.c \
 	tests/input/test_input.c \
