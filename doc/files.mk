@@ -3,6 +3,7 @@
 manual += \
 	doc/architecture.md \
 	doc/devices.md \
+	doc/explore.md \
 	doc/inputs.md \
 	doc/library.md \
 	doc/memory.md \
@@ -13,10 +14,12 @@ manual += \
 	doc/rules.md \
 	doc/schema.md \
 	doc/walkthrough.md \
-	doc/whatif.md
+	doc/whatif.md \
+	doc/workloads.md
 
 examples += \
 	doc/examples/first \
+	doc/examples/flawed \
 	doc/examples/segments \
 	doc/examples/server
 

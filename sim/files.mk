@@ -8,6 +8,7 @@ program_sources += \
 	sim/cli/compare_data.c \
 	sim/cli/compare_output.h \
 	sim/cli/compare_text.c \
+	sim/cli/explore.c \
 	sim/cli/export.c \
 	sim/cli/flags.c \
 	sim/cli/main.c \
@@ -54,6 +55,14 @@ library_sources += \
 	sim/analysis/compare/window.c \
 	sim/analysis/compare/window.h \
 	sim/analysis/compare/wording.c \
+	sim/analysis/explore/explore.c \
+	sim/analysis/explore/explore.h \
+	sim/analysis/explore/function.c \
+	sim/analysis/explore/report.c \
+	sim/analysis/explore/runner.c \
+	sim/analysis/explore/runner.h \
+	sim/analysis/explore/trial.c \
+	sim/analysis/explore/trial.h \
 	sim/analysis/load.c \
 	sim/analysis/load.h \
 	sim/analysis/overview.c \
@@ -61,6 +70,7 @@ library_sources += \
 	sim/analysis/suspects.c \
 	sim/analysis/suspects.h \
 	sim/api/batches.c \
+	sim/api/board.h \
 	sim/api/buffers.c \
 	sim/api/clock.c \
 	sim/api/devices.c \

@@ -9,6 +9,8 @@ test_sources += \
 	tests/cli/test_replay.c \
 	tests/cli/test_walkthrough.c \
 	tests/core/test_runtime.c \
+	tests/explore/test_function.c \
+	tests/explore/test_program.c \
 	tests/ferrum/test_ferrum.c \
 	tests/input/test_input.c \
 	tests/json/test_json.c \
@@ -41,6 +43,11 @@ test_sources += \
 	tests/replay/training.c \
 	tests/replay/training.h \
 	tests/report/test_report.c \
+	tests/script/script_test.h \
+	tests/script/test_lines.c \
+	tests/script/test_manual.c \
+	tests/script/test_ops.c \
+	tests/script/test_random.c \
 	tests/snapshot/literal.c \
 	tests/snapshot/literal.h \
 	tests/snapshot/test_pickle.c \
@@ -69,6 +76,10 @@ EXTRA_DIST += \
 	tests/data/format-1-trace.json \
 	tests/data/format-1-workload.db \
 	tests/data/format-1-workload.jsonl \
+	tests/data/workloads/batches.jsonl \
+	tests/data/workloads/devices.jsonl \
+	tests/data/workloads/faults.jsonl \
+	tests/data/workloads/memory.jsonl \
 	tests/install/run \
 	tests/report/browser \
 	tests/report/checks.js \

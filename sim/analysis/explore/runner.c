@@ -1,0 +1,217 @@
+/* Forks a process for each trial and watches them all from one thread, since forking is only safe
+ * with one. It installs no signal handler and waits for no other child: it may be a guest. */
+#include "sim/analysis/explore/runner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SHORTEST_NAP_US 100
+#define LONGEST_NAP_US 5000
+#define CANNOT_EXECUTE 127 /* as a shell has it */
+
+typedef struct {
+    pid_t pid; /* 0: the slot is free */
+    int board;
+    size_t index;
+    int64_t started_us;
+} Job;
+
+static bool refuse(GError **error, const char *action)
+{
+    return orr_fail(error, ORR_ERROR_IO, "cannot %s for a trial: %s", action, g_strerror(errno));
+}
+
+/* The board has no name on disk, so that nothing is left behind. */
+static bool open_board(Job *job, const OrrTrial *trial, GError **error)
+{
+    const uint64_t magic = ORR_BOARD_MAGIC;
+    job->board = memfd_create("orrery-board", MFD_CLOEXEC);
+    if (job->board >= 0 && ftruncate(job->board, sizeof(OrrBoard)) == 0 &&
+        pwrite(job->board, &magic, sizeof magic, offsetof(OrrBoard, magic)) > 0 &&
+        pwrite(job->board, trial, sizeof *trial, offsetof(OrrBoard, trial)) > 0)
+        return true;
+    refuse(error, "make shared memory");
+    if (job->board >= 0)
+        close(job->board);
+    return false;
+}
+
+static void announce_board(const Job *job, pid_t owner)
+{
+    char path[64];
+    g_snprintf(path, sizeof path, "/proc/%ld/fd/%d", (long)owner, job->board);
+    g_setenv(ORR_BOARD_VARIABLE, path, TRUE);
+}
+
+static bool close_board(Job *job, OrrOutcome *outcome, OrrOutcomeTaker *take, void *data,
+                        GError **error)
+{
+    off_t size = lseek(job->board, 0, SEEK_END);
+    char *bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, job->board, 0);
+    bool is_mapped = bytes != MAP_FAILED || refuse(error, "read shared memory");
+    close(job->board);
+    if (!is_mapped)
+        return false;
+    outcome->board = (const OrrBoard *)(void *)bytes;
+    outcome->hazards = bytes + sizeof(OrrBoard);
+    outcome->hazards_end = bytes + size;
+    take(data, job->index, outcome);
+    munmap(bytes, (size_t)size);
+    return true;
+}
+
+/* A group of its own, so that its children can be ended with it; no output and no core file. */
+static void confine(void)
+{
+    setpgid(0, 0);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    int null = open("/dev/null", O_RDWR);
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        dup2(null, stream);
+    if (null > STDERR_FILENO)
+        close(null);
+}
+
+G_GNUC_NORETURN static void become_subject(const OrrRunner *runner, const Job *job, pid_t parent)
+{
+    const OrrSubject *subject = &runner->subject;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (runner->mode == ORR_RUN_CAPTIVE)
+        confine();
+    announce_board(job, parent);
+    if (subject->function) {
+        int result = subject->function(subject->data);
+        (void)!fflush(NULL);
+        _exit(result != 0);
+    }
+    /* AddressSanitizer would otherwise exit as a program does that reports an error. */
+    const char *given = g_getenv("ASAN_OPTIONS");
+    g_setenv("ASAN_OPTIONS", g_strconcat("abort_on_error=1:", given, NULL), TRUE);
+    execvp(subject->argv[0], (char *const *)subject->argv);
+    _exit(CANNOT_EXECUTE);
+}
+
+static bool start(const OrrRunner *runner, Job *job, const OrrTrial *trial, GError **error)
+{
+    if (!open_board(job, trial, error))
+        return false;
+    (void)!fflush(NULL);
+    pid_t parent = getpid(), child = fork();
+    if (child == 0)
+        become_subject(runner, job, parent);
+    if (child < 0) {
+        refuse(error, "start a process");
+        close(job->board);
+        return false;
+    }
+    job->pid = child;
+    job->started_us = g_get_monotonic_time();
+    return true;
+}
+
+/* Ends whatever is left of the job's processes, and returns the first one's wait status. */
+static int reap(const OrrRunner *runner, Job *job)
+{
+    if (runner->mode == ORR_RUN_CAPTIVE)
+        kill(-job->pid, SIGKILL);
+    kill(job->pid, SIGKILL);
+    int status = 0;
+    while (waitpid(job->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    job->pid = 0;
+    return status;
+}
+
+/* An ended process is left unreaped, so that its id cannot pass to a stranger before reap(). */
+static bool has_ended(const Job *job)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)job->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid;
+}
+
+static bool is_overdue(const OrrRunner *runner, const Job *job)
+{
+    return runner->timeout_ns &&
+           g_get_monotonic_time() - job->started_us > runner->timeout_ns / 1000;
+}
+
+/* False while the job is still running. */
+static bool finish(const OrrRunner *runner, Job *job, OrrOutcome *out_outcome)
+{
+    bool ended = has_ended(job);
+    if (!ended && !is_overdue(runner, job))
+        return false;
+    int status = reap(runner, job);
+    *out_outcome = (OrrOutcome){
+        .hung = !ended,
+        .signal = ended && WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+        .status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+    };
+    return true;
+}
+
+static bool run_in_place(const OrrSubject *subject, const OrrTrial *trial, size_t index,
+                         OrrOutcomeTaker *take, void *data, GError **error)
+{
+    Job job = {.index = index};
+    if (!open_board(&job, trial, error))
+        return false;
+    g_autofree char *outer = g_strdup(g_getenv(ORR_BOARD_VARIABLE));
+    announce_board(&job, getpid());
+    OrrOutcome outcome = {.status = subject->function(subject->data) != 0};
+    if (outer)
+        g_setenv(ORR_BOARD_VARIABLE, outer, TRUE);
+    else
+        g_unsetenv(ORR_BOARD_VARIABLE);
+    return close_board(&job, &outcome, take, data, error);
+}
+
+static bool run_forked(const OrrRunner *runner, const OrrTrial *trials, size_t count,
+                       OrrOutcomeTaker *take, void *data, GError **error)
+{
+    size_t slots = MIN((size_t)runner->jobs, count), started = 0, finished = 0;
+    g_autofree Job *jobs = g_new0(Job, slots);
+    gulong nap_us = SHORTEST_NAP_US;
+    bool is_well = true;
+    while (is_well && finished < count) {
+        for (Job *job = jobs; is_well && job < jobs + slots; job++) {
+            OrrOutcome outcome;
+            if (job->pid && finish(runner, job, &outcome)) {
+                is_well = close_board(job, &outcome, take, data, error);
+                finished++;
+                nap_us = SHORTEST_NAP_US;
+            }
+            if (is_well && !job->pid && started < count) {
+                job->index = started++;
+                is_well = start(runner, job, &trials[job->index], error);
+            }
+        }
+        g_usleep(nap_us);
+        nap_us = MIN(nap_us + nap_us / 8, LONGEST_NAP_US);
+    }
+    for (size_t i = 0; i < slots; i++) {
+        if (jobs[i].pid) {
+            reap(runner, &jobs[i]);
+            close(jobs[i].board);
+        }
+    }
+    return is_well;
+}
+
+bool orr_runner_run(const OrrRunner *runner, const OrrTrial *trials, size_t count,
+                    OrrOutcomeTaker *take, void *data, GError **error)
+{
+    if (runner->mode != ORR_RUN_IN_PLACE)
+        return run_forked(runner, trials, count, take, data, error);
+    for (size_t i = 0; i < count; i++)
+        if (!run_in_place(&runner->subject, &trials[i], i, take, data, error))
+            return false;
+    return true;
+}
