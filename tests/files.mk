@@ -6,6 +6,7 @@ test_sources += \
 	tests/allocator/test_caching.c \
 	tests/base/test_sort.c \
 	tests/base/test_text.c \
+	tests/cli/test_frame.c \
 	tests/cli/test_replay.c \
 	tests/cli/test_walkthrough.c \
 	tests/core/test_runtime.c \
