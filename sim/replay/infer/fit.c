@@ -32,7 +32,7 @@ typedef struct {
     OrrInference *inference;
     OrrNetwork *network;
     OrrTime typical_ns[ORR_CAUSE_COUNT][VARIANTS]; /* ORR_NULL where none was measured */
-    OrrTime *call_costs_ns;                        /* by name: when not held up; 0 if unknown */
+    OrrTime *call_costs_ns;                        /* by name: when not held up; or ORR_NULL */
 } Fit;
 
 static bool is_transfer(const Fit *fit, OrrPoint point)
@@ -139,7 +139,7 @@ static void measure(Fit *fit)
             fit->typical_ns[cause][variant] = median_of(lags[cause][variant], ORR_NULL);
     fit->call_costs_ns = g_new(OrrTime, name_count);
     for (size_t name = 0; name < name_count; name++)
-        fit->call_costs_ns[name] = median_of(costs[name], 0);
+        fit->call_costs_ns[name] = median_of(costs[name], ORR_NULL);
     network->usual.launch_call_ns = median_of(launches[0], ASSUMED_CALL_NS);
     network->usual.graph_launch_call_ns = median_of(
         launches[1], network->usual.launch_call_ns +
@@ -210,7 +210,7 @@ static void fit_call(const Fit *fit, OrrId id)
     OrrTime usual_ns = fit->call_costs_ns[orr_network_call_item(network, id)->name];
     if (call->kind == ORR_CALL_IDLE || network->workload->source.simulated)
         usual_ns = 0;
-    else if (usual_ns == 0)
+    else if (usual_ns == ORR_NULL)
         usual_ns = network->usual.launch_call_ns;
     /* A simulator has no jitter: there a call was held up only by a cause that explains it all. */
     OrrTime excess_ns = network->workload->source.simulated ? 1 : recorded_ns - usual_ns;
