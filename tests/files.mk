@@ -12,6 +12,7 @@ test_sources += \
 	tests/core/test_runtime.c \
 	tests/explore/test_function.c \
 	tests/explore/test_program.c \
+	tests/export/test_export.c \
 	tests/ferrum/test_ferrum.c \
 	tests/input/test_input.c \
 	tests/json/test_json.c \
