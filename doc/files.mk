@@ -11,6 +11,7 @@ manual += \
 	doc/nsight.md \
 	doc/queries.md \
 	doc/report.md \
+	doc/report.png \
 	doc/rules.md \
 	doc/schema.md \
 	doc/walkthrough.md \

@@ -106,6 +106,7 @@ function adviceItem({ title, remedy, flags, helps, saved_ns: savedNs }, periodNs
 function showAdvice(run, { advice, period_ns: periodNs }) {
   const items = advice.map((line) => adviceItem(line, periodNs));
   const helpful = advice.filter((line) => line.helps).length;
+  const futile = advice.length - helpful;
   const first = items.splice(0, Math.min(helpful, FIRST_ADVICE));
   $("advice-section").hidden = !advice.length;
   $("advice-note").append(
@@ -117,7 +118,7 @@ function showAdvice(run, { advice, period_ns: periodNs }) {
     element(
       "summary",
       {},
-      `${count(items.length)} more tried; ${count(advice.length - helpful)} would not help`,
+      `${count(items.length)} more tried${futile ? `; ${count(futile)} would not help` : ""}`,
     ),
     element("ol", {}, ...items),
   );
