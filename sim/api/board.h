@@ -20,8 +20,8 @@ typedef struct {
     uint64_t seed;      /* perturbs the times of all simulators, if it is not 0 */
     uint64_t call;      /* which call through `point` fails, from 1; or 0 */
     uint32_t simulator; /* whose, from 0 in order of creation */
-    uint8_t point;      /* OrrProbePoint */
-    bool lasting;       /* the calls after it fail too */
+    OrrProbePoint point;
+    bool lasting; /* the calls after it fail too */
 } OrrTrial;
 
 /* Hazards are appended after it, each as its kind and its message, both terminated. */

@@ -3,6 +3,7 @@
 #include "sim/api/orrery.h"
 #include "tests/support/test.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@ typedef enum {
     SOUND,
     LEAKS,
     ABORTS,
+    SEGFAULTS,
     RETRIES_FOR_EVER,
     FORGETS_TO_DESTROY,
     TRUSTS_THE_CLOCK,
@@ -36,6 +38,8 @@ static orr_status compute(orr_sim *sim, orr_buffer buffer, Flaw flaw)
         status = orr_download(sim, &(orr_transfer){.buffer = buffer, .no_data = true}, 1);
     if (status == ORR_POISONED && flaw == ABORTS)
         abort();
+    if (status == ORR_DISPATCH && flaw == SEGFAULTS)
+        (void)raise(SIGSEGV);
     return status;
 }
 
@@ -91,6 +95,7 @@ static const char *const expected[] = {
     [SOUND] = "",
     [LEAKS] = "leak alloc:2 2;",
     [ABORTS] = "crash transfer:1 2;",
+    [SEGFAULTS] = "crash dispatch:1 2;",
     [RETRIES_FOR_EVER] = "hang submit:1+ 1;",
     [FORGETS_TO_DESTROY] = "leak alloc:1 2;",
     [TRUSTS_THE_CLOCK] = "failure seed:1 8;",

@@ -44,6 +44,12 @@ TEST(explore_program, each_finding_s_command_reproduces_it)
     }
 }
 
+TEST(explore_program, the_batching_server_comes_out_clean)
+{
+    fetch_example("server");
+    assert_contains(ORRERY_OK("explore", "--faults", "25", "--", "./server"), "0 findings");
+}
+
 TEST(explore_program, follows_a_program_into_its_children)
 {
     fetch_example("flawed");

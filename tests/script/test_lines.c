@@ -59,6 +59,10 @@ static const struct {
     {"{'op': 'alloc', 'buffer': 'a', 'bytes': 16e9}\n"
      "{'op': 'dispatch', 'kernel': 'add_u8', 'reads': ['a', 'a'], 'writes': ['a']}",
      "line 2: this takes the file past"},
+    {"{'op': 'alloc', 'buffer': 'a', 'bytes': 1e6}\n{'op': 'alloc', 'buffer': 'b', 'bytes': 1e6}\n"
+     "{'op': 'dispatch', 'kernel': 'add_u8', 'reads': ['a', 'a'], 'writes': ['a']}\n" REPEAT(
+         1000000) "{'op': 'copy', 'source': 'a', 'buffer': 'b'}\n" END,
+     "line 5: this takes the file past"},
     {REPEAT(1000) "{'op': 'begin', 'scope': 'a'}\n" END, "scopes nest past the limit of 256"},
     /* Other outcomes than expected. */
     {THINK "{'op': 'alloc', 'buffer': 'a', 'bytes': 1, 'expect': 'oom'}",
@@ -122,6 +126,17 @@ TEST(script, repetitions_nest_up_to_a_limit)
     ck_assert_str_eq(run(text->str), "ok");
     g_string_append(g_string_prepend(text, REPEAT(1)), END);
     assert_contains(run(text->str), "line 257: repetitions nest past the limit of 256");
+}
+
+TEST(script, bytes_that_only_take_time_do_not_count_towards_the_limit)
+{
+    ck_assert_str_eq(run("{'op': 'alloc', 'buffer': 'a', 'bytes': 8e9}\n"
+                         "{'op': 'alloc', 'buffer': 'b', 'bytes': 8e9}\n" REPEAT(
+                             100) "{'op': 'upload', 'buffer': 'a'}\n"
+                                  "{'op': 'dispatch', 'kernel': 'k', 'bindings': ['a']}\n"
+                                  "{'op': 'copy', 'source': 'a', 'buffer': 'b'}\n"
+                                  "{'op': 'download', 'buffer': 'b'}\n" END),
+                     "ok");
 }
 
 TEST(script, an_unknown_name_may_be_expected_to_fail)

@@ -186,7 +186,7 @@ static void take_first_outcome(void *data, size_t index, const OrrOutcome *outco
 
     for (uint32_t simulator = 0; simulator < MIN(board->created, ORR_BOARD_SIMULATORS);
          simulator++) {
-        for (uint8_t point = 0; point < ORR_PROBE_POINTS; point++) {
+        for (OrrProbePoint point = 0; point < ORR_PROBE_POINTS; point++) {
             result->calls[point] += board->calls[simulator][point];
             if (goes_on)
                 plan_faults(explorer, (OrrTrial){.simulator = simulator, .point = point},

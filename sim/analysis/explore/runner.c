@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -79,6 +80,22 @@ static void confine(void)
         close(null);
 }
 
+/* NULL unless a sanitizer is linked in. */
+__attribute__((weak)) void
+orr_on_sanitizer_death(void (*callback)(void)) __asm__("__sanitizer_set_death_callback");
+
+/* Sanitizers would otherwise exit as a program does that reports an error. */
+static void crash_on_sanitizer_errors(void)
+{
+    if (orr_on_sanitizer_death)
+        orr_on_sanitizer_death(abort);
+    static const char *const variables[] = {"ASAN_OPTIONS", "UBSAN_OPTIONS"};
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        g_autofree char *options = g_strconcat("abort_on_error=1:", g_getenv(variables[i]), NULL);
+        g_setenv(variables[i], options, TRUE);
+    }
+}
+
 G_GNUC_NORETURN static void become_subject(const OrrRunner *runner, const Job *job, pid_t parent)
 {
     const OrrSubject *subject = &runner->subject;
@@ -86,14 +103,12 @@ G_GNUC_NORETURN static void become_subject(const OrrRunner *runner, const Job *j
     if (runner->mode == ORR_RUN_CAPTIVE)
         confine();
     announce_board(job, parent);
+    crash_on_sanitizer_errors();
     if (subject->function) {
         int result = subject->function(subject->data);
         (void)!fflush(NULL);
         _exit(result != 0);
     }
-    /* AddressSanitizer would otherwise exit as a program does that reports an error. */
-    const char *given = g_getenv("ASAN_OPTIONS");
-    g_setenv("ASAN_OPTIONS", g_strconcat("abort_on_error=1:", given, NULL), TRUE);
     execvp(subject->argv[0], (char *const *)subject->argv);
     _exit(CANNOT_EXECUTE);
 }

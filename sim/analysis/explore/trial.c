@@ -31,7 +31,7 @@ bool orr_trial_parse(const char *name, OrrTrial *out_trial, GError **error)
     const char *colon = strchr(name, ':'), *at = strchr(name, '@');
     uint64_t number = colon ? g_ascii_strtoull(colon + 1, NULL, 10) : 0;
     *out_trial = (OrrTrial){.seed = number};
-    for (uint8_t point = 0; point < ORR_PROBE_POINTS; point++)
+    for (OrrProbePoint point = 0; point < ORR_PROBE_POINTS; point++)
         if (g_str_has_prefix(name, orr_probe_point_words[point]))
             *out_trial = (OrrTrial){
                 .call = number,

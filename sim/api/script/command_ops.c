@@ -48,9 +48,9 @@ static const struct {
     orr_access access;
 } binding_lists[] = {{"reads", ORR_READ}, {"writes", ORR_WRITE}, {"bindings", ORR_READ_WRITE}};
 
-/* Adds the length of each range to `bytes`, which stops at its largest value. */
-static const orr_binding *bindings_of(OrrScript *script, const OrrArg *object, size_t *out_count,
-                                      uint64_t *bytes)
+/* `are_computed` says that their bytes are really read and written. */
+static const orr_binding *bindings_of(OrrScript *script, const OrrArg *object, bool are_computed,
+                                      size_t *out_count)
 {
     size_t count = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(binding_lists); i++)
@@ -61,10 +61,13 @@ static const orr_binding *bindings_of(OrrScript *script, const OrrArg *object, s
         const OrrArg *list = orr_arg(object, binding_lists[i].field);
         for (const OrrArg *range = list->items; range != list->items + list->count; range++) {
             orr_binding binding = orr_script_range(script, range, binding_lists[i].access);
-            uint64_t whole = orr_script_buffer(script, range, "buffer")->bytes;
-            uint64_t length = binding.bytes ? MIN(binding.bytes, whole) : whole;
-            *bytes += MIN(length, UINT64_MAX - *bytes);
             bindings[(*out_count)++] = binding;
+            if (are_computed) {
+                OrrNamedBuffer *buffer = orr_script_buffer(script, range, "buffer");
+                uint64_t bytes = binding.bytes ? binding.bytes : buffer->bytes;
+                orr_script_realize(buffer, bytes);
+                orr_script_touch(script, buffer, bytes);
+            }
         }
     }
     return bindings;
@@ -149,12 +152,9 @@ static orr_command launch_of(OrrScript *script, const OrrArg *line)
         .metadata_bytes = metadata->count,
         .shared_bytes = orr_arg(line, "shared_bytes")->number,
     };
-    uint64_t bound_bytes = 0;
-    command.bindings = bindings_of(script, line, &command.binding_count, &bound_bytes);
+    command.bindings = bindings_of(script, line, computes(&command), &command.binding_count);
     read_axes(script, orr_arg(line, "grid"), command.grid);
     read_axes(script, orr_arg(line, "group"), command.group);
-    if (computes(&command))
-        orr_script_charge_bytes(script, bound_bytes);
     return command;
 }
 
@@ -186,12 +186,16 @@ static orr_status run_dispatch_timed(OrrScript *script, const OrrArg *line)
 
 static orr_status run_copy(OrrScript *script, const OrrArg *line)
 {
+    const OrrNamedBuffer *source = orr_script_buffer(script, line, "source");
     orr_command command = {
         .op = ORR_OP_COPY,
         .transfer = orr_script_extent(script, line),
-        .source = orr_script_buffer(script, line, "source")->handle,
+        .source = source->handle,
         .source_offset = orr_arg(line, "source_offset")->number,
     };
+    OrrNamedBuffer *target = orr_script_buffer(script, line, "buffer");
+    orr_script_realize(target, MIN(command.transfer.bytes, source->real_bytes));
+    orr_script_touch(script, target, command.transfer.bytes);
     return orr_script_issue(script, line, &command);
 }
 
@@ -202,6 +206,7 @@ static orr_status run_fill(OrrScript *script, const OrrArg *line)
         .transfer = orr_script_extent(script, line),
         .value = (uint8_t)orr_arg(line, "value")->number,
     };
+    orr_script_touch(script, orr_script_buffer(script, line, "buffer"), command.transfer.bytes);
     return orr_script_issue(script, line, &command);
 }
 
@@ -223,27 +228,28 @@ static orr_status run_bind(OrrScript *script, const OrrArg *line)
 
 static orr_status run_replay(OrrScript *script, const OrrArg *line)
 {
+    const char *program = orr_arg(line, "program")->text;
+    const OrrWeight *weight = orr_script_lookup(script, &orr_program_names, program);
+    orr_script_charge(script, weight ? weight->commands : 0);
+
     const OrrArg *list = orr_arg(line, "rebindings");
     orr_rebinding *rebindings = ORR_SCRATCH(script, orr_rebinding, list->count);
-    uint64_t rebound_bytes = 0;
     for (size_t i = 0; i < list->count; i++) {
         const OrrArg *item = &list->items[i], *metadata = orr_arg(item, "metadata");
         orr_rebinding *rebinding = &rebindings[i];
         *rebinding = (orr_rebinding){.node = orr_arg_u32(item, "node"),
                                      .metadata = metadata->data,
                                      .metadata_bytes = metadata->count};
-        rebinding->bindings = bindings_of(script, item, &rebinding->binding_count, &rebound_bytes);
+        rebinding->bindings =
+            bindings_of(script, item, weight && weight->computes, &rebinding->binding_count);
     }
     orr_command command = {
         .op = ORR_OP_REPLAY,
-        .program = orr_arg(line, "program")->text,
+        .program = program,
         .segment = orr_arg_u32(line, "segment"),
         .rebindings = rebindings,
         .rebinding_count = list->count,
     };
-    const OrrWeight *weight = orr_script_lookup(script, &orr_program_names, command.program);
-    if (weight && orr_script_charge(script, weight->commands) && weight->computes)
-        orr_script_charge_bytes(script, rebound_bytes);
     return orr_script_issue(script, line, &command);
 }
 

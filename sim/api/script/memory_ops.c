@@ -20,7 +20,7 @@ const OrrField orr_range_fields[] = {
     {0},
 };
 
-const OrrNamedBuffer *orr_script_buffer(OrrScript *script, const OrrArg *object, const char *field)
+OrrNamedBuffer *orr_script_buffer(OrrScript *script, const OrrArg *object, const char *field)
 {
     const char *name = orr_arg(object, field)->text;
     if (!name)
@@ -30,6 +30,11 @@ const OrrNamedBuffer *orr_script_buffer(OrrScript *script, const OrrArg *object,
     if (buffer->handle.id == UINT64_MAX)
         *buffer = (OrrNamedBuffer){.handle.id = UINT64_MAX};
     return buffer;
+}
+
+void orr_script_touch(OrrScript *script, const OrrNamedBuffer *buffer, uint64_t bytes)
+{
+    orr_script_charge_bytes(script, MIN(bytes, buffer->real_bytes));
 }
 
 orr_transfer orr_script_extent(OrrScript *script, const OrrArg *object)

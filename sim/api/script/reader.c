@@ -140,14 +140,14 @@ static bool read_op(OrrScriptReader *reader, const OrrScriptOp **out_op, GError 
     return orr_fail(error, ORR_ERROR_INPUT, "\"op\" is missing; every line needs one");
 }
 
-static bool read_args(OrrScriptReader *reader, GPtrArray *blocks, OrrScriptLine *line,
-                      GError **error)
+static bool read_args(OrrScriptReader *reader, const OrrScriptOp *op, GPtrArray *blocks,
+                      OrrArg *out_args, GError **error)
 {
     const OrrField *tables[ORR_OP_TABLES + 2] = {orr_line_fields};
-    memcpy(tables + 1, line->op->fields, sizeof line->op->fields);
+    memcpy(tables + 1, op->fields, sizeof op->fields);
     enter_line(reader);
-    if (!orr_args_read(reader->json, tables, blocks, &line->args, error)) {
-        g_prefix_error(error, "%s: ", line->op->name);
+    if (!orr_args_read(reader->json, tables, blocks, out_args, error)) {
+        g_prefix_error(error, "%s: ", op->name);
         return false;
     }
     OrrJsonValue value;
@@ -170,11 +170,14 @@ bool orr_script_reader_next(OrrScriptReader *reader, GPtrArray *blocks, OrrScrip
     out_line->number = reader->number;
     out_line->size_bytes = reader->text->len;
     g_autoptr(GError) mistake = NULL;
+    read_op(reader, &out_line->op, &mistake);
     bool is_valid =
-        read_op(reader, &out_line->op, &mistake) && read_args(reader, blocks, out_line, &mistake);
+        out_line->op && read_args(reader, out_line->op, blocks, &out_line->args, &mistake);
     /* Broken JSON also looks like missing fields, so it is told first. */
     if (!orr_json_check(reader->json, error))
         return false;
-    return is_valid || orr_fail(error, ORR_ERROR_INPUT, "%s: line %" PRId64 ": %s", reader->path,
-                                reader->number, mistake->message);
+    if (!is_valid)
+        g_propagate_prefixed_error(error, g_steal_pointer(&mistake), "%s: line %" PRId64 ": ",
+                                   reader->path, reader->number);
+    return is_valid;
 }

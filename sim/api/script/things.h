@@ -13,6 +13,7 @@ orr_status orr_script_start(OrrScript *script, const OrrArg *line);
 typedef struct {
     orr_buffer handle;
     uint64_t bytes;
+    uint64_t real_bytes; /* at most so many are in host memory, where moving them is work */
 } OrrNamedBuffer;
 
 extern const OrrNamespace orr_buffer_names;
@@ -20,7 +21,15 @@ extern const char *const orr_script_type_words[], *const orr_script_access_words
 extern const OrrField orr_range_fields[];
 
 /* The buffer that `field` of `object` names. */
-const OrrNamedBuffer *orr_script_buffer(OrrScript *script, const OrrArg *object, const char *field);
+OrrNamedBuffer *orr_script_buffer(OrrScript *script, const OrrArg *object, const char *field);
+
+static inline void orr_script_realize(OrrNamedBuffer *buffer, uint64_t bytes)
+{
+    buffer->real_bytes += MIN(bytes, buffer->bytes - buffer->real_bytes);
+}
+
+/* Charges for touching that many of its bytes, as far as they may be real. */
+void orr_script_touch(OrrScript *script, const OrrNamedBuffer *buffer, uint64_t bytes);
 
 /* What an object's "buffer", "offset" and "bytes" name. Without "bytes", that is the rest of the
  * buffer. */

@@ -55,6 +55,9 @@ orr_transfer orr_script_upload(OrrScript *script, const OrrArg *object)
     const OrrArg *data = orr_arg(object, "data");
     orr_transfer transfer = transfer_of(script, object, data);
     transfer.from = data->data;
+    OrrNamedBuffer *buffer = orr_script_buffer(script, object, "buffer");
+    orr_script_realize(buffer, data->count);
+    orr_script_touch(script, buffer, transfer.bytes);
     return transfer;
 }
 

@@ -53,12 +53,15 @@ static orr_status run_view_check(OrrScript *script, const OrrArg *line)
 
 static orr_status run_view_open(OrrScript *script, const OrrArg *line)
 {
-    const OrrNamedBuffer *buffer = orr_script_buffer(script, line, "buffer");
+    OrrNamedBuffer *buffer = orr_script_buffer(script, line, "buffer");
     orr_view view = view_of(script, line, buffer->handle);
     orr_side side = orr_arg_u32(line, "side");
-    uint64_t span_bytes = view.span.bytes ? MIN(view.span.bytes, buffer->bytes) : buffer->bytes;
-    if (side == ORR_ON_HOST && !orr_script_charge_bytes(script, span_bytes))
-        return ORR_LIMIT;
+    if (side == ORR_ON_HOST) {
+        orr_script_realize(buffer, buffer->bytes);
+        orr_script_touch(script, buffer, view.span.bytes ? view.span.bytes : buffer->bytes);
+    }
+    if (script->error)
+        return ORR_INVALID;
     orr_type type = orr_arg_has(line, "as") ? orr_arg_u32(line, "as") : view.type;
     orr_mapping mapping;
     orr_status status = orr_view_open(script->sim, buffer->handle, &view, type, side, &mapping);
