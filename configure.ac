@@ -3,7 +3,7 @@ AC_INIT([orrery], [0.1.0])
 AC_CONFIG_SRCDIR([sim/core/queue.c])
 AC_CONFIG_AUX_DIR([.aux])
 AC_CONFIG_MACRO_DIRS([.aux])
-AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_INIT_AUTOMAKE([1.14 foreign no-define subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
