@@ -23,6 +23,7 @@ test_sources += \
 	tests/library/test_abi.c \
 	tests/library/test_batches.c \
 	tests/library/test_buffers.c \
+	tests/library/test_chaos.c \
 	tests/library/test_devices.c \
 	tests/library/test_fences.c \
 	tests/library/test_guide.c \

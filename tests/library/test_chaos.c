@@ -1,0 +1,179 @@
+/* Seeded calls in no sensible order, stale handles and faults among them. Whatever each returns,
+ * the record must be whole and consistent, and a replay must give it again. */
+#include "tests/library/kit.h"
+
+enum {
+    KEPT = 6,
+    ACTIONS = 600,
+    SIZE = 16
+};
+
+static GRand *dice;
+static orr_buffer buffers[KEPT];
+static orr_stream streams[KEPT];
+static orr_fence fences[KEPT];
+static orr_mapping mappings[KEPT];
+static uint8_t host[SIZE];
+
+static uint32_t below(uint32_t limit)
+{
+    return (uint32_t)g_rand_int_range(dice, 0, (int)limit);
+}
+
+#define ANY(handles) ((handles)[below(KEPT)])
+
+static orr_transfer any_transfer(void)
+{
+    orr_transfer transfer = {ANY(buffers), .from = host, .to = host};
+    transfer.offset = below(SIZE / 2);
+    transfer.bytes = 1 + below(SIZE / 2);
+    return transfer;
+}
+
+static void use_memory(void)
+{
+    uint32_t slot = below(KEPT);
+    orr_transfer transfer = any_transfer();
+    orr_view view = {.span = {transfer.buffer, .access = below(3)}, .type = ORR_U8};
+    switch (below(6)) {
+    case 0:
+        orr_free(sim, buffers[slot]);
+        break;
+    case 1:
+        (below(2) ? orr_upload : orr_download)(sim, &transfer, 1);
+        break;
+    case 2:
+        orr_view_close(sim, &mappings[slot]);
+        orr_view_open(sim, transfer.buffer, &view, ORR_U8, below(2), &mappings[slot]);
+        break;
+    case 3:
+        orr_pool_select(sim, 0, below(3));
+        orr_device_control(sim, 0, below(ORR_SEAL_CATALOGUE));
+        break;
+    default:
+        orr_free(sim, buffers[slot]);
+        orr_alloc(sim, &(orr_buffer_info){.bytes = SIZE}, &buffers[slot]);
+    }
+}
+
+static void encode(orr_stream stream)
+{
+    orr_binding bindings[3] = {0};
+    for (int i = 0; i < 3; i++) {
+        bindings[i].buffer = ANY(buffers);
+        bindings[i].access = below(3);
+    }
+    orr_command command = {
+        .name = "add_u8", .bindings = bindings, .binding_count = 3, .program = "p"};
+    command.op = below(2) ? ORR_OP_LAUNCH : below(ORR_OP_REPLAY + 1);
+    command.duration_ns = 40 * (int64_t)below(3);
+    command.transfer = any_transfer();
+    command.source = ANY(buffers);
+    command.merge = command.op == ORR_OP_BIND;
+    command.invocation = command.op == ORR_OP_REPLAY ? &(orr_work){1, 1} : NULL;
+    orr_encode(sim, stream, &command);
+}
+
+static void submit_some(void)
+{
+    orr_stream stream = ANY(streams);
+    if (below(6) == 0)
+        orr_encode_capture(sim, stream, &(orr_capture){.program = "p"});
+    for (uint32_t count = 1 + below(3); count > 0; count--)
+        encode(stream);
+    uint32_t slot = below(KEPT);
+    orr_batch batch = {.timing = below(ORR_TIMING_VERIFICATION + 1)};
+    if (below(4) == 0)
+        batch.fence = fences[slot];
+    else
+        orr_fence_release(sim, fences[slot]);
+    orr_submit(sim, stream, &batch, below(4) ? &fences[slot] : NULL);
+}
+
+static void use_fences(void)
+{
+    orr_fence fence = ANY(fences);
+    uint32_t slot = below(KEPT);
+    switch (below(9)) {
+    case 0:
+        orr_wait(sim, fence);
+        break;
+    case 1:
+        orr_fence_query(sim, fence, &(orr_fence_state){0});
+        orr_fence_describe(sim, fence, &(orr_fence_info){0});
+        orr_fence_error(sim, fence, 0);
+        break;
+    case 2:
+        orr_stream_wait(sim, streams[slot], fence);
+        break;
+    case 3:
+        orr_synchronize(sim, streams[slot]);
+        break;
+    case 4:
+        orr_stream_recover(sim, streams[slot]);
+        break;
+    case 5:
+        orr_stream_query(sim, streams[slot], &(orr_stream_state){0});
+        break;
+    case 6:
+        if (below(3) == 0)
+            orr_fence_reserve(sim, &fences[slot]);
+        break;
+    case 7:
+        streams[slot] = new_stream(NULL);
+        break;
+    default:
+        OK(orr_think(sim, below(100)));
+    }
+}
+
+static void use_faults(void)
+{
+    static orr_switch flipped;
+    OK(orr_switch_set(sim, flipped, 0));
+    OK(orr_force(sim, 0, ORR_FORCE_NOTHING, NULL));
+    orr_dry_run(sim, false);
+    uint64_t fence = ANY(fences).id + below(2);
+    switch (below(6)) {
+    case 0:
+        OK(orr_inject(sim, below(ORR_AT_COMPILE + 1), &(orr_error){.kind = ORR_POISONED}));
+        break;
+    case 1:
+        OK(orr_switch_set(sim, flipped = below(ORR_SPAWN_FAILS), 1));
+        break;
+    case 2:
+        OK(orr_dry_run(sim, true));
+        break;
+    default:
+        OK(orr_force(sim, below(4) ? fence : 0, below(ORR_FORCE_CRASH + 1), NULL));
+    }
+}
+
+TEST_LOOP(chaos, any_calls_leave_a_consistent_record, 10)
+{
+    static void (*const actions[])(void) = {use_memory,  use_memory, submit_some, submit_some,
+                                            submit_some, use_fences, use_fences,  use_faults};
+    start_with((orr_options){.database = "run.db",
+                             .settings = "submit_ns=9 latency_ns=5 gap_ns=2 wake_ns=3 query_ns=4 "
+                                         "memory_bytes=400 upload_bytes_per_s=1GB"});
+    dice = g_rand_new_with_seed((uint32_t)_i);
+    for (int i = 0; i < KEPT; i++)
+        buffers[i] = buffer_of(SIZE);
+    for (int i = 0; i < ACTIONS; i++)
+        actions[below(G_N_ELEMENTS(actions))]();
+    g_rand_free(dice);
+    OK(orr_shutdown(sim));
+
+    assert_sql("select count(*) > 20, count(*) = max(id) from command", "1|1");
+    assert_sql("select count(*) = max(id) from fence_row", "1");
+    assert_sql("select count(*) = max(id) from allocation", "1");
+    assert_sql("select count(*) from command a join command b using (stream_id) "
+               "where a.id < b.id and b.start_ns < a.end_ns",
+               "0");
+    assert_sql("select (select allocated_bytes from memory order by id desc limit 1) = "
+               "(select total(bytes) from allocation where alloc_ns not null and free_ns is null)",
+               "1");
+    ORRERY_OK("replay", "run.db", "-o", "again.db");
+    ck_assert_str_eq(test_sql("again.db", "select digest from run"),
+                     rows("select digest from run"));
+}
