@@ -43,6 +43,8 @@ library_sources += \
 	sim/analysis/compare/judge.h \
 	sim/analysis/compare/metric.c \
 	sim/analysis/compare/metric.h \
+	sim/analysis/compare/noise.c \
+	sim/analysis/compare/noise.h \
 	sim/analysis/compare/profile.c \
 	sim/analysis/compare/profile.h \
 	sim/analysis/compare/reasons.c \

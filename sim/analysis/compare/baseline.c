@@ -35,6 +35,7 @@ static const struct {
     {"python_stacks", offsetof(OrrProfile, python_stacks), FLAG},
     {"typical_period_ns", offsetof(OrrProfile, typical.period_ns), NUMBER},
     {"typical_span_ns", offsetof(OrrProfile, typical.span_ns), NUMBER},
+    {"typical_busy_ns", offsetof(OrrProfile, typical.busy_ns), NUMBER},
     {"typical_overlap_ns", offsetof(OrrProfile, typical.overlap_ns), NUMBER},
 };
 
@@ -82,6 +83,7 @@ static void put_subject(GString *out, const OrrProfile *profile, const OrrSubjec
     g_string_append_printf(out, "\n%s\t%d", orr_subject_kinds[subject->kind].word, subject->rank);
     put_name(out, profile, subject->name);
     put_name(out, profile, subject->under);
+    put_name(out, profile, subject->phase);
 }
 
 static void put_work(GString *out, const OrrWork *work)
@@ -164,7 +166,8 @@ static bool read_subject(OrrProfile *profile, OrrSubjectKind kind, char **fields
     OrrSubject subject = {.kind = (uint8_t)kind};
     if (!g_ascii_string_to_signed(fields[0], 10, INT32_MIN, INT32_MAX, &rank, NULL) ||
         !read_name(profile, fields[1], &subject.name) ||
-        !read_name(profile, fields[2], &subject.under))
+        !read_name(profile, fields[2], &subject.under) ||
+        !read_name(profile, fields[3], &subject.phase))
         return false;
     subject.rank = (int32_t)rank;
     g_array_append_val(profile->subjects, subject);
@@ -201,7 +204,7 @@ static bool read_line(OrrProfile *profile, const char *line)
         return read_work(profile, fields, count);
     for (OrrSubjectKind kind = 0; kind < ORR_SUBJECT_KINDS; kind++)
         if (strcmp(word, orr_subject_kinds[kind].word) == 0)
-            return count == 3 && read_subject(profile, kind, fields);
+            return count == 4 && read_subject(profile, kind, fields);
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         if (strcmp(word, values[i].word) == 0)
             return count == 1 && read_value(profile, i, fields[0]);

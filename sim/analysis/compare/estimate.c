@@ -127,8 +127,9 @@ static void estimate_works(OrrSurvey *survey, const Estimate *slots)
             continue;
         work->count = all[id].count / steps;
         work->cost_ns = sums.total_ns / sums.count;
-        /* Without repeats, a stall cannot be told from a slot that always takes long. */
-        if (steps == 1 || regular[id].count == 0)
+        /* Without repeats, a stall cannot be told from a slot that always takes long. Kernels
+         * seldom stall. */
+        if ((steps == 1 || regular[id].count == 0) && family_of(survey, id) != ORR_FAMILY_DEVICE)
             sums.variance = MAX(sums.variance, sums.squares - sums.total_ns * work->cost_ns);
         work->error = sums.total_ns > 0 ? sqrt(sums.variance) / sums.total_ns : 0;
     }

@@ -1,28 +1,10 @@
-/* A cost has moved if the logarithm of its ratio, NEW over BASE, passes both a floor and some
- * standard errors. The error has two parts: what the samples of each run show, and how far the
- * other subjects of its family drift apart between the two runs. */
+/* Pairs the work of two profiles, and gives each of NEW's the cost that it is to be replayed with.
+ */
 #include "sim/analysis/compare/judge.h"
 
-#include "sim/analysis/compare/spread.h"
+#include "sim/analysis/compare/noise.h"
 
 #include <math.h>
-
-#define STANDARD_ERRORS 3.5
-
-static const struct {
-    double floor;        /* no smaller change is believed */
-    double sparse_floor; /* the same, with too few steps to tell a stall from a slowdown */
-    double most_drift;   /* more than this is taken for many real changes, not for noise */
-    bool follows_host;
-} families[ORR_FAMILY_COUNT] = {
-    [ORR_FAMILY_DEVICE] = {0.04, 0.05, 0.01, false},
-    [ORR_FAMILY_LINK] = {0.08, 0.25, 0.05, true},
-    [ORR_FAMILY_HOST] = {0.10, 0.50, 0.12, true},
-    [ORR_FAMILY_LAG] = {0.50, 1.00, 0.25, true},
-};
-
-#define FEWEST_FOR_HOST_FACTOR 3 /* subjects */
-#define FEWEST_FOR_DRIFT 8
 
 /* Where a work's count changes, its cost is a mean of other things, and a wide spread among those
  * is no reason to take BASE's. */
@@ -39,24 +21,23 @@ typedef struct {
 typedef struct {
     Side sides[ORR_RUNS];
     OrrId finding;
-    double factor; /* on NEW's costs */
+    double cost_ns; /* that NEW's samples are to take, on average */
 } Pair;
 
-/* What is usual for one rank. */
+/* All the work of one subject. */
 typedef struct {
-    double host_shift; /* a logarithm, as are all shifts */
-    double drifts[ORR_FAMILY_COUNT];
-} Climate;
+    Side matched[ORR_RUNS]; /* as often as NEW does it */
+    Side left[ORR_RUNS];    /* what only that run does */
+} Sums;
 
 typedef struct {
     const OrrProfile *profiles[ORR_RUNS];
     OrrJudgement *judgement;
-    GArray *pairs;          /* Pair, from 1 */
-    OrrId *pair_of;         /* by NEW's work */
-    Side (*sums)[ORR_RUNS]; /* by finding: its matched work, as often as NEW does it */
-    Climate *climates;      /* by finding */
-    bool exact;             /* neither run has noise */
-    bool sparse;
+    GArray *pairs;    /* Pair, from 1 */
+    OrrId *pair_of;   /* by NEW's work */
+    Sums *sums;       /* by finding */
+    OrrNoise *noises; /* by finding */
+    bool exact;       /* neither run has noise */
 } Judge;
 
 uint64_t orr_subject_key(const OrrProfile *profile, const OrrSubject *subject)
@@ -142,15 +123,13 @@ static double padded_ns(const Judge *judge, const Side *side)
     return side->total_ns + side->count * (judge->exact ? 1e-3 : 100);
 }
 
-static double shift_of(const Judge *judge, const Side sides[ORR_RUNS])
+static OrrShift shift_of(const Judge *judge, const Side sides[ORR_RUNS])
 {
-    return log(padded_ns(judge, &sides[ORR_NEW]) / padded_ns(judge, &sides[ORR_BASE]));
-}
-
-static double shift_variance(const Judge *judge, const Side sides[ORR_RUNS])
-{
-    return sides[ORR_BASE].variance / pow(padded_ns(judge, &sides[ORR_BASE]), 2) +
-           sides[ORR_NEW].variance / pow(padded_ns(judge, &sides[ORR_NEW]), 2);
+    if (sides[ORR_BASE].count == 0)
+        return (OrrShift){0};
+    double base_ns = padded_ns(judge, &sides[ORR_BASE]), new_ns = padded_ns(judge, &sides[ORR_NEW]);
+    return (OrrShift){log(new_ns / base_ns), sqrt(sides[ORR_BASE].variance / pow(base_ns, 2) +
+                                                  sides[ORR_NEW].variance / pow(new_ns, 2))};
 }
 
 static OrrFamily family_of(const Judge *judge, OrrId finding)
@@ -158,102 +137,91 @@ static OrrFamily family_of(const Judge *judge, OrrId finding)
     return orr_subject_kinds[orr_judgement_finding(judge->judgement, finding)->subject.kind].family;
 }
 
-/* Each subject has one vote, however long it takes: else a slow data loader would be the host. */
-static Climate find_climate(const Judge *judge, const OrrSortKey *findings, size_t count)
-{
-    const double unit = 1e-9; /* medians are taken of integers */
-    g_autofree int64_t *shifts = g_new(int64_t, count);
-    g_autofree int64_t *errors = g_new(int64_t, count);
-    Climate climate = {.host_shift = NAN};
-    for (OrrFamily family = 0; family < ORR_FAMILY_COUNT && !judge->exact; family++) {
-        size_t votes = 0;
-        for (size_t i = 0; i < count; i++) {
-            const Side *sums = judge->sums[findings[i].id];
-            if (family_of(judge, findings[i].id) != family || sums[ORR_BASE].total_ns < 1 ||
-                sums[ORR_NEW].total_ns < 1)
-                continue;
-            shifts[votes] = llround(shift_of(judge, sums) / unit);
-            errors[votes++] = llround(MIN(sqrt(shift_variance(judge, sums)), 1) / unit);
-        }
-        OrrSpread spread = orr_spread_of(shifts, votes);
-        if (family == ORR_FAMILY_HOST && votes >= FEWEST_FOR_HOST_FACTOR)
-            climate.host_shift = spread.median * unit;
-        if (votes < FEWEST_FOR_DRIFT)
-            continue;
-        double beyond = pow(spread.deviation, 2) - pow((double)orr_median_of(errors, votes), 2);
-        climate.drifts[family] = MIN(sqrt(MAX(beyond, 0)) * unit, families[family].most_drift);
-    }
-    return climate;
-}
-
-static void find_climates(Judge *judge)
+static void find_noise(Judge *judge)
 {
     OrrJudgement *judgement = judge->judgement;
-    size_t count = judgement->findings->len - 1;
-    g_autofree OrrSortKey *by_rank = g_new(OrrSortKey, count + 1);
-    for (OrrId id = 1; id <= count; id++)
-        by_rank[id - 1] = (OrrSortKey){orr_judgement_finding(judgement, id)->subject.rank, id, id};
-    orr_sort_keys(by_rank, count);
-
-    double shifts = 0, ranks = 0;
-    for (size_t next = 0; next < count;) {
-        size_t end = orr_sort_find(by_rank, count, by_rank[next].major + 1);
-        Climate climate = find_climate(judge, by_rank + next, end - next);
-        if (isnan(climate.host_shift))
-            climate.host_shift = 0;
-        else
-            ranks++;
-        shifts += climate.host_shift;
-        for (; next < end; next++)
-            judge->climates[by_rank[next].id] = climate;
+    bool sparse =
+        MIN(judge->profiles[ORR_BASE]->steps, judge->profiles[ORR_NEW]->steps) < ORR_ENOUGH_STEPS;
+    for (OrrId id = 1; id < judgement->findings->len; id++) {
+        const OrrFinding *finding = orr_judgement_finding(judgement, id);
+        const Side *matched = judge->sums[id].matched;
+        judge->noises[id] =
+            (OrrNoise){.family = family_of(judge, id),
+                       .rank = finding->subject.rank,
+                       .phase = orr_names_hash(finding->profile->names, finding->subject.phase),
+                       .shift = shift_of(judge, matched),
+                       .votes = !judge->exact && matched[ORR_BASE].total_ns >= 1 &&
+                                matched[ORR_NEW].total_ns >= 1,
+                       .sparse = sparse};
     }
-    judgement->host_factor = ranks > 0 ? exp(shifts / ranks) : NAN;
+    judgement->host_factor = exp(orr_noise_survey(judge->noises + 1, judgement->findings->len - 1));
 }
 
-/* Whether matched work moved; if so, `out_excused` is the part of its shift that the host's pace
- * explains. A sleep or a disk keeps its speed on a slower host, so any shift from none to the
- * host's is excused. */
-static bool has_moved(const Judge *judge, OrrId finding, const Side sides[ORR_RUNS],
-                      double *out_excused)
+static bool has_moved(const Judge *judge, OrrId finding, OrrShift shift)
 {
-    OrrFamily family = family_of(judge, finding);
-    const Climate *climate = &judge->climates[finding];
-    double shift = shift_of(judge, sides);
-    double host = families[family].follows_host ? climate->host_shift : 0;
-    *out_excused = CLAMP(shift, MIN(host, 0), MAX(host, 0));
-    if (judge->exact)
-        return fabs(shift) > 1e-9;
-    double error = sqrt(shift_variance(judge, sides) + pow(climate->drifts[family], 2));
-    double floor = judge->sparse ? families[family].sparse_floor : families[family].floor;
-    return fabs(shift - *out_excused) > MAX(log1p(floor), STANDARD_ERRORS * error);
+    return judge->exact ? fabs(shift.amount) > 1e-9
+                        : orr_noise_exceeded(&judge->noises[finding], shift);
 }
 
 static double mean_ns(const Side *side)
 {
-    return side->total_ns / side->count;
+    return side->count > 0 ? side->total_ns / side->count : 0;
 }
 
-/* Sets its factor, or NAN where it is to take BASE's cost. Work moves with its subject or alone. */
+/* Work moves with its phase, with its subject, or alone. */
+static double judge_matched(const Judge *judge, const Pair *pair)
+{
+    const OrrNoise *noise = &judge->noises[pair->finding];
+    Side own[ORR_RUNS] = {0};
+    add_pair(own, pair);
+    OrrShift shift = shift_of(judge, own);
+    if (!noise->phase_moved && !has_moved(judge, pair->finding, noise->shift) &&
+        !has_moved(judge, pair->finding, shift))
+        return mean_ns(&pair->sides[ORR_BASE]);
+    for (size_t run = 0; run < ORR_RUNS; run++)
+        orr_judgement_finding(judge->judgement, pair->finding)->moved_ns[run] += own[run].total_ns;
+    return exp(-orr_noise_excused(noise, shift.amount)) * mean_ns(&pair->sides[ORR_NEW]);
+}
+
+/* The factor that brings a cost of NEW's to the pace of BASE's host. */
+static double pace_of_base(const Judge *judge, OrrId finding)
+{
+    return family_of(judge, finding) == ORR_FAMILY_HOST ? exp(-judge->noises[finding].host_shift)
+                                                        : 1;
+}
+
+/* New work keeps its own cost, at BASE's pace if it is the host's. But host time and lags are often
+ * only cut up differently in two runs, so a subject's leftovers are first tried as a whole. */
+static double judge_unmatched(const Judge *judge, const Pair *pair)
+{
+    const Side *left = judge->sums[pair->finding].left;
+    OrrFamily family = family_of(judge, pair->finding);
+    double cost_ns = mean_ns(&pair->sides[ORR_NEW]);
+    if (family >= ORR_FAMILY_HOST && left[ORR_BASE].total_ns > 0 && left[ORR_NEW].total_ns > 0 &&
+        !has_moved(judge, pair->finding, shift_of(judge, left)))
+        return cost_ns * left[ORR_BASE].total_ns / left[ORR_NEW].total_ns;
+    return pace_of_base(judge, pair->finding) * cost_ns;
+}
+
 static void judge_pair(const Judge *judge, Pair *pair)
 {
     OrrFinding *finding = orr_judgement_finding(judge->judgement, pair->finding);
-    bool on_host = family_of(judge, pair->finding) == ORR_FAMILY_HOST;
-    double excused = on_host ? judge->climates[pair->finding].host_shift : 0;
-    Side own[ORR_RUNS] = {0};
+    if (pair->sides[ORR_NEW].count > 0)
+        pair->cost_ns =
+            is_matched(pair) ? judge_matched(judge, pair) : judge_unmatched(judge, pair);
     finding->own_ns[ORR_BASE] += pair->sides[ORR_BASE].total_ns;
-    if (is_matched(pair)) {
-        add_pair(own, pair);
-        if (!has_moved(judge, pair->finding, judge->sums[pair->finding], &excused) &&
-            !has_moved(judge, pair->finding, own, &excused)) {
-            pair->factor = NAN;
-            finding->own_ns[ORR_NEW] += own[ORR_BASE].total_ns;
-            return;
-        }
+    finding->own_ns[ORR_NEW] += pair->sides[ORR_NEW].count * pair->cost_ns;
+}
+
+static void sum_pair(Sums *sums, const Pair *pair)
+{
+    if (is_matched(pair))
+        add_pair(sums->matched, pair);
+    for (size_t run = 0; run < ORR_RUNS && !is_matched(pair); run++) {
+        sums->left[run].count = 1;
+        sums->left[run].total_ns += pair->sides[run].total_ns;
+        sums->left[run].variance += pair->sides[run].variance;
     }
-    pair->factor = exp(-excused);
-    finding->own_ns[ORR_NEW] += pair->factor * pair->sides[ORR_NEW].total_ns;
-    for (size_t run = 0; run < ORR_RUNS; run++)
-        finding->moved_ns[run] += own[run].total_ns;
 }
 
 static void retime_works(const Judge *judge)
@@ -262,13 +230,10 @@ static void retime_works(const Judge *judge)
     for (OrrId id = 1; id < new->works->len; id++) {
         const Pair *pair = &g_array_index(judge->pairs, Pair, judge->pair_of[id]);
         double cost_ns = orr_profile_work(new, id)->cost_ns;
-        OrrRetiming retiming = {cost_ns * pair->factor, .factor = pair->factor};
-        if (isnan(pair->factor)) {
-            double new_ns = mean_ns(&pair->sides[ORR_NEW]);
-            double share = new_ns > 0 ? cost_ns / new_ns : 1;
-            retiming = (OrrRetiming){share * mean_ns(&pair->sides[ORR_BASE]), .factor = 1};
-        }
-        judge->judgement->retimings[id] = retiming;
+        double new_ns = mean_ns(&pair->sides[ORR_NEW]);
+        judge->judgement->retimings[id] = (OrrRetiming){
+            .cost_ns = new_ns > 0 ? pair->cost_ns * (cost_ns / new_ns) : pair->cost_ns,
+            .factor = pace_of_base(judge, pair->finding)};
         judge->judgement->finding_of[id] = pair->finding;
     }
 }
@@ -300,22 +265,17 @@ OrrJudgement *orr_judge(const OrrProfile *base, const OrrProfile *new)
     };
     g_autoptr(GArray) pairs = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Pair)), 1);
     g_autofree OrrId *pair_of = g_new0(OrrId, new->works->len);
-    Judge judge = {{base, new},
-                   judgement,
-                   pairs,
-                   pair_of,
-                   .exact = base->simulated && new->simulated,
-                   .sparse = MIN(base->steps, new->steps) < ORR_ENOUGH_STEPS};
+    Judge judge = {
+        {base, new}, judgement, pairs, pair_of, .exact = base->simulated && new->simulated};
     pair_works(&judge);
 
-    g_autofree void *sums = judge.sums = g_malloc0_n(judgement->findings->len, sizeof *judge.sums);
-    g_autofree void *climates = judge.climates = g_new0(Climate, judgement->findings->len);
+    g_autofree void *sums = judge.sums = g_new0(Sums, judgement->findings->len);
+    g_autofree void *noises = judge.noises = g_new0(OrrNoise, judgement->findings->len);
     for (guint i = 1; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
-        if (is_matched(pair))
-            add_pair(judge.sums[pair->finding], pair);
+        sum_pair(&judge.sums[pair->finding], pair);
     }
-    find_climates(&judge);
+    find_noise(&judge);
     for (guint i = 1; i < pairs->len; i++)
         judge_pair(&judge, &g_array_index(pairs, Pair, i));
     retime_works(&judge);

@@ -42,8 +42,11 @@ typedef struct {
 extern const OrrSubjectKindInfo orr_subject_kinds[ORR_SUBJECT_KINDS];
 
 typedef struct {
-    OrrName name; /* both are stems */
+    OrrName name; /* all three are stems */
     OrrName under;
+    /* Of host time: the innermost annotation that it is or lies in, steps aside. Outside any, a
+     * thread that marks no steps is a phase of its own, as the backward pass is. */
+    OrrName phase;
     int32_t rank;
     uint8_t kind; /* OrrSubjectKind */
 } OrrSubject;

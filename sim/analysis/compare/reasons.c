@@ -11,8 +11,8 @@
 #define LEAST_TOLD 0.002
 #define LEAST_SIMULATED 0.01
 
-const char *const orr_reason_words[] = {"added",   "removed", "slower", "faster",
-                                        "changed", "replay",  "overlap"};
+const char *const orr_reason_words[] = {"added",   "removed", "slower",  "faster",
+                                        "changed", "replay",  "overlap", "order"};
 
 static double change_of(const double values[ORR_RUNS])
 {
@@ -182,16 +182,32 @@ static void find_overall(OrrComparison *comparison, OrrStepTimes retimed, double
         add_overall(comparison, ORR_REASON_REPLAY, replayed,
                     host_ns / (double)comparison->profiles[ORR_NEW]->ranks);
 
-    const double overlap_ns[] = {comparison->profiles[ORR_BASE]->typical.overlap_ns,
-                                 retimed.overlap_ns};
-    if (fabs(change_of(overlap_ns)) >
-        MAX(LEAST_SIMULATED * period_ns, MAX(overlap_ns[ORR_BASE], overlap_ns[ORR_NEW]) / 4))
-        add_overall(comparison, ORR_REASON_OVERLAP, overlap_ns, -change_of(overlap_ns));
+    /* Only as far as the device is busy for longer: shorter work overlaps less, at no cost. */
+    OrrStepTimes base = comparison->profiles[ORR_BASE]->typical;
+    double busy_ns = retimed.busy_ns - base.busy_ns;
+    double lost_ns = CLAMP(base.overlap_ns - retimed.overlap_ns, MIN(busy_ns, 0), MAX(busy_ns, 0));
+    if (fabs(lost_ns) > LEAST_SIMULATED * period_ns)
+        add_overall(comparison, ORR_REASON_OVERLAP, (double[]){base.overlap_ns, retimed.overlap_ns},
+                    lost_ns);
 }
 
 static double weight_of(const OrrReason *reason)
 {
     return isnan(reason->effect_ns) ? reason->own_ns : reason->effect_ns;
+}
+
+/* Such as a wait that has moved to a worse place. */
+static void find_remainder(OrrComparison *comparison)
+{
+    const double *periods_ns = comparison->metrics[ORR_METRIC_PERIOD];
+    double change_ns = change_of(periods_ns), left_ns = change_ns;
+    for (guint i = 0; i < comparison->reasons->len; i++) {
+        double weight_ns = weight_of(&g_array_index(comparison->reasons, OrrReason, i));
+        left_ns -= weight_ns * change_ns > 0 ? weight_ns : 0;
+    }
+    if (comparison->method != ORR_METHOD_RECORDED && left_ns / change_ns > 0.5 &&
+        fabs(left_ns) > LEAST_SIMULATED * periods_ns[ORR_BASE])
+        add_overall(comparison, ORR_REASON_ORDER, periods_ns, left_ns);
 }
 
 /* Those that push the way that the period went come first. The sort is stable. */
@@ -210,6 +226,7 @@ bool orr_comparison_find_reasons(OrrComparison *comparison, const OrrSurvey *new
     if (!measure_effects(&trial, error))
         return false;
     find_overall(comparison, retimed, periods_ns[ORR_BASE]);
+    find_remainder(comparison);
     double direction = change_of(periods_ns) < -LEAST_SIMULATED * periods_ns[ORR_BASE] ? -1 : 1;
     g_array_sort_with_data(comparison->reasons, by_weight, &direction);
     return true;

@@ -28,6 +28,7 @@ typedef struct {
     OrrId *next_scopes; /* by scope: the next on its thread */
     OrrId process;      /* of the samples at hand */
     OrrId step;
+    bool aside; /* on a thread that marks no steps */
 } Sampler;
 
 /* A subject in the workload's own names. */
@@ -35,6 +36,7 @@ typedef struct {
     OrrSubjectKind kind;
     OrrName name;
     OrrName under;
+    OrrId scope; /* that host time is spent in */
 } Topic;
 
 static OrrName stem_in_profile(const Sampler *sampler, OrrName name)
@@ -52,6 +54,9 @@ static void add_work(Sampler *sampler, Topic topic, uint64_t topic_key, OrrWork 
                               .rank = orr_match_rank(sampler->workload, sampler->process),
                               .kind = (uint8_t)topic.kind};
         subject.under = stem_in_profile(sampler, topic.under);
+        subject.phase = stem_in_profile(sampler, sampler->sections[topic.scope]);
+        if (!subject.phase && sampler->aside)
+            subject.phase = orr_names_add(survey->profile->names, "other threads");
         g_array_append_val(survey->profile->subjects, subject);
     }
     g_array_append_val(survey->profile->works, work);
@@ -105,7 +110,7 @@ static void sample_lags(Sampler *sampler, uint32_t first, OrrName name)
             continue;
         bool waits = edge->cause == ORR_CAUSE_STREAM_WAIT;
         add_sample(
-            sampler, (Topic){waits ? ORR_SUBJECT_STREAM_WAIT : ORR_SUBJECT_LAG, name, 0},
+            sampler, (Topic){waits ? ORR_SUBJECT_STREAM_WAIT : ORR_SUBJECT_LAG, .name = name},
             (OrrWork){.identity.name = edge->cause * ORR_POINT_KINDS + from, .counted = waits},
             (OrrSample){edge->lag_ns, index, .kind = ORR_COST_LAG});
     }
@@ -129,7 +134,7 @@ static void sample_commands(Sampler *sampler)
         OrrIdentity identity = orr_identify(&sampler->stems, launch->id);
         sampler->process = orr_stream_process(sampler->workload, item->stream);
         sampler->step = (OrrId)launch->major;
-        add_sample(sampler, (Topic){kinds[item->kind], item->name, 0},
+        add_sample(sampler, (Topic){kinds[item->kind], .name = item->name},
                    (OrrWork){identity, .counted = true},
                    (OrrSample){command->duration_ns, launch->id, .kind = ORR_COST_DURATION});
         sample_lags(sampler, command->start_causes, item->name);
@@ -193,7 +198,9 @@ static void sample_stretch(Sampler *sampler, Sweep *sweep, OrrTime end_ns, uint6
     if (!sweep->behind) /* the time before a thread's first event is none of its work */
         sampler->step = 0;
     OrrTime cost_ns = orr_time_scale(1, paced_ns(sampler, sweep->thread, span) * factor);
-    add_sample(sampler, (Topic){ORR_SUBJECT_SCOPE, scope->name, sampler->sections[scope->parent]},
+    add_sample(sampler,
+               (Topic){ORR_SUBJECT_SCOPE, scope->name, sampler->sections[scope->parent],
+                       innermost(sweep).scope},
                (OrrWork){.identity.name = orr_hash_mix(orr_hash_mix(0, sweep->behind), ahead),
                          .counted = ahead == SCOPE_ENDS},
                (OrrSample){cost_ns, call, .kind = ORR_COST_LEAD});
@@ -236,10 +243,10 @@ static void sample_call(Sampler *sampler, Sweep *sweep, OrrId id)
     uint64_t key = orr_hash_mix(orr_stems_key(&sampler->stems, item->name), sampler->launched[id]);
     sample_lead(sampler, sweep, id, key);
 
-    Topic topic = {ORR_SUBJECT_CALL, item->name, sampler->sections[item->scope]};
+    Topic topic = {ORR_SUBJECT_CALL, item->name, sampler->sections[item->scope], item->scope};
     if (orr_call_blocks(call->kind) || orr_network_call_syncs(sampler->network, id))
         topic = (Topic){ORR_SUBJECT_SYNC, item->name,
-                        outermost_operator(sampler->workload, item->scope)};
+                        outermost_operator(sampler->workload, item->scope), item->scope};
     sampler->step =
         orr_window_step_at(sampler->survey->window, sampler->process, call->recorded.start_ns);
     if (call->kind != ORR_CALL_IDLE && !call->removed)
@@ -291,7 +298,13 @@ void orr_survey_sample(OrrSurvey *survey)
     sample_commands(&sampler);
 
     g_autofree OrrId *first_scopes = index_scopes(&sampler);
+    const OrrSteps *steps = survey->window->replay->steps;
+    g_autofree bool *marks_steps = g_new0(bool, network->threads->len);
+    for (OrrId index = 1; index < steps->marks->len; index++)
+        marks_steps[orr_scopes(network->workload)[orr_steps_mark(steps, index)->scope].thread] =
+            true;
     for (OrrId thread = 1; thread < network->threads->len; thread++) {
+        sampler.aside = steps->marked && !marks_steps[thread];
         g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(Open));
         g_array_append_vals(open, &(Open){0, INT64_MAX}, 1);
         Sweep sweep = {thread, first_scopes[thread], .open = open};

@@ -43,7 +43,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrSurvey, orr_survey_free)
 /* What to make of one work. */
 typedef struct {
     double cost_ns; /* in place of its typical one */
-    double factor;  /* for work that has no typical cost to replace */
+    double factor;  /* for work that has none, as it lies outside the window */
     bool unbound;   /* it no longer waits for the device or for another stream */
 } OrrRetiming;
 

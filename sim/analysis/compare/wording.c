@@ -103,14 +103,16 @@ static void append_change(GString *text, const OrrComparison *comparison, const 
 char *orr_reason_text(const OrrComparison *comparison, const OrrReason *reason, size_t columns)
 {
     GString *text = g_string_new(NULL);
-    if (reason->kind >= ORR_REASON_REPLAY)
+    if (reason->kind == ORR_REASON_ORDER)
+        g_string_append(text, "the same work in another order, or waits in other places");
+    else if (reason->kind >= ORR_REASON_REPLAY)
         append_overall(text, reason);
     else
         append_change(text, comparison, reason, columns);
     bool simulated = !isnan(reason->effect_ns);
     append_signed(g_string_append(text, ": "), "_ns",
                   round(simulated ? reason->effect_ns : reason->own_ns));
-    if (!simulated && reason->kind != ORR_REASON_OVERLAP)
+    if (!simulated && reason->kind < ORR_REASON_OVERLAP)
         g_string_append(text, reason->kind == ORR_REASON_REPLAY ? " of host time" : " of own time");
     return g_string_free(text, FALSE);
 }
