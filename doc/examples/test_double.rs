@@ -4,7 +4,8 @@
 //!
 //! It needs no crate and no generator: these few declarations are all of orrery.h that it uses.
 
-use std::ffi::{c_char, c_int, c_void, CStr};
+use std::ffi::CStr;
+use std::os::raw::{c_char, c_int, c_void};
 use std::{mem, ptr};
 
 const OK: c_int = 0;
