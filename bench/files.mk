@@ -8,6 +8,7 @@ bench_sources += \
 	bench/library.c \
 	bench/main.c \
 	bench/nsight.c \
+	bench/plans.c \
 	bench/queries.c \
 	bench/recording.c \
 	bench/simulation.c \

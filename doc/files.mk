@@ -9,6 +9,7 @@ manual += \
 	doc/memory.md \
 	doc/model.md \
 	doc/nsight.md \
+	doc/plans.md \
 	doc/queries.md \
 	doc/report.md \
 	doc/report.png \
@@ -16,11 +17,13 @@ manual += \
 	doc/schema.md \
 	doc/walkthrough.md \
 	doc/whatif.md \
+	doc/workloads-plans.md \
 	doc/workloads.md
 
 examples += \
 	doc/examples/first \
 	doc/examples/flawed \
+	doc/examples/plan \
 	doc/examples/segments \
 	doc/examples/server
 

@@ -116,13 +116,17 @@ library_sources += \
 	sim/api/record.c \
 	sim/api/script/command_ops.c \
 	sim/api/script/device_ops.c \
+	sim/api/script/engine_ops.c \
+	sim/api/script/engines.h \
 	sim/api/script/fault_ops.c \
 	sim/api/script/field.c \
 	sim/api/script/field.h \
+	sim/api/script/job_ops.c \
 	sim/api/script/memory_ops.c \
 	sim/api/script/op.c \
 	sim/api/script/op.h \
 	sim/api/script/ops.c \
+	sim/api/script/plan_ops.c \
 	sim/api/script/reader.c \
 	sim/api/script/reader.h \
 	sim/api/script/record_ops.c \

@@ -35,6 +35,17 @@ test_sources += \
 	tests/library/test_views.c \
 	tests/load/test_load.c \
 	tests/nsight/test_nsight.c \
+	tests/plan/rig.c \
+	tests/plan/rig.h \
+	tests/plan/test_admission.c \
+	tests/plan/test_engine.c \
+	tests/plan/test_examples.c \
+	tests/plan/test_misuse.c \
+	tests/plan/test_model.c \
+	tests/plan/test_random.c \
+	tests/plan/test_reuse.c \
+	tests/plan/test_state.c \
+	tests/plan/test_workloads.c \
 	tests/queries/test_command.c \
 	tests/queries/test_named.c \
 	tests/replay/test_causes.c \

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    char name[16];
+    char name[24];
     int64_t arrival_ns;
     uint32_t prompt_tokens, answer_tokens, produced;
     orr_request request; /* none before it arrives, and after it has left */

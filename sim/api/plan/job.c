@@ -52,17 +52,25 @@ static void keep_failure(OrrJob *job)
     orr_problem_clear(&engine->problem);
 }
 
-/* The device may have left anything in what the job wrote. */
-static void spoil(OrrJob *job)
+static void fail_members(const OrrJob *job)
 {
     for (size_t i = 0; i < job->work.participants; i++)
         if (job->members[i].request)
             orr_request_fail(job->members[i].request);
+}
+
+/* The device may have left anything in what the job wrote, and skips the work in flight that reads
+ * it. Those jobs' requests fail now, before a later step can run on state that is behind. */
+static void spoil(OrrJob *job)
+{
+    fail_members(job);
     if (!job->plan->blueprint.shared->len || job->doomed)
         return;
     job->plan->spoiled = true;
-    for (GList *link = job->lane->running.head; link; link = link->next)
+    for (GList *link = job->lane->running.head; link; link = link->next) {
         ((OrrJob *)link->data)->doomed = true;
+        fail_members(link->data);
+    }
 }
 
 /* Nobody knows whether the device is done with it, so it keeps all that it holds (G5, K6). */

@@ -261,6 +261,9 @@ orr_status orr_job_lower(OrrJob *job)
         commit(&lowering);
     } else {
         return_pages(&lowering);
+        /* The device's catalogue may have been cleared. If so, the next attempt captures again. */
+        if (job->replayed && status == ORR_CONTRACT && !job->wanted_program)
+            g_hash_table_remove(plan->programs, job->program);
         job->captured = job->replayed = false;
     }
     if (!job->captured && !job->replayed)

@@ -67,6 +67,10 @@ static orr_status load_residents(OrrPlan *plan)
         const OrrResource *resource = resources->pdata[i];
         status = load_resident(plan, resource);
         imports |= resource->data != NULL;
+        if (status == ORR_OOM) {
+            orr_problem_copy(&plan->engine->problem, orr_last_error(plan->engine->sim));
+            orr_within("resource", resource->name, status, &plan->engine->problem);
+        }
     }
     if (!imports)
         return status;
