@@ -2,6 +2,7 @@
 
 manual += \
 	doc/architecture.md \
+	doc/building.md \
 	doc/devices.md \
 	doc/explore.md \
 	doc/inputs.md \

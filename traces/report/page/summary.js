@@ -38,7 +38,7 @@ function warnings(run) {
   return [
     ...loadRows("diagnostics")
       .filter(({ kind }) => ALARMS.includes(kind))
-      .map(({ message }) => message),
+      .map(({ kind, message }) => `${kind.replaceAll("_", " ")}: ${message}`),
     run.partial && "The input was cut short: this is the part that could be read.",
     run.unexplained_ns > DOUBTFUL_SHARE * run.critical_path_ns &&
       `No cause explains ${share(run.unexplained_ns, run.critical_path_ns)} of the critical path, so take predictions with care.`,
