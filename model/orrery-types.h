@@ -398,7 +398,9 @@ typedef struct {
     size_t segment_count;
     const uint32_t *rebound_nodes;
     size_t rebound_count;
-    orr_work work; /* if given, every invocation must equal it */
+    /* If given, every invocation must equal it, and each command keeps its own work. If not, each
+     * does the invocation's. */
+    orr_work work;
 } orr_capture;
 
 /* What a batch's compute commands must be (F5, F6). */

@@ -84,6 +84,14 @@ static inline OrrEncoded *const *orr_encoded_parts(OrrEncoded *const *encoded, s
     return parts ? (OrrEncoded *const *)parts->pdata : encoded;
 }
 
+/* The work that a part does when `outer`, a batch's command, runs it. A program captured for fixed
+ * work repeats what each part did then; any other does the work of its invocation. */
+static inline orr_work orr_encoded_work(const OrrEncoded *outer, const OrrEncoded *part)
+{
+    orr_work fixed = outer->replayed.program_work;
+    return fixed.participants || fixed.tokens ? part->work : outer->work;
+}
+
 /* The bytes that a transfer moves, or that a launch binds. */
 uint64_t orr_encoded_bytes(const OrrEncoded *encoded);
 

@@ -109,7 +109,7 @@ static orr_access access_of(const OrrOperand *operand)
 }
 
 /* False if it aborted. */
-static bool call_kernel(OrrFlight *flight, const OrrEncoded *command, int32_t node, orr_work work)
+static bool call_kernel(OrrFlight *flight, const OrrEncoded *command, orr_work work)
 {
     OrrMachine *machine = flight->machine;
     size_t count = command->operand_count;
@@ -134,7 +134,7 @@ static bool call_kernel(OrrFlight *flight, const OrrEncoded *command, int32_t no
                             .name = orr_names_text(machine->journal.names, command->name),
                             .arguments = arguments,
                             .argument_count = count,
-                            .node = node,
+                            .node = command->node,
                             .participants = work.participants,
                             .tokens = work.tokens};
     memcpy(call.grid, command->grid, sizeof call.grid);
@@ -145,7 +145,7 @@ static bool call_kernel(OrrFlight *flight, const OrrEncoded *command, int32_t no
     return code == 0;
 }
 
-static void launch(OrrJob *job, const OrrEncoded *command, int32_t node, orr_work work)
+static void launch(OrrJob *job, const OrrEncoded *command, orr_work work)
 {
     OrrMachine *machine = job->flight->machine;
     if (job->uncompiled) {
@@ -156,7 +156,7 @@ static void launch(OrrJob *job, const OrrEncoded *command, int32_t node, orr_wor
     OrrFailure *root = unwritten_input(machine, command);
     if (root)
         skip(job->flight, command, root);
-    else if (!command->kernel.function || call_kernel(job->flight, command, node, work))
+    else if (!command->kernel.function || call_kernel(job->flight, command, work))
         taint_writes(machine, command, NULL);
 }
 
@@ -193,13 +193,13 @@ static void copy(OrrFlight *flight, const OrrOperand *to, const OrrOperand *from
                                                 "destination of a copy; use a smaller one"});
 }
 
-static void apply(OrrJob *job, const OrrEncoded *command, int32_t node, orr_work work)
+static void apply(OrrJob *job, const OrrEncoded *command, orr_work work)
 {
     OrrFlight *flight = job->flight;
     const OrrOperand *first = command->operands;
     switch (command->op) {
     case ORR_OP_LAUNCH:
-        launch(job, command, node, work);
+        launch(job, command, work);
         break;
     case ORR_OP_DOWNLOAD:
         download(flight, command);
@@ -222,7 +222,7 @@ void orr_effects_apply(OrrJob *job)
     size_t count = 0;
     OrrEncoded *const *parts = orr_encoded_parts(&job->command, &count);
     for (size_t i = 0; i < count; i++)
-        apply(job, parts[i], parts[i]->node, outer->work);
+        apply(job, parts[i], orr_encoded_work(outer, parts[i]));
 }
 
 static int add_u8(const orr_kernel_call *call, void *data G_GNUC_UNUSED)

@@ -234,8 +234,8 @@ static void queue_job(OrrJob *job, OrrTime latency_ns)
 
     OrrTask *task = orr_task_new(&machine->runtime);
     task->id = job->id = orr_journal_next(&machine->journal, ORR_TABLE_COMMAND);
-    task->duration_ns =
-        orr_machine_cost(machine, orr_encoded_duration(job->command, outer->work.tokens));
+    uint32_t tokens = orr_encoded_work(outer, job->command).tokens;
+    task->duration_ns = orr_machine_cost(machine, orr_encoded_duration(job->command, tokens));
     task->start = &job->start;
     task->end = job == flight->jobs + flight->job_count - 1 ? &flight->mark->moment : &job->end;
     task->hooks = &hooks;

@@ -400,6 +400,18 @@ TEST(attribution, i9_costs_are_set_or_taken_from_a_run)
     EXPECT(ORR_IO, orr_load_costs(sim, "missing.db"));
 }
 
+TEST_LOOP(attribution, i9_a_replayed_kernel_keeps_its_tokens_if_the_work_is_fixed, 2)
+{
+    start(NULL);
+    OK(orr_define(sim, &(orr_kernel){.name = "head", .token_ns = 10}));
+    orr_capture request = {.program = "p", .work = _i ? *WORK(2, 5) : *WORK(0, 0)};
+    OK(orr_encode_capture(sim, MAIN, &request));
+    OK(ENCODE(MAIN, .name = "head", .shape = WORK(2, 2)));
+    submit(MAIN, NULL);
+    OK(orr_wait(sim, DISPATCH(MAIN, REPLAY("p"))));
+    assert_sql("select duration_ns from dispatch order by id", _i ? "20;20" : "20;50");
+}
+
 TEST(attribution, i10_a_replay_is_one_span_and_no_time_counts_twice)
 {
     start("gap_ns=4 graph_gap_ns=1");
