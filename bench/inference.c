@@ -46,7 +46,17 @@ static void advise(void *data)
     advising->scenarios = advice->len;
 }
 
-static void replay_unrecorded(void *data)
+/* The plainest scenario, simulated with nothing recorded. */
+static void simulate_scenario(void *data)
+{
+    const Advising *advising = data;
+    g_autoptr(OrrScenario) scenario = orr_scenario_new();
+    orr_scenario_add(scenario, ORR_CHANGE_KERNEL, NULL, 0.5);
+    orr_replay_free(orr_replay_change(advising->baseline, scenario, NULL));
+}
+
+/* The same without the scenario: the event loop alone. */
+static void run_event_loop(void *data)
 {
     const Advising *advising = data;
     orr_timeline_free(orr_simulate(advising->baseline->network));
@@ -59,13 +69,17 @@ static void measure_advice(OrrWorkload *owned, const char *name)
         workload ? orr_replay_new(workload, &(OrrStepOptions){0}, NULL) : NULL;
     Advising advising = {baseline, 0};
     BenchWork all = BENCH_FUNCTION(advise, &advising);
-    BenchWork one = BENCH_FUNCTION(replay_unrecorded, &advising);
-    if (!baseline || !bench_race(&all, &one, 7) || advising.scenarios == 0)
+    BenchWork one = BENCH_FUNCTION(simulate_scenario, &advising);
+    BenchWork loop = BENCH_FUNCTION(run_event_loop, &advising);
+    if (!baseline || !bench_race(&all, &one, 7) || !bench_race(&loop, NULL, 7) ||
+        advising.scenarios == 0)
         return;
     g_autofree char *work =
         g_strdup_printf("advise, each of %u scenarios, %s", advising.scenarios, name);
-    bench_row(work, all.seconds / advising.scenarios / one.seconds, "x a simulation", BENCH_AT_MOST,
-              1.2);
+    bench_row(work, all.seconds / advising.scenarios / one.seconds, "x one unrecorded what-if",
+              BENCH_AT_MOST, 1.2);
+    bench_row(work, all.seconds / advising.scenarios / loop.seconds, "x its event loop alone",
+              BENCH_NO_TARGET, 0);
 }
 
 BENCH(advise)

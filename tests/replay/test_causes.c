@@ -57,6 +57,21 @@ static void hands_off(TestProgram *p)
     item(p);
 }
 
+/* The main thread stirs during the hand-off, as it does for a gradient that lives on the CPU. */
+static void hands_off_and_stirs(TestProgram *p)
+{
+    layers(p, MAIN, 20, 70000);
+    test_hand_off(p, 1);
+    for (int i = 0; i < 3; i++) {
+        layers(p, MAIN, 15, 70000);
+        test_aside(p, 0, "torch::autograd::AccumulateGrad");
+    }
+    layers(p, MAIN, 15, 70000);
+    item(p);
+    test_hand_off(p, 0);
+    layers(p, MAIN, 20, 30000);
+}
+
 static void polls(TestProgram *p)
 {
     test_think(p, 400000);
@@ -190,6 +205,7 @@ static const struct {
     PROGRAM(fills_the_queue),
     PROGRAM(nearly_fills_the_queue),
     PROGRAM(hands_off),
+    PROGRAM(hands_off_and_stirs),
     PROGRAM(polls),
     PROGRAM(overlaps_buckets),
     PROGRAM(prefetches),

@@ -143,6 +143,12 @@ void test_hand_off(TestProgram *program, int thread)
     program->thread = FIRST_THREAD + thread;
 }
 
+void test_aside(TestProgram *program, int thread, const char *name)
+{
+    emit(program, "cpu_op", name, FIRST_THREAD + thread, program->now_ns, program->now_ns + 2000,
+         "");
+}
+
 static int64_t ready_ns(const Stream *stream, int64_t launched_ns)
 {
     return MAX(MAX(launched_ns + LATENCY_NS, stream->done_ns + GAP_NS), stream->held_until_ns);

@@ -46,6 +46,9 @@ void test_think(TestProgram *program, int64_t ns);
 /* The current thread sleeps and another, numbered from 0 to 3, carries on. */
 void test_hand_off(TestProgram *program, int thread);
 
+/* A sleeping thread runs one short operator that launches nothing, beside the current thread. */
+void test_aside(TestProgram *program, int thread, const char *name);
+
 /* Streams are numbered below 32. */
 void test_launch(TestProgram *program, int stream, const char *kernel, int64_t ns);
 void test_launch_graph(TestProgram *program, int stream, const char *kernel, int count, int64_t ns);

@@ -9,6 +9,9 @@
  * scope, is that thread's helper. */
 #define SHORTEST_SLEEP_NS 1000000
 
+/* How often a waiting thread may stir before it launches again. */
+#define MOST_STIRRINGS 256
+
 /* Comparing every pair of threads is quadratic, so only a process's busiest few are. */
 #define MOST_THREADS 32
 
@@ -16,8 +19,9 @@
  * never ends. */
 typedef struct {
     OrrSpan span;
-    OrrId after;      /* the call before it */
-    int64_t launches; /* by the thread, so far */
+    OrrId after;            /* the call before it */
+    int64_t launches;       /* by the thread, so far */
+    OrrTime next_launch_ns; /* when the thread next launches; for the last silence before that */
     bool in_scope;
     OrrId idle; /* the call that stands for it, once it is known to be a wait */
 } Silence;
@@ -40,7 +44,7 @@ static void find_silences(const OrrInference *inference, Thread *thread)
     OrrSortKey *marks = (void *)thread->marks->data;
     orr_sort_keys(marks, thread->marks->len);
 
-    Silence open = {0};
+    Silence open = {.next_launch_ns = ORR_MAX_TIME};
     int64_t depth = 0;
     OrrId call = orr_network_thread(network, thread->id)->first_call;
     for (guint mark = 0; call || mark < thread->marks->len;) {
@@ -55,7 +59,9 @@ static void find_silences(const OrrInference *inference, Thread *thread)
         open.span.start_ns = MAX(open.span.start_ns, busy.end_ns);
         if (is_call) {
             open.after = call;
-            open.launches += inference->launched[call] != 0;
+            Silence *last = silence_at(thread, thread->silences->len - 1);
+            if (inference->launched[call] && last->launches == open.launches++)
+                last->next_launch_ns = busy.start_ns;
             call = orr_network_call(network, call)->next;
         } else {
             depth += marks[mark++].minor;
@@ -121,22 +127,67 @@ static void join_teams(OrrNetwork *network, const Thread *threads, size_t count,
     }
 }
 
-/* A thread that is silent when `silence` begins and when it ends, and launches in between. */
+/* Ends `silence` upon the progress of another thread: its last call to end within it. `*next` is
+ * that thread's first call not yet passed, and moves on. */
+static void follow(OrrInference *inference, OrrId *next, const Thread *sleeper, Silence *silence)
+{
+    OrrNetwork *network = inference->network;
+    OrrId reached = 0;
+    for (; *next && orr_infer_call_span(inference, *next).end_ns <= silence->span.end_ns;
+         *next = orr_network_call(network, *next)->next)
+        reached = *next;
+    if (reached && orr_infer_call_span(inference, reached).end_ns > silence->span.start_ns)
+        orr_infer_edge(inference, orr_point(ORR_POINT_CALL_END, reached),
+                       orr_point(ORR_POINT_CALL_END, idle_call(network, sleeper, silence)),
+                       ORR_CAUSE_HANDOFF, true);
+}
+
+/* A thread that is asleep when a host falls silent, launches during that silence, and is asleep
+ * again before the host launches. The host may stir meanwhile, as autograd's does for nodes that
+ * run on the CPU, so its wait can be several silences. */
 typedef struct {
     const Thread *thread;
     Silence *before;
     Silence *after;
+    Silence *until; /* the last of the host's */
 } Guest;
 
-static bool find_guest(const Thread *thread, const Silence *silence, Guest *guest)
+/* The silence outside any scope that holds `at_ns`, or NULL. */
+static Silence *find_sleep(const Thread *thread, OrrTime at_ns)
 {
-    gssize before = find_silence(thread, silence->span.start_ns);
-    gssize after = find_silence(thread, silence->span.end_ns);
-    if (before < 0 || after <= before)
+    gssize index = find_silence(thread, at_ns);
+    Silence *silence = index < 0 ? NULL : silence_at(thread, (guint)index);
+    return silence && !silence->in_scope ? silence : NULL;
+}
+
+static bool find_guest(const Thread *thread, Silence *silence, Guest *guest)
+{
+    *guest = (Guest){thread, find_sleep(thread, silence->span.start_ns), NULL, silence};
+    if (!guest->before || guest->before->span.end_ns >= silence->span.end_ns)
         return false;
-    *guest = (Guest){thread, silence_at(thread, (guint)before), silence_at(thread, (guint)after)};
-    return guest->after->launches > guest->before->launches && !guest->before->in_scope &&
-           !guest->after->in_scope;
+    /* The host's last silence never ends, so it always finds the guest asleep. */
+    while (!(guest->after = find_sleep(thread, guest->until->span.end_ns)) &&
+           guest->until[1].launches == silence->launches && guest->until - silence < MOST_STIRRINGS)
+        guest->until++;
+    if (!guest->after)
+        guest->after = find_sleep(thread, guest->until->next_launch_ns);
+    return guest->after && guest->after->launches > guest->before->launches;
+}
+
+static void receive_guest(OrrInference *inference, const Thread *host, Silence *silence,
+                          const Guest *guest)
+{
+    if (silence != silence_at(host, 0))
+        hand_off(inference, host, silence, guest->thread, guest->before);
+    OrrId next = guest->before->after
+                     ? orr_network_call(inference->network, guest->before->after)->next
+                     : orr_network_thread(inference->network, guest->thread->id)->first_call;
+    for (; silence <= guest->until && silence->span.end_ns < ORR_MAX_TIME; silence++) {
+        if (guest->after->span.start_ns <= silence->span.end_ns)
+            hand_off(inference, guest->thread, guest->after, host, silence);
+        else
+            follow(inference, &next, host, silence);
+    }
 }
 
 /* A silence that guests fill for the most part is a wait for them. */
@@ -146,6 +197,7 @@ static void explain_silence(OrrInference *inference, const Thread *threads, size
     Guest guests[MOST_THREADS];
     size_t guest_count = 0;
     OrrSpan filled = {ORR_MAX_TIME, 0};
+    OrrTime until_ns = 0;
     int64_t launches = 0;
     for (size_t i = 0; i < count; i++) {
         Guest *guest = &guests[guest_count];
@@ -153,23 +205,17 @@ static void explain_silence(OrrInference *inference, const Thread *threads, size
             continue;
         filled.start_ns = MIN(filled.start_ns, guest->before->span.end_ns);
         filled.end_ns = MAX(filled.end_ns, guest->after->span.start_ns);
+        until_ns = MAX(until_ns, guest->until->span.end_ns);
         launches += guest->after->launches - guest->before->launches;
         guest_count++;
     }
-    bool is_first = silence == silence_at(host, 0);
-    bool is_last = silence->span.end_ns == ORR_MAX_TIME;
-    OrrSpan whole = {is_first ? filled.start_ns : silence->span.start_ns,
-                     is_last ? filled.end_ns : silence->span.end_ns};
+    OrrSpan whole = {silence == silence_at(host, 0) ? filled.start_ns : silence->span.start_ns,
+                     until_ns == ORR_MAX_TIME ? filled.end_ns : until_ns};
     if (launches < 2 || orr_span_ns(filled) < orr_span_ns(whole) / 2)
         return;
-
     for (size_t i = 0; i < guest_count; i++) {
-        const Guest *guest = &guests[i];
-        if (!is_first)
-            hand_off(inference, host, silence, guest->thread, guest->before);
-        if (!is_last)
-            hand_off(inference, guest->thread, guest->after, host, silence);
-        join_teams(inference->network, threads, count, host->id, guest->thread->id);
+        receive_guest(inference, host, silence, &guests[i]);
+        join_teams(inference->network, threads, count, host->id, guests[i].thread->id);
     }
 }
 
@@ -177,20 +223,11 @@ static void explain_silence(OrrInference *inference, const Thread *threads, size
  * enough. Without this it would keep to the recorded clock, and hold a faster run back. */
 static void follow_leader(OrrInference *inference, const Thread *leader, const Thread *helper)
 {
-    OrrNetwork *network = inference->network;
-    OrrId reached = 0;
-    OrrId next = orr_network_thread(network, leader->id)->first_call;
+    OrrId next = orr_network_thread(inference->network, leader->id)->first_call;
     for (guint i = 0; i + 1 < helper->silences->len; i++) {
         Silence *silence = silence_at(helper, i);
-        if (silence->idle || silence->in_scope || orr_span_ns(silence->span) < SHORTEST_SLEEP_NS)
-            continue;
-        for (; next && orr_infer_call_span(inference, next).end_ns <= silence->span.end_ns;
-             next = orr_network_call(network, next)->next)
-            reached = next;
-        if (reached && orr_infer_call_span(inference, reached).end_ns > silence->span.start_ns)
-            orr_infer_edge(inference, orr_point(ORR_POINT_CALL_END, reached),
-                           orr_point(ORR_POINT_CALL_END, idle_call(network, helper, silence)),
-                           ORR_CAUSE_HANDOFF, true);
+        if (!silence->idle && !silence->in_scope && orr_span_ns(silence->span) >= SHORTEST_SLEEP_NS)
+            follow(inference, &next, helper, silence);
     }
 }
 
