@@ -33,6 +33,8 @@ test_sources += \
 	tests/library/test_model.c \
 	tests/library/test_record.c \
 	tests/library/test_views.c \
+	tests/limits/cap.h \
+	tests/limits/test_limits.c \
 	tests/load/test_load.c \
 	tests/nsight/test_nsight.c \
 	tests/plan/rig.c \
@@ -94,6 +96,47 @@ EXTRA_DIST += \
 	tests/data/workloads/devices.jsonl \
 	tests/data/workloads/faults.jsonl \
 	tests/data/workloads/memory.jsonl \
+	tests/fuzz/budget.c \
+	tests/fuzz/build.mk \
+	tests/fuzz/database.c \
+	tests/fuzz/device.c \
+	tests/fuzz/json.c \
+	tests/fuzz/pickle.c \
+	tests/fuzz/recording.c \
+	tests/fuzz/run \
+	tests/fuzz/seeds/budget/limits.ini \
+	tests/fuzz/seeds/device/settings \
+	tests/fuzz/seeds/device/small.ini \
+	tests/fuzz/seeds/json/broken.json \
+	tests/fuzz/seeds/json/values.json \
+	tests/fuzz/seeds/pickle/expandable.pickle \
+	tests/fuzz/seeds/pickle/protocol4.pickle \
+	tests/fuzz/seeds/pickle/values.pickle \
+	tests/fuzz/seeds/selector/allocator \
+	tests/fuzz/seeds/selector/duration \
+	tests/fuzz/seeds/selector/glob \
+	tests/fuzz/seeds/selector/host \
+	tests/fuzz/seeds/selector/name \
+	tests/fuzz/seeds/selector/op \
+	tests/fuzz/seeds/selector/scale \
+	tests/fuzz/seeds/selector/size \
+	tests/fuzz/seeds/selector/steps \
+	tests/fuzz/seeds/trace/ferrum.jsonl \
+	tests/fuzz/seeds/trace/polling.json \
+	tests/fuzz/seeds/trace/polling.json.gz \
+	tests/fuzz/seeds/trace/training.json \
+	tests/fuzz/seeds/workload/data.jsonl \
+	tests/fuzz/seeds/workload/faults.jsonl \
+	tests/fuzz/seeds/workload/segments.jsonl \
+	tests/fuzz/seeds/workload/streams.jsonl \
+	tests/fuzz/seeds/workload/time.jsonl \
+	tests/fuzz/selector.c \
+	tests/fuzz/support/fuzz.h \
+	tests/fuzz/support/mutate.c \
+	tests/fuzz/support/replay.c \
+	tests/fuzz/support/small_limit.h \
+	tests/fuzz/trace.c \
+	tests/fuzz/workload.c \
 	tests/install/run \
 	tests/report/browser \
 	tests/report/checks.js \

@@ -54,28 +54,33 @@ static void weigh_commands(Scales *scales)
     }
 }
 
-/* The operator that the program called, which the user can find: aten::item, and not the
+/* By scope: the operator that the program called, which the user can find: aten::item, and not the
  * aten::_local_scalar_dense inside it. */
-static OrrId outermost_operator(const Scales *scales, OrrId scope)
+static OrrId *outermost_operators(const Scales *scales)
 {
     const OrrScope *scopes = orr_scopes(scales->replay->workload);
-    for (OrrId parent = scopes[scope].parent;
-         parent && scopes[parent].kind == ORR_SCOPE_OPERATOR && !scales->is_step[parent];
-         parent = scopes[parent].parent)
-        scope = parent;
-    return scope;
+    OrrId count = orr_workload_count(scales->replay->workload, ORR_TABLE_SCOPE);
+    OrrId *outermost = g_new0(OrrId, count + 1);
+    for (OrrId id = 1; id <= count; id++) {
+        OrrId parent = scopes[id].parent;
+        bool within =
+            parent && scopes[parent].kind == ORR_SCOPE_OPERATOR && !scales->is_step[parent];
+        outermost[id] = within ? outermost[parent] : id;
+    }
+    return outermost;
 }
 
 static void weigh_syncs(Scales *scales)
 {
     const OrrReplay *replay = scales->replay;
+    g_autofree OrrId *outermost = outermost_operators(scales);
     for (OrrId id = 1; id < replay->network->calls->len; id++) {
         const OrrNetCall *call = orr_network_call(replay->network, id);
         if (!orr_network_call_syncs(replay->network, id) ||
             !orr_steps_mark(replay->steps, replay->steps->of_call[id])->row)
             continue;
         const OrrCall *item = orr_network_call_item(replay->network, id);
-        OrrId scope = outermost_operator(scales, item->scope);
+        OrrId scope = outermost[item->scope];
         weigh(scales, ORR_SUSPECT_SYNC,
               scope && !scales->is_step[scope] ? orr_scopes(replay->workload)[scope].name
                                                : item->name,

@@ -49,6 +49,19 @@ static void sweep_scopes(OrrCover *cover, const bool *chosen, OrrId *owners, GPt
     }
 }
 
+/* The index of the first span from `low` on that ends after `at_ns`. It is mostly `low` itself, but
+ * a thread with few calls must not pay for every span. */
+static guint find_span(const GArray *spans, guint low, OrrTime at_ns)
+{
+    for (guint high = spans->len, probe = low; low < high; probe = low + (high - low) / 2) {
+        if (g_array_index(spans, OrrSpan, probe).end_ns <= at_ns)
+            low = probe + 1;
+        else
+            high = probe;
+    }
+    return low;
+}
+
 static void sweep_calls(OrrCover *cover, OrrId thread, const OrrId *scope_owners,
                         const GArray *span_owners)
 {
@@ -63,8 +76,7 @@ static void sweep_calls(OrrCover *cover, OrrId thread, const OrrId *scope_owners
             continue;
         }
         OrrTime start_ns = orr_network_call(network, id)->recorded.start_ns;
-        while (at < spans->len && g_array_index(spans, OrrSpan, at).end_ns <= start_ns)
-            at++;
+        at = find_span(spans, at, start_ns);
         if (at < spans->len && g_array_index(spans, OrrSpan, at).start_ns <= start_ns)
             cover->owners[id] = g_array_index(span_owners, OrrId, at);
     }
@@ -95,7 +107,7 @@ void orr_cover_free(OrrCover *cover)
     g_free(cover);
 }
 
-const GArray *orr_cover_spans(const OrrCover *cover, OrrId thread)
+GArray *orr_cover_spans(const OrrCover *cover, OrrId thread)
 {
     return cover->spans->pdata[group_of(cover, thread)];
 }

@@ -23,4 +23,4 @@ void orr_cover_free(OrrCover *cover);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrCover, orr_cover_free)
 
 /* NULL if it does not reach the thread. */
-const GArray *orr_cover_spans(const OrrCover *cover, OrrId thread);
+GArray *orr_cover_spans(const OrrCover *cover, OrrId thread);

@@ -12,15 +12,31 @@ typedef struct {
     guint cursor;
 } Thread;
 
+/* It holds a reference to each of its arrays. */
+typedef struct {
+    GArray *before;
+    GArray *spans;
+    double factor;
+    GArray *after;
+} Scaling;
+
 struct OrrPace {
     Thread *threads;
     OrrId thread_count;
+    Scaling latest;
 };
+
+static void scaling_clear(Scaling *scaling)
+{
+    g_clear_pointer(&scaling->before, g_array_unref);
+    g_clear_pointer(&scaling->spans, g_array_unref);
+    g_clear_pointer(&scaling->after, g_array_unref);
+}
 
 OrrPace *orr_pace_new(OrrId thread_count)
 {
     OrrPace *pace = g_new(OrrPace, 1);
-    *pace = (OrrPace){g_new0(Thread, thread_count + 1), thread_count};
+    *pace = (OrrPace){.threads = g_new0(Thread, thread_count + 1), .thread_count = thread_count};
     return pace;
 }
 
@@ -30,6 +46,7 @@ void orr_pace_free(OrrPace *pace)
         return;
     for (OrrId id = 0; id <= pace->thread_count; id++)
         g_clear_pointer(&pace->threads[id].pieces, g_array_unref);
+    scaling_clear(&pace->latest);
     g_free(pace->threads);
     g_free(pace);
 }
@@ -51,9 +68,8 @@ static void append_piece(GArray *pieces, OrrTime from_ns, double factor)
     g_array_append_val(pieces, piece);
 }
 
-void orr_pace_scale(OrrPace *pace, OrrId thread, const OrrSpan *spans, size_t count, double factor)
+static GArray *scaled(const GArray *before, const OrrSpan *spans, size_t count, double factor)
 {
-    g_autoptr(GArray) before = pace->threads[thread].pieces;
     const Piece *old = before ? &g_array_index(before, Piece, 0) : &(const Piece){0, 1, 0};
     const Piece *old_last = old + (before ? before->len - 1 : 0);
     GArray *after = g_array_new(FALSE, FALSE, sizeof(Piece));
@@ -72,7 +88,19 @@ void orr_pace_scale(OrrPace *pace, OrrId thread, const OrrSpan *spans, size_t co
         if (next < count)
             at_ns = MIN(at_ns, inside ? spans[next].end_ns : spans[next].start_ns);
     }
-    pace->threads[thread] = (Thread){after, 0};
+    return after;
+}
+
+void orr_pace_scale(OrrPace *pace, OrrId thread, GArray *spans, double factor)
+{
+    g_autoptr(GArray) before = pace->threads[thread].pieces;
+    Scaling *latest = &pace->latest;
+    if (latest->before != before || latest->spans != spans || latest->factor != factor) {
+        scaling_clear(latest);
+        GArray *after = scaled(before, (const void *)spans->data, spans->len, factor);
+        *latest = (Scaling){g_steal_pointer(&before), g_array_ref(spans), factor, after};
+    }
+    pace->threads[thread] = (Thread){g_array_ref(latest->after), 0};
 }
 
 static const Piece *piece_at(Thread *thread, OrrTime at_ns)

@@ -11,8 +11,9 @@ typedef struct OrrPace OrrPace;
 OrrPace *orr_pace_new(OrrId thread_count);
 void orr_pace_free(OrrPace *pace);
 
-/* Multiplies the factor within `spans`, which are in order and do not overlap. */
-void orr_pace_scale(OrrPace *pace, OrrId thread, const OrrSpan *spans, size_t count, double factor);
+/* Multiplies the factor within `spans`: OrrSpan in order, that do not overlap and will not change.
+ * Threads that are scaled alike, one after another, share the work and the memory. */
+void orr_pace_scale(OrrPace *pace, OrrId thread, GArray *spans, double factor);
 
 /* The mean factor over a span; over an empty one, the factor there. `pace` may be NULL. Quickest
  * when a thread's spans come in order. */

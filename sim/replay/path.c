@@ -21,11 +21,11 @@ static void add_turn(GArray **turns, OrrTime at_ns, OrrId scope)
     g_array_append_vals(*turns, &(OrrSortKey){at_ns, 0, scope}, 1);
 }
 
-/* Ends the turns of `*open` and its ancestors that are over by `at_ns`. */
-static void close_turns(const Walk *walk, OrrId thread, OrrId *open, OrrTime at_ns)
+/* Ends the turns of `*open` and its ancestors, up to `parent`, that are over by `at_ns`. */
+static void close_turns(const Walk *walk, OrrId thread, OrrId *open, OrrId parent, OrrTime at_ns)
 {
     const OrrScope *scopes = orr_scopes(walk->network->workload);
-    while (*open && orr_network_scope_span(walk->network, *open).end_ns <= at_ns) {
+    while (*open > parent && orr_network_scope_span(walk->network, *open).end_ns <= at_ns) {
         add_turn(&walk->turns[thread], orr_network_scope_span(walk->network, *open).end_ns,
                  scopes[*open].parent);
         *open = scopes[*open].parent;
@@ -48,12 +48,12 @@ static void find_turns(Walk *walk, const OrrSteps *steps)
         if (in_operator[scope->parent])
             continue;
         OrrTime start_ns = orr_network_scope_span(walk->network, id).start_ns;
-        close_turns(walk, scope->thread, &open[scope->thread], start_ns);
+        close_turns(walk, scope->thread, &open[scope->thread], scope->parent, start_ns);
         add_turn(&walk->turns[scope->thread], start_ns, id);
         open[scope->thread] = id;
     }
     for (OrrId thread = 1; thread < walk->network->threads->len; thread++)
-        close_turns(walk, thread, &open[thread], ORR_MAX_TIME);
+        close_turns(walk, thread, &open[thread], 0, ORR_MAX_TIME);
 }
 
 static void add_link(Walk *walk, OrrLink link)

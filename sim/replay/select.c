@@ -19,13 +19,13 @@ OrrSelector orr_selector(const OrrWorkload *workload, const char *glob, int32_t 
                          .glob = glob,
                          .rank = rank,
                          .pattern = g_pattern_spec_new(valid),
-                         .verdicts = g_new0(uint8_t, orr_names_count(workload->names) + 1)};
+                         .verdicts = g_array_new(FALSE, TRUE, sizeof(uint8_t))};
 }
 
 void orr_selector_clear(OrrSelector *selector)
 {
     g_clear_pointer(&selector->pattern, g_pattern_spec_free);
-    g_clear_pointer(&selector->verdicts, g_free);
+    g_clear_pointer(&selector->verdicts, g_array_unref);
 }
 
 bool orr_selector_has_rank(const OrrSelector *selector, OrrId process)
@@ -47,7 +47,9 @@ bool orr_selector_picks(OrrSelector *selector, OrrName name, OrrId process)
 {
     if (!orr_selector_has_rank(selector, process))
         return false;
-    uint8_t *verdict = &selector->verdicts[name];
+    if (name >= selector->verdicts->len)
+        g_array_set_size(selector->verdicts, name + 1);
+    uint8_t *verdict = &g_array_index(selector->verdicts, uint8_t, name);
     if (*verdict == UNSEEN)
         *verdict =
             matches(selector, orr_workload_text(selector->workload, name)) ? PICKED : PASSED_OVER;
@@ -91,8 +93,8 @@ bool orr_selector_check(const OrrSelector *selector, const char *flags, const ch
         return false;
 
     g_autoptr(GPtrArray) seen = g_ptr_array_new();
-    for (OrrName name = 1; name <= orr_names_count(selector->workload->names); name++)
-        if (selector->verdicts[name] != UNSEEN)
+    for (OrrName name = 1; name < selector->verdicts->len; name++)
+        if (g_array_index(selector->verdicts, uint8_t, name) != UNSEEN)
             g_ptr_array_add(seen, (char *)orr_workload_text(selector->workload, name));
     if (seen->len == 0)
         return orr_fail(error, ORR_ERROR_USAGE, "%s: the run has no %s; leave the flag out", flags,

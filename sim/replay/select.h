@@ -8,7 +8,7 @@ typedef struct {
     const char *glob;
     int32_t rank;
     GPatternSpec *pattern;
-    uint8_t *verdicts; /* by name: each is matched once */
+    GArray *verdicts; /* uint8_t by name: each is matched once */
     int64_t picked;
 } OrrSelector;
 

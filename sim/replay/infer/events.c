@@ -88,7 +88,7 @@ void orr_infer_event_record(OrrInference *inference, OrrId call)
             nth < ORR_RECENT_STREAMS && team->recent[nth] ? team->recent[nth] : team->recent[0];
     if (!stream)
         return;
-    OrrId command = orr_infer_stream(inference, stream, call)->latest;
+    OrrId command = inference->streams[stream].latest;
     inference->events->snapshots[call] = command;
     Process *process = process_of(inference, call);
     process->events[process->count++ % MOST_OPEN_EVENTS] = (Event){command, stream, false};
@@ -154,7 +154,7 @@ static OrrId other_stream(OrrInference *inference, OrrId call, OrrId waiter)
 {
     const OrrId *recent = orr_infer_team(inference, call)->recent;
     OrrId stream = recent[recent[0] == orr_infer_stream_of(inference, waiter)];
-    OrrId command = stream ? orr_infer_stream(inference, stream, call)->latest : 0;
+    OrrId command = stream ? inference->streams[stream].latest : 0;
     OrrTime start_ns = orr_infer_command_span(inference, waiter).start_ns;
     return orr_infer_done_by(inference, command, start_ns) ? command : 0;
 }
@@ -192,7 +192,7 @@ static bool make_wait(OrrInference *inference, OrrId awaited, OrrId waiter, bool
 static void wait_on_named_stream(OrrInference *inference, OrrId call)
 {
     const OrrCall *item = &orr_calls(inference->workload)[call];
-    OrrStreamState *state = orr_infer_stream(inference, item->stream, call);
+    const OrrStreamState *state = &inference->streams[item->stream];
     OrrId waiter = state->tail
                        ? orr_network_command(inference->network, state->tail)->next
                        : g_array_index(inference->network->first_commands, OrrId, item->stream);
@@ -201,10 +201,9 @@ static void wait_on_named_stream(OrrInference *inference, OrrId call)
         awaited = guess_awaited(inference, call, waiter);
     make_wait(inference, awaited, waiter, !item->event);
 
-    /* Whoever waits for this stream from now on waits for that work too. */
     if (orr_infer_command_span(inference, awaited).end_ns >
         orr_infer_command_span(inference, state->latest).end_ns)
-        state->latest = awaited;
+        orr_infer_hold_stream(inference, item->stream, awaited);
 }
 
 void orr_infer_stream_wait(OrrInference *inference, OrrId call)
@@ -257,7 +256,7 @@ void orr_infer_event_sync(OrrInference *inference, OrrId call)
         awaited = last;
     OrrId current = orr_infer_team(inference, call)->recent[0];
     if (!awaited && current && process->records == 0)
-        awaited = orr_infer_stream(inference, current, call)->latest;
+        awaited = inference->streams[current].latest;
     if (orr_infer_done_by(inference, awaited, span.end_ns))
         orr_infer_after(inference, awaited, end, ORR_CAUSE_SYNC, true);
 }

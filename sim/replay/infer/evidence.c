@@ -4,6 +4,10 @@
 /* Of the commands that end in a window, only the last few are considered. */
 #define MOST_SUSPECTS 32
 
+/* A stream that stays idle is waited for by this many device syncs. The later ones only matter if
+ * a what-if drops the earlier, and without a limit streams times syncs would be quadratic. */
+#define MOST_REPEATED_SYNCS 8
+
 OrrTime orr_infer_time(const OrrInference *inference, OrrPoint point)
 {
     OrrId id = orr_point_id(point);
@@ -68,20 +72,42 @@ bool orr_infer_done_by(const OrrInference *inference, OrrId command, OrrTime at_
     return span.start_ns <= at_ns && span.end_ns - ORR_CLOCK_TOLERANCE_NS <= at_ns;
 }
 
-OrrStreamState *orr_infer_stream(OrrInference *inference, OrrId stream, OrrId call)
+static void keep_latest(const OrrInference *inference, OrrId *latest, OrrId command)
 {
-    const OrrNetwork *network = inference->network;
+    if (orr_infer_command_span(inference, command).end_ns >=
+        orr_infer_command_span(inference, *latest).end_ns)
+        *latest = command;
+}
+
+void orr_infer_hold_stream(OrrInference *inference, OrrId stream, OrrId command)
+{
     OrrStreamState *state = &inference->streams[stream];
-    for (OrrId next = state->tail ? orr_network_command(network, state->tail)->next
-                                  : g_array_index(network->first_commands, OrrId, stream);
-         next && inference->issues[next] <= call; next = orr_network_command(network, next)->next) {
-        state->tail = next;
-        state->syncs = 0;
-        if (orr_infer_command_span(inference, next).end_ns >=
-            orr_infer_command_span(inference, state->latest).end_ns)
-            state->latest = next;
+    OrrDeviceState *device = orr_infer_device_of(inference, stream);
+    keep_latest(inference, &state->latest, command);
+    keep_latest(inference, &device->latest, command);
+    if (state->syncs_left == 0) {
+        state->next_unsynced = device->unsynced;
+        device->unsynced = stream;
     }
-    return state;
+    state->syncs_left = MOST_REPEATED_SYNCS;
+}
+
+void orr_infer_issue(OrrInference *inference, OrrId command)
+{
+    OrrId stream = orr_infer_stream_of(inference, command);
+    OrrStreamState *state = &inference->streams[stream];
+    state->tail = command;
+    orr_infer_hold_stream(inference, stream, command);
+
+    OrrDeviceState *device = orr_infer_device_of(inference, stream);
+    OrrStreamKind kind = orr_streams(inference->workload)[stream].kind;
+    if (kind == ORR_STREAM_LEGACY) {
+        device->legacy = stream;
+    } else if (kind == ORR_STREAM_BLOCKING && !state->fresh) {
+        state->fresh = true;
+        state->next_fresh = device->fresh;
+        device->fresh = stream;
+    }
 }
 
 OrrId orr_infer_last_to_end(const OrrInference *inference, OrrSuspect suspect)

@@ -36,14 +36,23 @@ static void note_launch(OrrTeamState *team, OrrId stream)
 static void sweep_calls(OrrInference *inference)
 {
     const OrrNetwork *network = inference->network;
-    for (OrrId id = 1; id <= orr_workload_count(inference->workload, ORR_TABLE_CALL); id++) {
-        if (orr_network_call(network, id)->passive)
-            continue;
+    g_autofree OrrId *issued = g_new0(OrrId, network->calls->len); /* by call: its first command */
+    g_autofree OrrId *next_issued = g_new(OrrId, network->commands->len);
+    for (OrrId id = network->commands->len - 1; id > 0; id--) {
+        next_issued[id] = issued[inference->issues[id]];
+        issued[inference->issues[id]] = id;
+    }
+
+    for (OrrId id = 0; id <= orr_workload_count(inference->workload, ORR_TABLE_CALL); id++) {
         OrrId first = inference->launched[id];
         if (first) {
             orr_infer_legacy_order(inference, first);
             note_launch(orr_infer_team(inference, id), orr_infer_stream_of(inference, first));
         }
+        for (OrrId command = issued[id]; command; command = next_issued[command])
+            orr_infer_issue(inference, command);
+        if (id == 0 || orr_network_call(network, id)->passive)
+            continue;
         /* The queries of a thread that launches nothing are a watchdog's. */
         OrrCallKind kind = orr_network_call(network, id)->kind;
         bool launches =
@@ -110,6 +119,8 @@ static OrrNetwork *build(const OrrWorkload *workload, bool strict)
     g_autofree OrrId *next_launched = g_new0(OrrId, network->commands->len);
     g_autofree OrrSortKey *ends = g_new(OrrSortKey, network->commands->len);
     g_autofree OrrStreamState *streams = g_new0(OrrStreamState, network->first_commands->len);
+    g_autofree OrrDeviceState *devices =
+        g_new0(OrrDeviceState, workload->tables[ORR_TABLE_DEVICE]->len);
     g_autofree OrrTeamState *teams = g_new0(OrrTeamState, network->threads->len);
     OrrInference inference = {.workload = workload,
                               .network = network,
@@ -120,6 +131,7 @@ static OrrNetwork *build(const OrrWorkload *workload, bool strict)
                               .next_launched = next_launched,
                               .ends = ends,
                               .streams = streams,
+                              .devices = devices,
                               .teams = teams};
 
     g_autofree OrrTime *bases_ns = orr_workload_bases_ns(workload);

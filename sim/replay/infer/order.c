@@ -50,24 +50,25 @@ void orr_infer_launches_and_order(OrrInference *inference)
 static void after_stream(OrrInference *inference, OrrId stream, OrrId id)
 {
     const OrrNetCommand *command = orr_network_command(inference->network, id);
-    OrrId last = orr_infer_stream(inference, stream, command->call)->latest;
+    OrrId last = inference->streams[stream].latest;
     /* What was queued before the previous command has been waited for already. */
-    if (last && inference->issues[last] < command->call &&
-        inference->issues[last] >= inference->issues[command->previous] &&
+    if (last && inference->issues[last] >= inference->issues[command->previous] &&
         orr_infer_done_by(inference, last, command->recorded.start_ns))
         orr_infer_after(inference, last, start_of(id), ORR_CAUSE_STREAM_WAIT, true);
 }
 
 void orr_infer_legacy_order(OrrInference *inference, OrrId command)
 {
-    const OrrStream *streams = orr_streams(inference->workload);
-    const OrrStream *own = &streams[orr_infer_stream_of(inference, command)];
-    if (own->kind != ORR_STREAM_LEGACY && own->kind != ORR_STREAM_BLOCKING)
-        return;
-    OrrStreamKind other = own->kind == ORR_STREAM_LEGACY ? ORR_STREAM_BLOCKING : ORR_STREAM_LEGACY;
-    for (OrrId id = 1; id <= orr_workload_count(inference->workload, ORR_TABLE_STREAM); id++)
-        if (streams[id].kind == other && streams[id].device == own->device)
-            after_stream(inference, id, command);
+    OrrId stream = orr_infer_stream_of(inference, command);
+    OrrStreamKind kind = orr_streams(inference->workload)[stream].kind;
+    OrrDeviceState *device = orr_infer_device_of(inference, stream);
+    if (kind == ORR_STREAM_BLOCKING)
+        after_stream(inference, device->legacy, command);
+    for (; kind == ORR_STREAM_LEGACY && device->fresh;
+         device->fresh = inference->streams[device->fresh].next_fresh) {
+        after_stream(inference, device->fresh, command);
+        inference->streams[device->fresh].fresh = false;
+    }
 }
 
 /* A graph's branches all end before anything that follows it on the stream where it began. */

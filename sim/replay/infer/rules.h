@@ -16,10 +16,21 @@
 
 /* What the sweep over calls knows of a stream when it comes to a call. */
 typedef struct {
-    OrrId tail;    /* its last command so far */
-    OrrId latest;  /* what a wait for the stream waits for: the last to end of its work so far */
-    uint8_t syncs; /* device syncs that have waited for `latest` */
+    OrrId tail;   /* its last command so far */
+    OrrId latest; /* what a wait for the stream waits for: the last to end of its work so far */
+    uint8_t syncs_left; /* device syncs that are still to wait for `latest` */
+    bool fresh;         /* it is on its device's list of that name */
+    OrrId next_unsynced;
+    OrrId next_fresh;
 } OrrStreamState;
+
+/* And of a device. Its lists of streams spare a call from looking at those that lie idle. */
+typedef struct {
+    OrrId latest;   /* the last to end of its work so far */
+    OrrId legacy;   /* the legacy stream that last had work */
+    OrrId unsynced; /* the first of the streams with syncs left */
+    OrrId fresh;    /* the first of the blocking streams with work since the legacy stream's last */
+} OrrDeviceState;
 
 /* And of threads that take turns, and so share a current stream. */
 typedef struct {
@@ -43,6 +54,7 @@ typedef struct {
     OrrSortKey *ends;     /* commands by process, then by end */
 
     OrrStreamState *streams;
+    OrrDeviceState *devices;
     OrrTeamState *teams;
     struct OrrEventBook *events;
 } OrrInference;
@@ -60,6 +72,11 @@ static inline OrrSpan orr_infer_command_span(const OrrInference *inference, OrrI
 static inline OrrId orr_infer_stream_of(const OrrInference *inference, OrrId command)
 {
     return orr_commands(inference->workload)[command].stream;
+}
+
+static inline OrrDeviceState *orr_infer_device_of(const OrrInference *inference, OrrId stream)
+{
+    return &inference->devices[orr_streams(inference->workload)[stream].device];
 }
 
 static inline OrrTeamState *orr_infer_team(const OrrInference *inference, OrrId call)
@@ -84,8 +101,11 @@ bool orr_infer_after(OrrInference *inference, OrrId command, OrrPoint to, OrrCau
 /* Whether a command had ended by then, as far as the clocks can tell. 0 has. */
 bool orr_infer_done_by(const OrrInference *inference, OrrId command, OrrTime at_ns);
 
-/* A stream's state once `call` has been made. Calls must be asked about in order. */
-OrrStreamState *orr_infer_stream(OrrInference *inference, OrrId stream, OrrId call);
+/* From now on, whoever waits for the stream or its device waits for `command` too. */
+void orr_infer_hold_stream(OrrInference *inference, OrrId stream, OrrId command);
+
+/* The sweep has come to a command's issue. */
+void orr_infer_issue(OrrInference *inference, OrrId command);
 
 typedef struct {
     OrrId process;

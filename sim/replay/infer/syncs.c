@@ -8,10 +8,6 @@
 /* A call with no business waiting must last this long before it is suspected of it. */
 #define SUSPICIOUS_CALL_NS 50000
 
-/* A stream that stays idle is waited for by this many device syncs. The later ones only matter if
- * a what-if drops the earlier, and without a limit streams times syncs would be quadratic. */
-#define MOST_REPEATED_SYNCS 8
-
 static OrrPoint end_of(OrrId call)
 {
     return orr_point(ORR_POINT_CALL_END, call);
@@ -47,8 +43,7 @@ static OrrId guess_stream(OrrInference *inference, OrrId call)
     const OrrId *recent = orr_infer_team(inference, call)->recent;
     OrrId idle = 0;
     for (size_t i = 0; !idle && i < ORR_RECENT_STREAMS && recent[i]; i++)
-        if (orr_infer_done_by(inference, orr_infer_stream(inference, recent[i], call)->latest,
-                              span.end_ns))
+        if (orr_infer_done_by(inference, inference->streams[recent[i]].latest, span.end_ns))
             idle = recent[i];
 
     OrrTime idle_since_ns = span.start_ns;
@@ -80,41 +75,29 @@ void orr_infer_stream_sync(OrrInference *inference, OrrId call)
     OrrId stream = named ? named : guess_stream(inference, call);
     if (!stream)
         return;
-    OrrId latest = orr_infer_stream(inference, stream, call)->latest;
+    OrrId latest = inference->streams[stream].latest;
     certainly_after(inference, latest, call, !named);
     after_branches(inference, latest, call);
-}
-
-static bool device_is_idle(OrrInference *inference, OrrId device, OrrId call)
-{
-    for (OrrId id = 1; id <= orr_workload_count(inference->workload, ORR_TABLE_STREAM); id++)
-        if (orr_streams(inference->workload)[id].device == device &&
-            !orr_infer_done_by(inference, orr_infer_stream(inference, id, call)->latest,
-                               orr_infer_call_span(inference, call).end_ns))
-            return false;
-    return true;
 }
 
 /* Also for frees, which drain the device only if the recording agrees. */
 void orr_infer_device_sync(OrrInference *inference, OrrId call)
 {
-    const OrrWorkload *workload = inference->workload;
     OrrId stream = guess_stream(inference, call);
-    if (!stream)
-        stream = orr_infer_team(inference, call)->recent[0];
-    OrrId device = orr_streams(workload)[stream].device;
+    OrrDeviceState *device = orr_infer_device_of(
+        inference, stream ? stream : orr_infer_team(inference, call)->recent[0]);
     bool is_free = orr_network_call(inference->network, call)->kind == ORR_CALL_FREE;
-    if (!device || (is_free && !device_is_idle(inference, device, call)))
+    if (is_free &&
+        !orr_infer_done_by(inference, device->latest, orr_infer_call_span(inference, call).end_ns))
         return;
 
-    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_STREAM); id++) {
-        if (orr_streams(workload)[id].device != device)
-            continue;
-        OrrStreamState *state = orr_infer_stream(inference, id, call);
-        if (state->syncs < MOST_REPEATED_SYNCS) {
-            state->syncs++;
-            certainly_after(inference, state->latest, call, is_free);
-        }
+    for (OrrId *link = &device->unsynced; *link;) {
+        OrrStreamState *state = &inference->streams[*link];
+        certainly_after(inference, state->latest, call, is_free);
+        if (--state->syncs_left == 0)
+            *link = state->next_unsynced;
+        else
+            link = &state->next_unsynced;
     }
 }
 

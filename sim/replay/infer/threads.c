@@ -94,14 +94,11 @@ static OrrId idle_call(OrrNetwork *network, const Thread *thread, Silence *silen
     OrrSpan span = silence->span;
     if (span.end_ns == ORR_MAX_TIME)
         span.end_ns = span.start_ns;
-    /* Earlier silences since the same call may have become calls already. */
-    OrrId after = silence->after;
-    for (OrrId next = after ? orr_network_call(network, after)->next
-                            : orr_network_thread(network, thread->id)->first_call;
-         next && orr_network_call(network, next)->kind == ORR_CALL_IDLE &&
-         orr_network_call(network, next)->recorded.end_ns <= span.start_ns;
-         next = orr_network_call(network, next)->next)
-        after = next;
+    /* An earlier silence since the same call may have become a call already. */
+    const Silence *earlier = silence;
+    while (!earlier->idle && earlier > silence_at(thread, 0) && earlier[-1].after == silence->after)
+        earlier--;
+    OrrId after = earlier->idle ? earlier->idle : silence->after;
     return silence->idle = orr_network_add_call(network, thread->id, after, ORR_CALL_IDLE,
                                                 "wait for another thread", span);
 }

@@ -65,18 +65,20 @@ static void scale_host(OrrNetwork *network, const OrrChange *change, OrrSelector
                                orr_network_call_process(network, id)))
             call->own_ns = orr_time_scale(call->own_ns, change->factor);
     }
+    g_autoptr(GArray) always = g_array_new(FALSE, FALSE, sizeof(OrrSpan));
+    g_array_append_vals(always, &(OrrSpan){0, ORR_MAX_TIME}, 1);
     for (OrrId id = 1; !change->glob && id < network->threads->len; id++)
         if (orr_selector_picks(selector, 0, orr_threads(network->workload)[id].process))
-            orr_pace_scale(pace_of(network), id, &(OrrSpan){0, ORR_MAX_TIME}, 1, change->factor);
+            orr_pace_scale(pace_of(network), id, always, change->factor);
 }
 
 static void scale_scopes(OrrNetwork *network, const OrrChange *change, OrrSelector *selector)
 {
     g_autoptr(OrrCover) cover = orr_selector_cover(selector, network, ORR_REACH_TEAM);
     for (OrrId id = 1; id < network->threads->len; id++) {
-        const GArray *spans = orr_cover_spans(cover, id);
+        GArray *spans = orr_cover_spans(cover, id);
         if (spans)
-            orr_pace_scale(pace_of(network), id, (void *)spans->data, spans->len, change->factor);
+            orr_pace_scale(pace_of(network), id, spans, change->factor);
     }
 }
 

@@ -138,9 +138,9 @@ static void stop_host_time(const Capture *capture, const OrrCover *cover)
             g_array_append_vals(spans[process], span, 1);
     }
     for (OrrId id = 1; id < network->threads->len; id++) {
-        const GArray *own = spans[threads[id].process];
+        GArray *own = spans[threads[id].process];
         if (own && orr_network_thread(network, id)->launches)
-            orr_pace_scale(network->pace, id, (const void *)own->data, own->len, 0);
+            orr_pace_scale(network->pace, id, own, 0);
     }
     for (OrrId id = 1; id < network->host_shifts_ns->len; id++)
         g_clear_pointer(&spans[id], g_array_unref);

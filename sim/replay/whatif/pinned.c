@@ -31,12 +31,14 @@ static int64_t link_bytes_per_us(const OrrNetwork *network)
     return pinned->len ? orr_median(pinned) : fastest;
 }
 
-static void stop_blocking(OrrNetwork *network, const OrrNetCommand *copy)
+/* `freed` marks the calls that have been seen to, since one may make any number of copies. */
+static void stop_blocking(OrrNetwork *network, const OrrNetCommand *copy, bool *freed)
 {
     OrrNetCall *call = orr_network_call(network, copy->call);
     call->own_ns = MIN(call->own_ns, network->usual.launch_call_ns);
-    if (call->kind == ORR_CALL_COPY_ASYNC)
+    if (call->kind == ORR_CALL_COPY_ASYNC && !freed[copy->call])
         orr_drop_edges(network, copy->call, ORR_CAUSE_SYNC);
+    freed[copy->call] = true;
 
     /* The transfer no longer waits for its data to be staged. */
     ORR_EACH_EDGE (edge, network, copy->start_causes) {
@@ -51,6 +53,7 @@ static void stop_blocking(OrrNetwork *network, const OrrNetCommand *copy)
 void orr_pin_copies(OrrNetwork *network)
 {
     double ns_per_byte = 1000 / (double)link_bytes_per_us(network);
+    g_autofree bool *freed = g_new0(bool, network->calls->len);
     bool found = false;
     for (OrrId id = 1; id < network->commands->len; id++) {
         OrrNetCommand *copy = orr_network_command(network, id);
@@ -63,7 +66,7 @@ void orr_pin_copies(OrrNetwork *network)
             copy->duration_ns =
                 MIN(copy->duration_ns, TRANSFER_LATENCY_NS + orr_time_scale(bytes, ns_per_byte));
         if (copy->call)
-            stop_blocking(network, copy);
+            stop_blocking(network, copy, freed);
     }
     orr_network_diagnose(network, "nothing_pageable", !found,
                          "no copy is known to be pageable, so --pinned changes nothing");

@@ -1,0 +1,13 @@
+/* Profilers' JSON traces, from the bytes of a file to the rows of a changed replay. */
+#include "tests/fuzz/support/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_import(data, size, 1U << ORR_FORMAT_KINETO | 1U << ORR_FORMAT_FERRUM);
+    return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+    return fuzz_mutate_lines(data, size, max_size, seed);
+}

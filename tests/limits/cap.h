@@ -1,0 +1,22 @@
+/* Caps on what a test, and each program that it runs, may use. */
+#pragma once
+
+#include "tests/support/test.h"
+
+#include <sys/resource.h>
+
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+/* Processor time, so a busy machine does not matter. A program that passes a cap is killed. */
+static inline void test_cap(rlim_t seconds, rlim_t mebibytes G_GNUC_UNUSED)
+{
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+    seconds *= 10; /* and ASan maps terabytes */
+#else
+    ck_assert_int_eq(setrlimit(RLIMIT_AS, &(struct rlimit){mebibytes << 20, mebibytes << 20}), 0);
+#endif
+    ck_assert_int_eq(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}), 0);
+    ck_assert_int_eq(setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds}), 0);
+}
