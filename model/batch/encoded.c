@@ -168,8 +168,8 @@ static orr_status check_local(const OrrEncoder *encoder, const OrrBuffer *buffer
 }
 
 /* Gives a launch its bindings and metadata. */
-static orr_status bind(const OrrEncoder *encoder, const orr_rebinding *arguments,
-                       OrrEncoded *encoded, OrrProblem *problem)
+static orr_status bind_arguments(const OrrEncoder *encoder, const orr_rebinding *arguments,
+                                 OrrEncoded *encoded, OrrProblem *problem)
 {
     for (size_t i = 0; i < arguments->binding_count; i++) {
         OrrOperand operand;
@@ -202,7 +202,7 @@ static orr_status encode_launch(const OrrEncoder *encoder, const orr_command *co
     encoded->shared_bytes = command->shared_bytes;
     orr_rebinding arguments = {0, command->bindings, command->binding_count, command->metadata,
                                command->metadata_bytes};
-    return bind(encoder, &arguments, encoded, problem);
+    return bind_arguments(encoder, &arguments, encoded, problem);
 }
 
 static orr_status encode_source(const OrrEncoder *encoder, const orr_command *command,
@@ -272,7 +272,7 @@ static orr_status rebind(const OrrEncoder *encoder, const OrrProgram *program,
     orr_encoded_unref(captured);
     while (copy->operand_count)
         orr_buffer_unref(copy->operands[--copy->operand_count].buffer);
-    return bind(encoder, rebinding, copy, problem);
+    return bind_arguments(encoder, rebinding, copy, problem);
 }
 
 static orr_status encode_replay(const OrrEncoder *encoder, const orr_command *command,

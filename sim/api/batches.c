@@ -285,7 +285,7 @@ static void log_submission(OrrMachine *machine, const Submission *submission)
 }
 
 /* Sends a batch that was admitted. Unless `keep` is set, its flight may be gone afterwards. */
-static void send(orr_sim *sim, Submission *submission, bool keep)
+static void send_batch(orr_sim *sim, Submission *submission, bool keep)
 {
     OrrMachine *machine = &sim->machine;
     OrrLine *line = submission->line;
@@ -360,7 +360,7 @@ static orr_status submit_list(orr_sim *sim, OrrLine *line, GPtrArray *commands, 
         return status;
     }
 
-    send(sim, &submission, out_fence != NULL);
+    send_batch(sim, &submission, out_fence != NULL);
     if (line->crashed)
         return ORR_REFUSE(sim->problem, ORR_INDETERMINATE,
                           "the submit crashed, and the batch may have run; recover %s, and do not "

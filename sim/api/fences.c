@@ -78,7 +78,7 @@ orr_status orr_synchronize(orr_sim *sim, orr_stream stream)
 }
 
 /* Spends a query's time, and sees whether `mark`, which may be NULL, has been reached by then. */
-static bool poll(orr_sim *sim, const OrrUnit *unit, OrrMark *mark)
+static bool look_at(orr_sim *sim, const OrrUnit *unit, OrrMark *mark)
 {
     OrrMachine *machine = &sim->machine;
     orr_host_work(machine, orr_machine_cost(machine, unit->description.costs.query_ns));
@@ -100,7 +100,7 @@ static orr_status query_stream(orr_sim *sim, orr_stream stream, orr_stream_state
     ORR_TRY(orr_require(out_state, "`out_state`", sim->problem));
     ORR_TRY(orr_sim_pass(sim, ORR_HOLD_STREAM_QUERY));
     log_stream(sim, line);
-    bool idle = poll(sim, line->unit, line->tail);
+    bool idle = look_at(sim, line->unit, line->tail);
     if (line->quarantined || line->closed)
         *out_state = line->quarantined ? ORR_STREAM_QUARANTINED : ORR_STREAM_CLOSED;
     else if (line->crashed || orr_machine_switch(&sim->machine, ORR_STREAMS_FAILED))
@@ -229,7 +229,7 @@ static orr_status query_fence(orr_sim *sim, orr_fence fence, orr_fence_state *ou
     OrrFlight *flight = NULL;
     ORR_TRY(orr_sim_flight(sim, fence, ORR_FREED, &flight));
     ORR_TRY(orr_require(out_state, "`out_state`", sim->problem));
-    poll(sim, sim->subject ? sim->subject : orr_machine_unit(&sim->machine, 0), flight->mark);
+    look_at(sim, sim->subject ? sim->subject : orr_machine_unit(&sim->machine, 0), flight->mark);
     *out_state = orr_flight_observe(flight);
     if (*out_state == ORR_FENCE_PENDING || *out_state == ORR_FENCE_INDETERMINATE)
         return ORR_OK;
