@@ -165,6 +165,7 @@ library_sources += \
 	sim/replay/clock.h \
 	sim/replay/cover.c \
 	sim/replay/cover.h \
+	sim/replay/infer/crowding.c \
 	sim/replay/infer/events.c \
 	sim/replay/infer/evidence.c \
 	sim/replay/infer/fit.c \

@@ -2,8 +2,9 @@
 #include "model/rows/cause.h"
 
 const char *const orr_cause_words[] = {
-    "",        "anchor", "launch",     "stream_order", "stream_wait", "sync",        "queue_full",
-    "handoff", "poll",   "collective", "host",         "device",      "unexplained", NULL};
+    "",     "anchor",     "launch",      "stream_order", "stream_wait",
+    "sync", "queue_full", "handoff",     "poll",         "collective",
+    "host", "device",     "unexplained", "device_full",  NULL};
 
 #define ROW OrrDependency
 static const OrrColumn dependency_columns[] = {

@@ -49,6 +49,8 @@ typedef enum {
     ORR_CAUSE_HOST,        /* a thread runs */
     ORR_CAUSE_DEVICE,      /* a command runs */
     ORR_CAUSE_UNEXPLAINED, /* the part of a lag beyond what is typical of its kind */
+    /* A dependency again: */
+    ORR_CAUSE_DEVICE_FULL, /* a command waits for room beside another stream's */
     ORR_CAUSE_COUNT
 } OrrCause;
 

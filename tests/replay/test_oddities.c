@@ -134,6 +134,16 @@ TEST(oddities, a_graphs_branches_fork_and_join)
     ck_assert_str_eq(starts_under("kernel=2"), "0 202 404");
 }
 
+TEST(oddities, a_kernel_that_waited_for_room_follows_the_one_that_filled_the_device)
+{
+    begin();
+    call(1, "cudaLaunchKernel", 1, 0, 5);
+    call(1, "cudaLaunchKernel", 2, 5, 10);
+    kernel(7, 1, 10, 1010);
+    kernel(8, 2, 990, 1000);
+    ck_assert_str_eq(starts_under("kernel=0.5"), "0 490");
+}
+
 TEST(oddities, blocking_launches_are_recognized)
 {
     begin();

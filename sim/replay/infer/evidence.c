@@ -66,6 +66,15 @@ bool orr_infer_after(OrrInference *inference, OrrId command, OrrPoint to, OrrCau
                                       cause, inferred));
 }
 
+OrrTime orr_infer_ready_ns(const OrrInference *inference, OrrId command)
+{
+    OrrTime latest_ns = 0;
+    ORR_EACH_EDGE (edge, inference->network,
+                   orr_network_command(inference->network, command)->start_causes)
+        latest_ns = MAX(latest_ns, orr_infer_time(inference, edge->from));
+    return latest_ns;
+}
+
 bool orr_infer_done_by(const OrrInference *inference, OrrId command, OrrTime at_ns)
 {
     OrrSpan span = orr_infer_command_span(inference, command);

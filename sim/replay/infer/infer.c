@@ -70,6 +70,7 @@ static void apply_rules(OrrInference *inference)
     sweep_calls(inference);
     orr_infer_blocking_launches(inference);
     orr_infer_late_starts(inference);
+    orr_infer_crowding(inference);
     orr_infer_launch_queue(inference);
 }
 

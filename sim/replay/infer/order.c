@@ -89,15 +89,6 @@ static void join_graph(OrrInference *inference, OrrId first)
     }
 }
 
-static OrrTime latest_known_cause_ns(const OrrInference *inference, OrrId id)
-{
-    OrrTime latest_ns = 0;
-    ORR_EACH_EDGE (edge, inference->network,
-                   orr_network_command(inference->network, id)->start_causes)
-        latest_ns = MAX(latest_ns, orr_infer_time(inference, edge->from));
-    return latest_ns;
-}
-
 /* By call: how many stream waits that the recording does not explain have been called so far. */
 static OrrId *count_open_waits(const OrrInference *inference)
 {
@@ -133,7 +124,7 @@ void orr_infer_late_starts(OrrInference *inference)
         OrrId stream = orr_infer_stream_of(inference, id);
         OrrSuspect suspect = {
             .process = orr_stream_process(inference->workload, stream),
-            .window = {MAX(latest_known_cause_ns(inference, id) + ORR_CLOCK_TOLERANCE_NS,
+            .window = {MAX(orr_infer_ready_ns(inference, id) + ORR_CLOCK_TOLERANCE_NS,
                            start_ns - ORR_PROMPT_NS),
                        start_ns},
             .issued_by = command->call ? issue : UINT32_MAX,

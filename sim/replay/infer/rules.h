@@ -98,6 +98,9 @@ bool orr_infer_edge(OrrInference *inference, OrrPoint from, OrrPoint to, OrrCaus
 bool orr_infer_after(OrrInference *inference, OrrId command, OrrPoint to, OrrCause cause,
                      bool inferred);
 
+/* When the latest of a command's causes so far came. */
+OrrTime orr_infer_ready_ns(const OrrInference *inference, OrrId command);
+
 /* Whether a command had ended by then, as far as the clocks can tell. 0 has. */
 bool orr_infer_done_by(const OrrInference *inference, OrrId command, OrrTime at_ns);
 
@@ -142,5 +145,6 @@ void orr_infer_unannounced_sync(OrrInference *inference, OrrId call);
 /* Then: */
 void orr_infer_blocking_launches(OrrInference *inference); /* syncs.c */
 void orr_infer_late_starts(OrrInference *inference);       /* order.c */
+void orr_infer_crowding(OrrInference *inference);          /* crowding.c */
 void orr_infer_launch_queue(OrrInference *inference);      /* queue.c */
 void orr_infer_fit(OrrInference *inference);               /* fit.c */
