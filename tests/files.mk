@@ -9,6 +9,11 @@ test_sources += \
 	tests/cli/test_frame.c \
 	tests/cli/test_replay.c \
 	tests/cli/test_walkthrough.c \
+	tests/compare/test_command.c \
+	tests/compare/test_gate.c \
+	tests/compare/test_timings.c \
+	tests/compare/training.c \
+	tests/compare/training.h \
 	tests/core/test_runtime.c \
 	tests/explore/test_function.c \
 	tests/explore/test_program.c \
@@ -92,6 +97,7 @@ EXTRA_DIST += \
 	tests/data/format-1-trace.json \
 	tests/data/format-1-workload.db \
 	tests/data/format-1-workload.jsonl \
+	tests/data/training.baseline \
 	tests/data/workloads/batches.jsonl \
 	tests/data/workloads/devices.jsonl \
 	tests/data/workloads/faults.jsonl \

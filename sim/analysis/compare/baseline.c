@@ -35,7 +35,6 @@ static const struct {
     {"python_stacks", offsetof(OrrProfile, python_stacks), FLAG},
     {"typical_period_ns", offsetof(OrrProfile, typical.period_ns), NUMBER},
     {"typical_span_ns", offsetof(OrrProfile, typical.span_ns), NUMBER},
-    {"typical_busy_ns", offsetof(OrrProfile, typical.busy_ns), NUMBER},
     {"typical_overlap_ns", offsetof(OrrProfile, typical.overlap_ns), NUMBER},
 };
 

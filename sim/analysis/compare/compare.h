@@ -19,7 +19,7 @@ typedef enum {
     ORR_REASON_CHANGED, /* as often, with other shapes or contents */
     ORR_REASON_REPLAY,  /* these three are about a step as a whole, and have no subject */
     ORR_REASON_OVERLAP,
-    ORR_REASON_ORDER, /* what the others leave unexplained */
+    ORR_REASON_ORDER, /* this and the last are what the others leave unexplained */
 } OrrReasonKind;
 
 extern const char *const orr_method_words[], *const orr_reason_words[];

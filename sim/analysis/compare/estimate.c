@@ -13,9 +13,6 @@ static const double assumed_spreads[ORR_FAMILY_COUNT] = {
     [ORR_FAMILY_LAG] = 0.3,
 };
 
-/* A few samples may agree by chance, so the family's spread counts as this many more. */
-#define FAMILY_WEIGHT 2
-
 /* The variance of a median over that of a mean, for normal noise. */
 #define MEDIAN_VARIANCE (G_PI / 2)
 
@@ -92,9 +89,8 @@ typedef struct {
 static void add_slot(Sums *sums, const Estimate *slot, double family_spread)
 {
     double count = (double)slot->count, median = slot->spread.median;
-    double own = slot->spread.deviation, usual = family_spread * median;
-    double variance =
-        ((count - 1) * own * own + FAMILY_WEIGHT * usual * usual) / (count - 1 + FAMILY_WEIGHT);
+    /* A few samples may agree by chance, so none is trusted more than its family. */
+    double variance = pow(MAX(slot->spread.deviation, family_spread * median), 2);
     sums->count += count;
     sums->total_ns += count * median;
     sums->squares += count * median * median;
@@ -137,11 +133,20 @@ static void estimate_works(OrrSurvey *survey, const Estimate *slots)
 
 void orr_survey_estimate(OrrSurvey *survey)
 {
+    const OrrProfile *profile = survey->profile;
     g_autofree Estimate *slots = estimate_all(survey, false);
     estimate_works(survey, slots);
+
+    g_autofree bool *is_steady = g_new0(bool, profile->subjects->len);
+    for (OrrId id = 1; id < profile->works->len; id++)
+        is_steady[orr_profile_work(profile, id)->subject] |=
+            orr_profile_work(profile, id)->count > 0;
     for (guint i = 0; i < survey->samples->len; i++) {
         OrrSample *sample = &g_array_index(survey->samples, OrrSample, i);
         if (slots[sample->slot].count)
             sample->cost_ns = orr_time_scale(1, slots[sample->slot].spread.median);
+        else if (sample->kind == ORR_COST_DURATION && sample->step &&
+                 !is_steady[orr_profile_work(profile, work_of(survey, sample->slot))->subject])
+            sample->cost_ns = 0; /* a warm-up's kernel would leave the steady steps a backlog */
     }
 }

@@ -211,6 +211,8 @@ static void judge_pair(const Judge *judge, Pair *pair)
             is_matched(pair) ? judge_matched(judge, pair) : judge_unmatched(judge, pair);
     finding->own_ns[ORR_BASE] += pair->sides[ORR_BASE].total_ns;
     finding->own_ns[ORR_NEW] += pair->sides[ORR_NEW].count * pair->cost_ns;
+    if (!is_matched(pair))
+        finding->unmatched_ns += pair->sides[ORR_NEW].count * pair->cost_ns;
 }
 
 static void sum_pair(Sums *sums, const Pair *pair)
@@ -235,6 +237,7 @@ static void retime_works(const Judge *judge)
             .cost_ns = new_ns > 0 ? pair->cost_ns * (cost_ns / new_ns) : pair->cost_ns,
             .factor = pace_of_base(judge, pair->finding)};
         judge->judgement->finding_of[id] = pair->finding;
+        judge->judgement->matched[id] = is_matched(pair);
     }
 }
 
@@ -261,6 +264,7 @@ OrrJudgement *orr_judge(const OrrProfile *base, const OrrProfile *new)
     *judgement = (OrrJudgement){
         .findings = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrFinding)), 1),
         .finding_of = g_new0(OrrId, new->works->len),
+        .matched = g_new0(bool, new->works->len),
         .retimings = g_new0(OrrRetiming, new->works->len),
     };
     g_autoptr(GArray) pairs = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Pair)), 1);
@@ -289,6 +293,7 @@ void orr_judgement_free(OrrJudgement *judgement)
         return;
     g_array_unref(judgement->findings);
     g_free(judgement->finding_of);
+    g_free(judgement->matched);
     g_free(judgement->retimings);
     g_free(judgement);
 }

@@ -17,6 +17,7 @@ typedef struct {
     OrrSubject subject;
     double count[ORR_RUNS];
     double own_ns[ORR_RUNS]; /* free of noise */
+    double unmatched_ns;     /* the part of NEW's that BASE has no match for */
     /* Of the work that moved, as recorded and as often as NEW does it; 0 if none did. */
     double moved_ns[ORR_RUNS];
 } OrrFinding;
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     GArray *findings;       /* OrrFinding, from 1 */
     OrrId *finding_of;      /* by NEW's work */
+    bool *matched;          /* by NEW's work */
     OrrRetiming *retimings; /* by NEW's work: BASE's cost, unless the work is new or moved */
     double host_factor;     /* NEW's host time over BASE's for most work; NAN if none matches */
     double matched_share;   /* of the device time of one run or the other, whichever is more */

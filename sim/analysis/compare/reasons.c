@@ -3,6 +3,8 @@
  * simulation. */
 #include "sim/analysis/compare/compare.h"
 
+#include "model/workload/recording.h"
+
 #include <math.h>
 
 #define MOST_SIMULATED 6
@@ -102,6 +104,17 @@ static OrrReason *reason_at(const Trial *trial, OrrId index)
     return &g_array_index(trial->comparison->reasons, OrrReason, index);
 }
 
+/* Brings a subject's time back to BASE's, at the expense of its new work first. */
+static double undoing_factor(const OrrFinding *finding, bool matched)
+{
+    double excess_ns = change_of(finding->own_ns);
+    double off_new_ns = CLAMP(excess_ns, 0, finding->unmatched_ns);
+    if (!matched && off_new_ns > 0)
+        return 1 - off_new_ns / finding->unmatched_ns;
+    double rest_ns = finding->own_ns[ORR_NEW] - off_new_ns;
+    return rest_ns > 0 ? MAX(0, 1 - (excess_ns - off_new_ns) / rest_ns) : 1;
+}
+
 static bool measure_effect(const Trial *trial, OrrReason *reason, GError **error)
 {
     const OrrJudgement *judgement = trial->comparison->judgement;
@@ -112,8 +125,8 @@ static bool measure_effect(const Trial *trial, OrrReason *reason, GError **error
         OrrId told = trial->reason_of[judgement->finding_of[id]];
         retimings[id] = judgement->retimings[id];
         retimings[id].unbound = told && are_one_wait(reason, reason_at(trial, told - 1));
-        if (told && reason_at(trial, told - 1) == reason && finding->own_ns[ORR_NEW] > 0)
-            retimings[id].cost_ns *= finding->own_ns[ORR_BASE] / finding->own_ns[ORR_NEW];
+        if (told && reason_at(trial, told - 1) == reason)
+            retimings[id].cost_ns *= undoing_factor(finding, judgement->matched[id]);
     }
     OrrStepTimes undone;
     if (!orr_survey_replay(trial->new, retimings, &undone, error))
@@ -133,7 +146,10 @@ static OrrSortKey *order_for_trial(const Trial *trial)
     for (OrrId i = 0; i < count; i++) {
         const OrrReason *reason = reason_at(trial, i);
         OrrTime own_ns = orr_time_scale(1, fabs(reason->own_ns));
-        order[i] = adds_wait(reason) ? (OrrSortKey){0, own_ns, i} : (OrrSortKey){1, -own_ns, i};
+        const char *name =
+            orr_names_text(reason->finding.profile->names, reason->finding.subject.name);
+        bool only_waits = adds_wait(reason) && orr_call_blocks(orr_call_kind_of(name));
+        order[i] = (OrrSortKey){-adds_wait(reason) - only_waits, -own_ns, i};
     }
     orr_sort_keys(order, count);
     return order;
@@ -168,8 +184,8 @@ static void add_overall(OrrComparison *comparison, OrrReasonKind kind,
     g_array_append_val(comparison->reasons, reason);
 }
 
-/* A lost graph shows as many launches and operators, and a lost overlap as nothing at all. */
-static void find_overall(OrrComparison *comparison, OrrStepTimes retimed, double period_ns)
+/* A lost graph shows as many launches and operators, none of which says so. */
+static void find_replay(OrrComparison *comparison)
 {
     const double *replayed = comparison->metrics[ORR_METRIC_REPLAYED];
     double host_ns = 0;
@@ -181,14 +197,6 @@ static void find_overall(OrrComparison *comparison, OrrStepTimes retimed, double
     if (fabs(change_of(replayed)) >= 10)
         add_overall(comparison, ORR_REASON_REPLAY, replayed,
                     host_ns / (double)comparison->profiles[ORR_NEW]->ranks);
-
-    /* Only as far as the device is busy for longer: shorter work overlaps less, at no cost. */
-    OrrStepTimes base = comparison->profiles[ORR_BASE]->typical;
-    double busy_ns = retimed.busy_ns - base.busy_ns;
-    double lost_ns = CLAMP(base.overlap_ns - retimed.overlap_ns, MIN(busy_ns, 0), MAX(busy_ns, 0));
-    if (fabs(lost_ns) > LEAST_SIMULATED * period_ns)
-        add_overall(comparison, ORR_REASON_OVERLAP, (double[]){base.overlap_ns, retimed.overlap_ns},
-                    lost_ns);
 }
 
 static double weight_of(const OrrReason *reason)
@@ -196,8 +204,8 @@ static double weight_of(const OrrReason *reason)
     return isnan(reason->effect_ns) ? reason->own_ns : reason->effect_ns;
 }
 
-/* Such as a wait that has moved to a worse place. */
-static void find_remainder(OrrComparison *comparison)
+/* Work on another stream, or a wait in a worse place, changes no subject's count or time. */
+static void find_remainder(OrrComparison *comparison, OrrStepTimes retimed)
 {
     const double *periods_ns = comparison->metrics[ORR_METRIC_PERIOD];
     double change_ns = change_of(periods_ns), left_ns = change_ns;
@@ -205,9 +213,14 @@ static void find_remainder(OrrComparison *comparison)
         double weight_ns = weight_of(&g_array_index(comparison->reasons, OrrReason, i));
         left_ns -= weight_ns * change_ns > 0 ? weight_ns : 0;
     }
-    if (comparison->method != ORR_METHOD_RECORDED && left_ns / change_ns > 0.5 &&
-        fabs(left_ns) > LEAST_SIMULATED * periods_ns[ORR_BASE])
-        add_overall(comparison, ORR_REASON_ORDER, periods_ns, left_ns);
+    if (comparison->method == ORR_METHOD_RECORDED ||
+        fabs(left_ns) <= LEAST_SIMULATED * periods_ns[ORR_BASE] || left_ns / change_ns < 0.5)
+        return;
+    const double overlap_ns[] = {comparison->profiles[ORR_BASE]->typical.overlap_ns,
+                                 retimed.overlap_ns};
+    add_overall(comparison,
+                -change_of(overlap_ns) / left_ns > 0.5 ? ORR_REASON_OVERLAP : ORR_REASON_ORDER,
+                overlap_ns, left_ns);
 }
 
 /* Those that push the way that the period went come first. The sort is stable. */
@@ -225,8 +238,8 @@ bool orr_comparison_find_reasons(OrrComparison *comparison, const OrrSurvey *new
     Trial trial = {comparison, new, reason_of, orr_comparison_period_ns(comparison, retimed)};
     if (!measure_effects(&trial, error))
         return false;
-    find_overall(comparison, retimed, periods_ns[ORR_BASE]);
-    find_remainder(comparison);
+    find_replay(comparison);
+    find_remainder(comparison, retimed);
     double direction = change_of(periods_ns) < -LEAST_SIMULATED * periods_ns[ORR_BASE] ? -1 : 1;
     g_array_sort_with_data(comparison->reasons, by_weight, &direction);
     return true;

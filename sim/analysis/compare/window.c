@@ -53,6 +53,11 @@ static void sort_launches(OrrWindow *window)
         if (!step && call)
             step = orr_window_step_at(window, orr_network_call_process(network, call), at_ns);
         window->launches[id - 1] = (OrrSortKey){step, at_ns, id};
+        /* Work whose launch was not recorded goes with the work before it. */
+        OrrId previous = orr_network_command(network, id)->previous;
+        if (!step && !call && previous)
+            window->launches[id - 1] = (OrrSortKey){window->launches[previous - 1].major,
+                                                    window->launches[previous - 1].minor, id};
     }
     orr_sort_keys(window->launches, network->commands->len - 1);
 }
@@ -64,6 +69,7 @@ typedef struct {
     size_t count;
     uint64_t signature;
     bool repeats; /* another step launches the same */
+    bool lasts;   /* one in the second half of the run does */
 } Candidate;
 
 /* Of a step's first `count` commands, in any order. */
@@ -80,10 +86,17 @@ static bool find_repeats(Candidate *steps, size_t count)
 {
     g_auto(OrrKeys) signatures = {0};
     g_autofree size_t *uses = g_new0(size_t, count + 1);
-    for (size_t i = 0; i < count; i++)
-        uses[orr_keys_add(&signatures, steps[i].signature)]++;
-    for (size_t i = 0; i < count; i++)
-        steps[i].repeats = uses[orr_keys_find(&signatures, steps[i].signature)] > 1;
+    g_autofree bool *late = g_new0(bool, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        OrrId signature = orr_keys_add(&signatures, steps[i].signature);
+        uses[signature]++;
+        late[signature] = i >= (count - 1) / 2;
+    }
+    for (size_t i = 0; i < count; i++) {
+        OrrId signature = orr_keys_find(&signatures, steps[i].signature);
+        steps[i].repeats = uses[signature] > 1;
+        steps[i].lasts = late[signature];
+    }
     return signatures.count < count;
 }
 
@@ -94,10 +107,10 @@ static void choose(OrrWindow *window, OrrStems *stems, Candidate *steps, size_t 
 {
     Candidate *first = steps, *last = steps + count - 1;
     if (find_repeats(steps, count)) {
-        while (!first->repeats)
-            first++;
         while (!last->repeats)
             last--;
+        while (!first->repeats || (!first->lasts && first->signature != last->signature))
+            first++;
     } else if (first < last && last->count < last[-1].count &&
                last->signature == signature_of(stems, last - 1, last->count)) {
         last--;
