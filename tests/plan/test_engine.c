@@ -46,9 +46,9 @@ static bool hold_worker(Rig *rig, orr_hold_action action)
 
 static void assert_holds_one_two(Rig *rig, orr_buffer buffer)
 {
-    float elements[2];
+    float elements[2] = {0};
     assert_ok(rig, orr_download(rig->sim, &(orr_transfer){buffer, .to = elements, .bytes = 8}, 1));
-    ck_assert_mem_eq(elements, one_two, 8);
+    ck_assert(elements[0] == 1 && elements[1] == 2);
     assert_ok(rig, orr_free(rig->sim, buffer));
 }
 

@@ -108,7 +108,8 @@ TEST(plan_state, M6_without_anything_token_sized_a_node_does_one_unit_of_work)
     orr_define(rig->sim, &(orr_kernel){.name = "shifter", .token_ns = 10});
     rig_run(rig, RIG_STEP_FOR({.tokens = 5}));
     ck_assert_str_eq(rig_sql(rig, "SELECT tokens FROM attribution WHERE phase = 'compute'"), "1;1");
-    ck_assert_str_eq(rig_sql(rig, "SELECT duration_ns FROM dispatch"), "10;10");
+    ck_assert(rig_job(rig, rig_run(rig, RIG_STEP_FOR({.tokens = 5}))).replayed);
+    ck_assert_str_eq(rig_sql(rig, "SELECT duration_ns FROM dispatch"), "10;10;10;10");
     rig_finish(rig);
 }
 
