@@ -104,9 +104,10 @@ static bool read_head(OrrInput *input, GError **error)
     if (size < 0)
         return false;
     if (size == 0 && orr_input_was_cut(input))
-        return orr_fail(error, ORR_ERROR_INPUT,
-                        "%s is a gzip file that is cut short or damaged at its start. Copy it again",
-                        input->path);
+        return orr_fail(
+            error, ORR_ERROR_INPUT,
+            "%s is a gzip file that is cut short or damaged at its start. Copy it again",
+            input->path);
     return orr_format_detect(input->path, input->ready->str, input->ready->len, size < BLOCK_BYTES,
                              &input->format, error);
 }

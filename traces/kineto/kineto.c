@@ -50,9 +50,11 @@ static void read_device(Reader *reader)
     while (orr_json_next(reader->json, &value)) {
         if (orr_json_is(value.key, "id") && read_amount(&value, INT32_MAX, &number))
             device.ordinal = (int32_t)number;
-        else if (orr_json_is(value.key, "totalGlobalMem") && read_amount(&value, INT64_MAX, &number))
+        else if (orr_json_is(value.key, "totalGlobalMem") &&
+                 read_amount(&value, INT64_MAX, &number))
             device.memory_bytes = number;
-        else if (orr_json_is(value.key, "name") && value.type == ORR_JSON_STRING && value.text.length)
+        else if (orr_json_is(value.key, "name") && value.type == ORR_JSON_STRING &&
+                 value.text.length)
             device.name =
                 orr_names_add_bytes(reader->workload->names, value.text.bytes, value.text.length);
     }

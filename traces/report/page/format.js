@@ -55,6 +55,7 @@ const CAUSES = {
   stream_wait: ["Waits between streams", "annotation"],
   sync: ["Waking after a sync", "blocked"],
   queue_full: ["Full launch queue", "blocked"],
+  device_full: ["Waits for room on the device", "fill"],
   handoff: ["Hand-offs between threads", "annotation"],
   poll: ["Polling", "blocked"],
   collective: ["Collectives", "collective"],
