@@ -1,5 +1,6 @@
 /* The benchmark runner: times work side by side, and prints one table. */
 #include "bench/bench.h"
+#include "sim/cli/heap.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -168,6 +169,7 @@ static bool take_argument(const char *word)
 
 int main(int argc, char **argv)
 {
+    orr_cli_tune_heap();
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     g_autofree char *beside = g_build_filename(argv[0], "..", "..", "orrery", NULL);
     program = g_canonicalize_filename(beside, NULL);

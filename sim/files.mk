@@ -11,6 +11,7 @@ program_sources += \
 	sim/cli/explore.c \
 	sim/cli/export.c \
 	sim/cli/flags.c \
+	sim/cli/heap.h \
 	sim/cli/main.c \
 	sim/cli/memory_summary.c \
 	sim/cli/memory_summary.h \

@@ -1,5 +1,6 @@
 /* The program: picks the command, and turns its outcome into a message and an exit status. */
 #include "sim/cli/cli.h"
+#include "sim/cli/heap.h"
 
 #include "model/base/text.h"
 
@@ -78,6 +79,7 @@ int main(int argc, char **argv)
      * is an error like a full disk. */
     (void)signal(SIGPIPE, SIG_DFL);
     (void)signal(SIGXFSZ, SIG_IGN);
+    orr_cli_tune_heap();
     if (argc < 2) {
         print_help(stderr);
         return ORR_EXIT_BAD_INPUT;

@@ -207,22 +207,36 @@ OrrTime orr_steps_median_ns(const OrrSteps *steps, const OrrTime *periods_ns)
     return orr_median(counted);
 }
 
+/* The commands by simulated start; NULL if their ids are in that order, as in an unchanged replay.
+ */
+static OrrSortKey *order_by_start(const OrrTimeline *timeline, OrrId count)
+{
+    const OrrMoment *starts = timeline->moments[ORR_POINT_COMMAND_START];
+    OrrId ordered = 1;
+    while (ordered < count && starts[ordered].at_ns <= starts[ordered + 1].at_ns)
+        ordered++;
+    if (ordered >= count)
+        return NULL;
+    OrrSortKey *keys = g_new(OrrSortKey, count);
+    for (OrrId id = 1; id <= count; id++)
+        keys[id - 1] = (OrrSortKey){starts[id].at_ns, 0, id};
+    orr_sort_keys(keys, count);
+    return keys;
+}
+
 OrrTime *orr_busy_ns(const OrrNetwork *network, const OrrTimeline *timeline, const OrrId *group_of,
                      OrrId groups)
 {
     OrrId count = network->commands->len - 1;
-    g_autofree OrrSortKey *keys = g_new(OrrSortKey, count);
-    for (OrrId id = 1; id <= count; id++) {
-        OrrSpan span = orr_timeline_command(timeline, id);
-        keys[id - 1] = (OrrSortKey){span.start_ns, span.end_ns, group_of[id]};
-    }
-    orr_sort_keys(keys, count);
-
+    g_autofree OrrSortKey *order = order_by_start(timeline, count);
     g_autofree OrrTime *until_ns = g_new0(OrrTime, groups);
     OrrTime *busy_ns = g_new0(OrrTime, groups);
-    for (const OrrSortKey *key = keys; key < keys + count; key++) {
-        busy_ns[key->id] += MAX(0, key->minor - MAX(key->major, until_ns[key->id]));
-        until_ns[key->id] = MAX(until_ns[key->id], key->minor);
+    for (OrrId i = 0; i < count; i++) {
+        OrrId id = order ? order[i].id : i + 1;
+        OrrSpan span = orr_timeline_command(timeline, id);
+        OrrId group = group_of[id];
+        busy_ns[group] += MAX(0, span.end_ns - MAX(span.start_ns, until_ns[group]));
+        until_ns[group] = MAX(until_ns[group], span.end_ns);
     }
     return busy_ns;
 }

@@ -1,0 +1,18 @@
+/* How the program, and never the library, sets up the C library's heap. */
+#pragma once
+
+#include <stdlib.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+/* Left alone, glibc keeps a large trace's scratch arrays in the heap after they are freed, yet
+ * hands the arrays of each simulated scenario back to the system, to fault them in again for the
+ * next. */
+static inline void orr_cli_tune_heap(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+#endif
+}
