@@ -43,8 +43,11 @@ static void race_replay(const char *name, const char *trace)
     BenchWork compare = BENCH_COMMAND(bench_orrery(), "compare", trace, trace);
     BenchWork replay = BENCH_COMMAND(bench_orrery(), "replay", trace);
     g_autofree char *work = g_strdup_printf("compare two of %s", name);
+    BenchWork store = BENCH_COMMAND(bench_orrery(), "replay", trace, "-o", "run.db");
     if (bench_race(&compare, &replay, 5))
-        bench_row(work, compare.seconds / replay.seconds, "x replaying one, unstored",
+        bench_row(work, compare.seconds / replay.seconds, "x replaying one", BENCH_AT_MOST, 3);
+    if (bench_race(&compare, &store, 5))
+        bench_row(work, compare.seconds / store.seconds, "x replaying and storing one",
                   BENCH_AT_MOST, 3);
 }
 

@@ -3,6 +3,7 @@
 manual += \
 	doc/architecture.md \
 	doc/building.md \
+	doc/compare.md \
 	doc/devices.md \
 	doc/explore.md \
 	doc/inputs.md \

@@ -60,15 +60,18 @@ char *orr_text_stem(const char *name)
     bool all_count = g_str_has_prefix(name, "execute_") && strstr(name, "_generation_");
     GString *stem = g_string_new("");
     for (const char *at = name, *end = name_end(name); at < end;) {
-        size_t digits = strspn(at, DIGITS);
+        size_t digits = g_ascii_isdigit(*at) ? strspn(at, DIGITS) : 0;
         size_t dropped = at == name || !g_ascii_isalnum(at[-1]) ? hash_length(at) : 0;
         if (!dropped && digits && (all_count || is_counter(name, at, digits)))
             dropped = digits;
+        size_t kept = MAX(digits, 1);
+        while (g_ascii_isalpha(*at) && g_ascii_isalpha(at[kept]))
+            kept++;
         if (dropped)
             g_string_append_c(stem, '*');
         else
-            g_string_append_len(stem, at, (gssize)MAX(digits, 1));
-        at += dropped ? dropped : MAX(digits, 1);
+            g_string_append_len(stem, at, (gssize)kept);
+        at += dropped ? dropped : kept;
     }
     return g_string_free(stem, FALSE);
 }

@@ -91,6 +91,13 @@ TEST(compare, judges_runs_without_device_work_by_memory)
                    "NEW has no device work");
 }
 
+TEST(compare, knows_that_a_simulated_run_without_buffers_used_no_memory)
+{
+    test_write("base.jsonl", test_json("{'op': 'dispatch', 'kernel': 'k', 'ns': 1000}"));
+    assert_fails(ORRERY("compare", "base.jsonl", write_workload("new.jsonl", "k", 1000, 1024)),
+                 "0 B -> 1.00 KiB");
+}
+
 TEST(compare, counts_errors)
 {
     write_workload("base.jsonl", "k", 1000, 8);
@@ -197,6 +204,16 @@ TEST_LOOP(budget, sets_absolute_and_relative_limits, G_N_ELEMENTS(budgets))
 {
     TestRun run = under_budget(test_keep(g_strconcat("[limits]\n", budgets[_i].lines, NULL)));
     ck_assert_msg(run.status == budgets[_i].status, "%d: %s%s", run.status, run.out, run.err);
+}
+
+TEST(budget, of_the_manual_is_understood)
+{
+    const char *text =
+        strstr(test_read(test_source_path("doc/compare.md")), "```ini\n") + strlen("```ini\n");
+    test_write("budget.ini", test_keep(g_strndup(text, (size_t)(strstr(text, "```") - text))));
+    write_workload("run.jsonl", "k", 1000, 8);
+    assert_fails(ORRERY("compare", "run.jsonl", "run.jsonl", "--budget", "budget.ini"),
+                 "FAIL    replayed_percent");
 }
 
 TEST(budget, can_fail_a_host_that_is_slower_all_over)

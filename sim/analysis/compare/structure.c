@@ -87,8 +87,6 @@ static double measured(int64_t value)
 /* A profiler may have left out host calls, memory events or the sizes of copies. */
 static void forget_unmeasured(const OrrWorkload *workload, double *metrics)
 {
-    if (workload->source.simulated)
-        return;
     if (orr_workload_count(workload, ORR_TABLE_CALL) == 0)
         metrics[ORR_METRIC_SYNCHRONIZATIONS] = metrics[ORR_METRIC_HOST] = NAN;
     if (orr_workload_count(workload, ORR_TABLE_MEMORY) == 0)
@@ -129,6 +127,9 @@ bool orr_survey_count(OrrSurvey *survey, GError **error)
     metrics[ORR_METRIC_PEAK_MEMORY] = measured(orr_memory_peak_allocated_bytes(memory));
     metrics[ORR_METRIC_PEAK_RESERVED] = measured(orr_memory_peak_reserved_bytes(memory));
     metrics[ORR_METRIC_ERRORS] = (double)count_errors(workload);
-    forget_unmeasured(workload, metrics);
+    if (!workload->source.simulated)
+        forget_unmeasured(workload, metrics);
+    else if (window->fewest > 0 && allocations == 0)
+        metrics[ORR_METRIC_PEAK_MEMORY] = metrics[ORR_METRIC_PEAK_RESERVED] = 0;
     return true;
 }
