@@ -6,7 +6,7 @@
 
 #include <glib/gstdio.h>
 
-#define MB 1e6
+#define MIB (1024.0 * 1024)
 #define PYTHON_LOAD "import gzip, json, sys; json.load(gzip.open(sys.argv[1]))"
 
 #define REPLAY(path) BENCH_COMMAND(bench_orrery(), "replay", (path), "-o", "run.db")
@@ -78,7 +78,7 @@ BENCH(growth)
         return;
     bench_row("replay ten times the input", large.seconds / small.seconds, "x the time",
               BENCH_AT_MOST, 12);
-    bench_row("replay ten times the input", (double)large.peak_bytes / MB, "MB", BENCH_AT_MOST,
+    bench_row("replay ten times the input", (double)large.peak_bytes / MIB, "MiB", BENCH_AT_MOST,
               200);
 }
 
@@ -93,7 +93,7 @@ BENCH_ON_REQUEST(huge)
     } else if (bench_race(&replay, NULL, 1)) {
         bench_row("replay a 5 GB trace", (double)replay.peak_bytes / (double)status.st_size,
                   "x its size in memory", BENCH_AT_MOST, 0.25);
-        bench_row("replay a 5 GB trace", (double)status.st_size / MB / replay.seconds, "MB/s",
+        bench_row("replay a 5 GB trace", (double)status.st_size / MIB / replay.seconds, "MiB/s",
                   BENCH_NO_TARGET, 0);
     }
 }

@@ -59,6 +59,7 @@ test_sources += \
 	tests/replay/test_oddities.c \
 	tests/replay/test_properties.c \
 	tests/replay/test_ranks.c \
+	tests/replay/test_recordings.c \
 	tests/replay/test_steps.c \
 	tests/replay/test_whatif.c \
 	tests/replay/training.c \
