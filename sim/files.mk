@@ -150,6 +150,7 @@ library_sources += \
 	sim/core/host.h \
 	sim/core/journal.c \
 	sim/core/journal.h \
+	sim/core/knowledge.c \
 	sim/core/machine.c \
 	sim/core/machine.h \
 	sim/core/order.c \

@@ -39,6 +39,7 @@ test_sources += \
 	tests/library/test_record.c \
 	tests/library/test_views.c \
 	tests/limits/cap.h \
+	tests/limits/test_growth.c \
 	tests/limits/test_limits.c \
 	tests/load/test_load.c \
 	tests/nsight/test_nsight.c \
@@ -108,6 +109,8 @@ EXTRA_DIST += \
 	tests/fuzz/database.c \
 	tests/fuzz/device.c \
 	tests/fuzz/json.c \
+	tests/fuzz/nsight.c \
+	tests/fuzz/nsight.sql \
 	tests/fuzz/pickle.c \
 	tests/fuzz/recording.c \
 	tests/fuzz/run \
@@ -138,6 +141,7 @@ EXTRA_DIST += \
 	tests/fuzz/seeds/workload/streams.jsonl \
 	tests/fuzz/seeds/workload/time.jsonl \
 	tests/fuzz/selector.c \
+	tests/fuzz/support/damage.c \
 	tests/fuzz/support/fuzz.h \
 	tests/fuzz/support/mutate.c \
 	tests/fuzz/support/replay.c \

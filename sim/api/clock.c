@@ -62,7 +62,7 @@ static orr_status open_window(orr_sim *sim, uint64_t *out_token)
         return ORR_REFUSE(sim->problem, ORR_REFUSED, "the device refuses to be profiled for now");
     OrrWindow *window = g_new(OrrWindow, 1);
     *window = (OrrWindow){.start_ns = orr_machine_now(&sim->machine)};
-    *out_token = sim->windows++;
+    *out_token = sim->machine.next_window++;
     g_hash_table_insert(sim->machine.windows, GSIZE_TO_POINTER(*out_token), window);
     return ORR_OK;
 }
@@ -76,8 +76,9 @@ static orr_status close_window(orr_sim *sim, uint64_t token, int64_t *out_ns)
 {
     ORR_TRY(orr_require(out_ns, "`out_ns`", sim->problem));
     GHashTable *windows = sim->machine.windows;
-    const OrrWindow *window =
-        token < sim->windows ? g_hash_table_lookup(windows, GSIZE_TO_POINTER(token)) : NULL;
+    const OrrWindow *window = token < sim->machine.next_window
+                                  ? g_hash_table_lookup(windows, GSIZE_TO_POINTER(token))
+                                  : NULL;
     if (!window)
         return ORR_REFUSE(sim->problem, ORR_NOT_REGISTERED,
                           "window %" PRIu64 " is not open; close each token once", token);

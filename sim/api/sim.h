@@ -38,7 +38,6 @@ struct orr_sim {
     OrrProblem verdict; /* of the shutdown */
 
     OrrHandles views;
-    uint64_t windows;  /* opened so far */
     uint64_t captures; /* streams that are recording one */
     OrrTime polled_at_ns;
     unsigned polls; /* fruitless ones at that instant */

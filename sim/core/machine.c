@@ -61,10 +61,10 @@ OrrUnit *orr_machine_add_unit(OrrMachine *machine, const OrrDescription *descrip
 
 void orr_machine_spoil_windows(OrrMachine *machine, OrrFailure *cause)
 {
-    GHashTableIter windows;
-    g_hash_table_iter_init(&windows, machine->windows);
-    for (OrrWindow *window = NULL; g_hash_table_iter_next(&windows, NULL, (void **)&window);) {
-        if (window->spoiled.error.kind != ORR_OK)
+    for (; machine->first_unspoiled < machine->next_window; machine->first_unspoiled++) {
+        OrrWindow *window =
+            g_hash_table_lookup(machine->windows, GSIZE_TO_POINTER(machine->first_unspoiled));
+        if (!window)
             continue;
         orr_problem_set(&window->spoiled, ORR_PROFILE, 0, 0,
                         "a launch in this window did not run, so measure again. The cause: %s",

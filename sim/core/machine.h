@@ -88,6 +88,8 @@ struct OrrMachine {
     OrrHandles fences;
     GHashTable *kernels; /* OrrName -> orr_kernel */
     GHashTable *windows; /* token -> OrrWindow, while open */
+    uint64_t next_window;
+    uint64_t first_unspoiled; /* windows with lower tokens are closed or spoiled */
     uint64_t dry_runs;
     OrrId running_call; /* that submitted the command whose effects are being applied */
 

@@ -1,8 +1,6 @@
-/* Vector clocks, and an interval tree of each buffer's touches: a treap in which every site knows
+/* An interval tree of each buffer's touches: a treap in which every site knows
  * the furthest end beneath it, so that disjoint slices of one buffer cost nothing to each other. */
 #include "sim/core/order.h"
-
-#include <string.h>
 
 #define FEWEST_SITES_TO_PRUNE 64
 
@@ -21,43 +19,6 @@ struct OrrSite {
 };
 
 #define RING (ORR_REMEMBERED_TOUCHES - 1)
-
-OrrKnowledge *orr_knowledge_ref(OrrKnowledge *knowledge)
-{
-    if (knowledge)
-        knowledge->references++;
-    return knowledge;
-}
-
-void orr_knowledge_unref(OrrKnowledge *knowledge)
-{
-    if (knowledge && --knowledge->references == 0)
-        g_free(knowledge);
-}
-
-static OrrId seen_on(const OrrKnowledge *knowledge, uint32_t stream)
-{
-    return knowledge && stream < knowledge->length ? knowledge->seen[stream] : 0;
-}
-
-void orr_knowledge_learn(OrrKnowledge **knowledge, uint32_t stream, OrrId command,
-                         const OrrKnowledge *its)
-{
-    OrrKnowledge *old = *knowledge;
-    if (seen_on(old, stream) >= command)
-        return;
-    uint32_t length = MAX(stream + 1, MAX(old ? old->length : 0, its ? its->length : 0));
-    OrrKnowledge *fresh = g_malloc0(sizeof *fresh + length * sizeof(OrrId));
-    fresh->references = 1;
-    fresh->length = length;
-    if (old)
-        memcpy(fresh->seen, old->seen, old->length * sizeof(OrrId));
-    for (uint32_t i = 0; its && i < its->length; i++)
-        fresh->seen[i] = MAX(fresh->seen[i], its->seen[i]);
-    fresh->seen[stream] = command;
-    orr_knowledge_unref(old);
-    *knowledge = fresh;
-}
 
 static void free_sites(Site *site)
 {
@@ -156,7 +117,8 @@ typedef struct {
 
 static void report_site(const Site *site, const Search *search)
 {
-    OrrId seen = MAX(search->known.host[site->stream], seen_on(search->known.stream, site->stream));
+    OrrId seen = MAX(search->known.host[site->stream],
+                     orr_knowledge_seen(search->known.stream, site->stream));
     OrrTouch race = {site->newest, site->stream, search->writes, site->start, site->end};
     for (uint32_t age = 1; race.by.command > seen; age++) {
         g_array_append_val(search->races, race);

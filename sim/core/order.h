@@ -9,19 +9,20 @@
 #include "model/base/names.h"
 
 /* Never changed once it is shared. NULL knows nothing. */
-typedef struct {
-    uint32_t references;
-    uint32_t length;
-    bool told_host;
-    OrrId seen[]; /* by stream number */
-} OrrKnowledge;
+typedef struct OrrKnowledge OrrKnowledge;
 
 OrrKnowledge *orr_knowledge_ref(OrrKnowledge *knowledge);
 void orr_knowledge_unref(OrrKnowledge *knowledge);
 
+/* The last command on `stream` that is known to have ended, or 0. */
+OrrId orr_knowledge_seen(const OrrKnowledge *knowledge, uint32_t stream);
+
 /* Replaces `*knowledge` by one that also knows `command` on `stream`, and all that `its` does. */
 void orr_knowledge_learn(OrrKnowledge **knowledge, uint32_t stream, OrrId command,
-                         const OrrKnowledge *its);
+                         OrrKnowledge *its);
+
+/* Adds it to `host`, which is indexed by stream number. */
+void orr_knowledge_tell_host(OrrKnowledge *knowledge, OrrId *host);
 
 /* A command that touched a buffer. */
 typedef struct {

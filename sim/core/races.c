@@ -109,10 +109,5 @@ void orr_races_tell_host(OrrMachine *machine, const OrrMark *mark)
 {
     OrrId *host = (OrrId *)(void *)machine->host_knowledge->data;
     host[mark->line->number] = MAX(host[mark->line->number], mark->command);
-    OrrKnowledge *knowledge = mark->knowledge;
-    if (!knowledge || knowledge->told_host)
-        return;
-    knowledge->told_host = true;
-    for (uint32_t i = 0; i < knowledge->length; i++)
-        host[i] = MAX(host[i], knowledge->seen[i]);
+    orr_knowledge_tell_host(mark->knowledge, host);
 }

@@ -168,7 +168,7 @@ bool *orr_steps_scopes(const OrrSteps *steps, const OrrWorkload *workload)
 OrrSpan *orr_steps_device_spans(const OrrSteps *steps, const OrrNetwork *network,
                                 const OrrTimeline *timeline)
 {
-    OrrSpan *spans = g_new(OrrSpan, steps->marks->len);
+    OrrSpan *spans = g_new0(OrrSpan, steps->marks->len);
     for (OrrId i = 0; i < steps->marks->len; i++)
         spans[i] = (OrrSpan){ORR_MAX_TIME, ORR_NULL};
     for (OrrId id = 1; id < network->commands->len; id++) {

@@ -11,8 +11,7 @@ LDLIBS := -pthread -lm $(shell pkg-config --libs $(packages))
 
 # The project's own lists of sources and embedded files.
 include model/files.mk traces/files.mk sim/files.mk
-unreached := sim/api/plan/% sim/analysis/explore/% traces/report/%
-shared := $(filter-out $(unreached),$(filter %.c,$(library_sources))) $(wildcard tests/fuzz/support/*.c)
+shared := $(filter %.c,$(library_sources)) $(wildcard tests/fuzz/support/*.c)
 objects := $(shared:%.c=$(out)/%.o) $(out)/assets.o
 
 $(out)/bin/%: $(out)/tests/fuzz/%.o $(out)/shared.a

@@ -5,7 +5,6 @@
 #include "model/workload/recording.h"
 
 #define MOST_EVENTS 1500
-#define REPLAY_CHOICES 16
 #define RANKS 3
 #define STREAMS 6 /* a rank's; the last two are on a second device */
 
@@ -212,15 +211,14 @@ static void write_recording(Writer *writer)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (size < REPLAY_CHOICES)
-        return 0;
     g_autoptr(OrrWorkload) workload = orr_workload_new();
     g_autoptr(GArray) sync_records = g_array_new(FALSE, FALSE, sizeof(OrrSyncRecord));
     Writer writer = {.recording = {.workload = workload, .sync_records = sync_records},
                      .workload = workload,
-                     .choices = {data + REPLAY_CHOICES, size - REPLAY_CHOICES}};
+                     .choices = {data, size}};
+    FuzzChoices replay_choices = fuzz_split(&writer.choices);
     write_recording(&writer);
     g_assert_true(orr_recording_link(&writer.recording, NULL));
-    fuzz_replay(workload, &(FuzzChoices){data, REPLAY_CHOICES});
+    fuzz_replay(workload, &replay_choices);
     return 0;
 }

@@ -239,7 +239,8 @@ TEST_LOOP(hazards, races_agree_with_a_brute_force_checker, 24)
     checker->random = random;
     checker->pairs = expected;
     for (int i = 0; i < STREAMS; i++)
-        checker->streams[i] = new_stream(NULL);
+        for (int unused = 0; unused <= _i * i * i; unused++) /* high numbers make deep clocks */
+            checker->streams[i] = new_stream(NULL);
     for (int i = 0; i < BUFFERS; i++)
         checker->buffers[i] = buffer_of(SIZE);
     static const uint32_t launches[] = {2, 10, 200};

@@ -12,6 +12,12 @@ static void begin(void)
     orr_workload_add(workload, ORR_TABLE_PROCESS, &(OrrProcess){.rank = ORR_NULL32});
 }
 
+static void end(void)
+{
+    g_clear_pointer(&replay, orr_replay_free);
+    g_clear_pointer(&workload, orr_workload_free);
+}
+
 static void call(int thread, const char *name, uint32_t correlation, OrrTime start_us,
                  OrrTime end_us)
 {
@@ -52,8 +58,7 @@ static const char *starts_under(const char *scale)
                                (orr_timeline_command(changed->timeline, id).start_ns -
                                 changed->timeline->device_span.start_ns) /
                                    1000);
-    g_clear_pointer(&replay, orr_replay_free);
-    g_clear_pointer(&workload, orr_workload_free);
+    end();
     return test_keep(g_string_free(starts, FALSE));
 }
 
@@ -84,6 +89,31 @@ TEST(oddities, a_device_clock_that_is_behind_still_follows_its_launches)
     kernel(7, 1, 0, 10);
     kernel(7, 2, 1000, 1010);
     ck_assert_str_eq(starts_under("host=0.5"), "0 500");
+}
+
+TEST(oddities, one_command_before_its_launch_moves_no_clock)
+{
+    begin();
+    for (uint32_t i = 1; i <= 200; i++) {
+        call(1, "cudaLaunchKernel", i, (OrrTime)i * 100, (OrrTime)i * 100 + 5);
+        kernel(7, i, (OrrTime)i * 100 + 10, (OrrTime)i * 100 + 20);
+    }
+    kernel(8, 200, 150, 160);
+    ck_assert(orr_recording_link(&(OrrRecording){.workload = workload}, NULL));
+    replay = orr_replay_new(workload, &(OrrStepOptions){0}, NULL);
+    ck_assert_int_eq(replay->timeline->device_span.start_ns, 10000);
+    end();
+}
+
+TEST(oddities, work_whose_times_were_lost_does_not_widen_the_device_span)
+{
+    begin();
+    for (uint32_t i = 1; i <= 3; i++) {
+        call(1, "cudaLaunchKernel", i, (OrrTime)i * 1000, (OrrTime)i * 1000 + 5);
+        kernel(7, i, 2010, 2020);
+    }
+    orr_commands(workload)[1].recorded = orr_commands(workload)[3].recorded = ORR_NO_SPAN;
+    ck_assert_str_eq(starts_under("kernel=1"), "0 0 10");
 }
 
 TEST(oddities, a_sync_that_returns_a_little_early_still_waits)

@@ -14,30 +14,42 @@ static OrrId device_of(const OrrWorkload *workload, const OrrCommand *command)
     return orr_streams(workload)[command->stream].device;
 }
 
-/* A device whose work starts before its launch has a clock that is behind. It is put forward as
- * far as that shows, but never so far that a blocking download would return before its end. */
+/* What a device's launched commands say about its clock. */
+typedef struct {
+    int64_t launched;
+    int64_t early;     /* that start before their launch */
+    OrrTime behind_ns; /* the most that one does so by */
+    OrrTime room_ns;   /* the least by which a blocking download ends before its call */
+} Skew;
+
+/* A device whose work starts before its launch has a clock that is behind, unless that is true of
+ * under 1% of its work, which a reused correlation id explains better. It is put forward as far as
+ * that shows, but never so far that a blocking download would return before its end. */
 static void correct_device_clocks(OrrInference *inference)
 {
     const OrrWorkload *workload = inference->workload;
     OrrId device_count = orr_workload_count(workload, ORR_TABLE_DEVICE);
-    g_autofree OrrTime *behind_ns = g_new0(OrrTime, device_count + 1);
-    g_autofree OrrTime *room_ns = g_new(OrrTime, device_count + 1);
+    g_autofree Skew *skews = g_new0(Skew, device_count + 1);
     for (OrrId id = 0; id <= device_count; id++)
-        room_ns[id] = ORR_MAX_TIME;
+        skews[id].room_ns = ORR_MAX_TIME;
 
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
         const OrrCommand *command = &orr_commands(workload)[id];
         if (!command->call || command->recorded.start_ns == ORR_NULL)
             continue;
         OrrSpan call = orr_calls(workload)[command->call].recorded;
-        OrrId device = device_of(workload, command);
-        behind_ns[device] = MAX(behind_ns[device], call.start_ns - command->recorded.start_ns);
+        Skew *skew = &skews[device_of(workload, command)];
+        skew->launched++;
+        skew->early += command->recorded.start_ns < call.start_ns;
+        skew->behind_ns = MAX(skew->behind_ns, call.start_ns - command->recorded.start_ns);
         if (command->kind == ORR_COMMAND_DOWNLOAD &&
             command->host_memory == ORR_HOST_MEMORY_PAGEABLE)
-            room_ns[device] = MIN(room_ns[device], MAX(0, call.end_ns - command->recorded.end_ns));
+            skew->room_ns = MIN(skew->room_ns, MAX(0, call.end_ns - command->recorded.end_ns));
     }
     for (OrrId id = 1; id <= device_count; id++) {
-        OrrTime by_ns = MIN(behind_ns[id], room_ns[id]);
+        const Skew *skew = &skews[id];
+        OrrTime by_ns =
+            100 * skew->early < skew->launched ? 0 : MIN(skew->behind_ns, skew->room_ns);
         inference->device_shifts_ns[id] =
             orr_time_add(*host_shift(inference, orr_devices(workload)[id].process), by_ns);
         if (by_ns > 0)
@@ -117,9 +129,32 @@ static void chain_calls(OrrNetwork *network)
     }
 }
 
+/* Of a command that has times, on the run's clock. */
+static OrrSpan shifted_span(const OrrInference *inference, const OrrCommand *item)
+{
+    OrrTime shift_ns = inference->device_shifts_ns[device_of(inference->workload, item)];
+    return (OrrSpan){orr_time_add(item->recorded.start_ns, shift_ns),
+                     orr_time_add(item->recorded.end_ns, shift_ns)};
+}
+
+/* From the first start to the last end of such commands; all of time if there are none. */
+static OrrSpan timed_span(const OrrInference *inference)
+{
+    OrrSpan whole = {ORR_MAX_TIME, ORR_NULL};
+    for (OrrId id = 1; id < inference->network->commands->len; id++) {
+        const OrrCommand *item = &orr_commands(inference->workload)[id];
+        if (item->recorded.start_ns == ORR_NULL)
+            continue;
+        OrrSpan span = shifted_span(inference, item);
+        whole = (OrrSpan){MIN(whole.start_ns, span.start_ns), MAX(whole.end_ns, span.end_ns)};
+    }
+    return whole.end_ns == ORR_NULL ? (OrrSpan){0, ORR_MAX_TIME} : whole;
+}
+
 static void chain_commands(OrrInference *inference)
 {
     OrrNetwork *network = inference->network;
+    OrrSpan timed = timed_span(inference);
     g_autofree OrrId *last = g_new0(OrrId, network->first_commands->len);
     for (OrrId id = 1; id < network->commands->len; id++) {
         const OrrCommand *item = &orr_commands(inference->workload)[id];
@@ -137,12 +172,11 @@ static void chain_commands(OrrInference *inference)
             orr_network_thread(network, orr_calls(inference->workload)[item->call].thread)
                 ->launches = true;
 
-        /* Work whose times were lost takes none, at its launch. */
-        OrrTime shift_ns = inference->device_shifts_ns[device_of(inference->workload, item)];
-        OrrSpan span = {call->recorded.start_ns, call->recorded.start_ns};
-        if (item->recorded.start_ns != ORR_NULL)
-            span = (OrrSpan){orr_time_add(item->recorded.start_ns, shift_ns),
-                             orr_time_add(item->recorded.end_ns, shift_ns)};
+        /* Work whose times were lost takes none, as near to its launch as the device span allows.
+         */
+        OrrTime launch_ns = CLAMP(call->recorded.start_ns, timed.start_ns, timed.end_ns);
+        OrrSpan span = item->recorded.start_ns == ORR_NULL ? (OrrSpan){launch_ns, launch_ns}
+                                                           : shifted_span(inference, item);
         span.start_ns = MAX(span.start_ns, previous->recorded.start_ns);
         command->recorded = (OrrSpan){span.start_ns, MAX(span.start_ns, span.end_ns)};
         command->duration_ns = orr_span_ns(command->recorded);

@@ -3,6 +3,8 @@
 
 #include "sim/analysis/load.h"
 
+#include <sqlite3.h>
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* An input read as a series of choices. Once it is used up, every choice is 0. */
@@ -21,6 +23,17 @@ static inline unsigned fuzz_choose(FuzzChoices *choices, size_t count)
 }
 
 #define FUZZ_PICK(choices, array) ((array)[fuzz_choose(choices, G_N_ELEMENTS(array))])
+
+/* Takes off the first few choices, enough for fuzz_replay(). */
+static inline FuzzChoices fuzz_split(FuzzChoices *choices)
+{
+    FuzzChoices first = {choices->data, MIN(choices->size, 16)};
+    *choices = (FuzzChoices){first.data + first.size, choices->size - first.size};
+    return first;
+}
+
+/* Changes some of a database's cells, and deletes some rows. */
+void fuzz_damage(sqlite3 *database, FuzzChoices *choices);
 
 /* Replays a workload as it is and under the chosen what-ifs, checking what holds for every run. */
 void fuzz_replay(const OrrWorkload *workload, FuzzChoices *choices);
