@@ -34,7 +34,7 @@ static const char *write_kernels(const char *path, int kernels, int us)
         fputs("\"}", out);
     }
     fputs("]}", out);
-    fclose(out);
+    (void)fclose(out);
     return path;
 }
 

@@ -75,20 +75,24 @@ static bool is_baseline(const char *path)
 
 static bool load_run(Side *side, const char *path, const Flags *flags, GError **error)
 {
-    if (is_baseline(path))
-        return orr_fail(error, ORR_ERROR_USAGE,
-                        "%s is a baseline, which can only stand as BASE; give a recording or a run "
-                        "database",
-                        path);
+    if (is_baseline(path)) {
+        orr_fail(error, ORR_ERROR_USAGE,
+                 "%s is a baseline, which can only stand as BASE; give a recording or a run "
+                 "database",
+                 path);
+        return false;
+    }
     side->source = orr_cli_source_as_stored(path, &flags->replay, error);
     if (!side->source)
         return false;
     const OrrReplay *replay = side->source->run->result->replay;
-    if (replay->workload->source.partial)
-        return orr_fail(error, ORR_ERROR_INPUT,
-                        "%s is partial: it was cut short, and what is missing may be the "
-                        "regression. Let the recording finish, then copy it again",
-                        path);
+    if (replay->workload->source.partial) {
+        orr_fail(error, ORR_ERROR_INPUT,
+                 "%s is partial: it was cut short, and what is missing may be the "
+                 "regression. Let the recording finish, then copy it again",
+                 path);
+        return false;
+    }
     side->survey = orr_survey_new(replay, error);
     side->profile = side->survey ? side->survey->profile : NULL;
     return side->survey;

@@ -102,7 +102,7 @@ void orr_match(GArray *const identities[2], uint64_t *out_keys[2])
             const OrrIdentity *identity = &g_array_index(identities[run], OrrIdentity, i);
             OrrId name = orr_keys_add(&names, identity->name);
             for (OrrTrait trait = 0; trait < ORR_TRAIT_COUNT; trait++)
-                unknown[name] |= identity->traits[trait] ? 0 : 1U << trait;
+                unknown[name] |= (uint8_t)(!identity->traits[trait] << trait);
         }
     }
     for (size_t run = 0; run < 2; run++) {
