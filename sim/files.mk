@@ -20,8 +20,6 @@ program_sources += \
 	sim/cli/report.c \
 	sim/cli/source.c \
 	sim/cli/source.h \
-	sim/cli/stored.c \
-	sim/cli/stored.h \
 	sim/cli/summary.c \
 	sim/cli/summary.h \
 	sim/cli/summary_json.c \

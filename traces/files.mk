@@ -45,6 +45,8 @@ library_sources += \
 	traces/nsight/scan.c \
 	traces/nsight/scan.h \
 	traces/nsight/work.c \
+	traces/output/draft.c \
+	traces/output/draft.h \
 	traces/output/output.c \
 	traces/output/output.h \
 	traces/queries/explain.c \
@@ -69,8 +71,6 @@ library_sources += \
 	traces/snapshot/undo.c \
 	traces/store/block.h \
 	traces/store/database.c \
-	traces/store/draft.c \
-	traces/store/draft.h \
 	traces/store/load.c \
 	traces/store/packer.c \
 	traces/store/packer.h \
@@ -78,6 +78,8 @@ library_sources += \
 	traces/store/schema.h \
 	traces/store/store.c \
 	traces/store/store.h \
+	traces/store/vfs.c \
+	traces/store/vfs.h \
 	traces/store/writer.c \
 	traces/store/writer.h \
 	traces/table/grid.c \

@@ -3,7 +3,7 @@
 
 #include "model/base/text.h"
 #include "sim/analysis/overview.h"
-#include "sim/cli/whatif.h"
+#include "sim/cli/source.h"
 #include "traces/table/printer.h"
 
 #define MOST_HELPFUL 8
@@ -87,9 +87,10 @@ static bool run_advise(const OrrCliCommand *command, int argc, char **argv, GErr
     OrrStyle style = ORR_STYLE_TABLE;
     if (!paths || !orr_style_parse(format, &style, error))
         return false;
-    g_autoptr(OrrCliRun) run = orr_cli_run_new((const char *const *)paths, &flags, error);
-    if (!run)
+    g_autoptr(OrrCliSource) source = orr_cli_source_anew((const char *const *)paths, &flags, error);
+    if (!source)
         return false;
+    const OrrCliRun *run = source->run;
     if (run->baseline->period_ns == ORR_NULL)
         return orr_fail(
             error, ORR_ERROR_INPUT,

@@ -5,7 +5,6 @@
 #include "sim/analysis/compare/exact.h"
 #include "sim/cli/compare_output.h"
 #include "sim/cli/source.h"
-#include "sim/cli/stored.h"
 #include "traces/output/output.h"
 
 #include <math.h>

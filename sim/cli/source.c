@@ -1,4 +1,4 @@
-/* Chooses between reading and replaying. */
+/* Chooses between reading and replaying, and reads a stored run's what-ifs back from its flags. */
 #include "sim/cli/source.h"
 
 #include "traces/queries/query.h"
@@ -29,38 +29,124 @@ static bool has_whatif(const OrrCliFlags *flags)
     return false;
 }
 
-static bool wants_replay(sqlite3 *stored, const OrrCliFlags *flags)
+static bool wants_other_steps(sqlite3 *stored, const OrrCliFlags *flags)
 {
     /* The library stores its commands before their steps are known. */
-    return flags->step || has_whatif(flags) ||
+    return flags->step ||
            (flags->steps && !orr_database_integer(stored, "SELECT count(step_id) FROM command"));
 }
 
-static void close_stored(OrrCliSource *source)
+/* The what-ifs that the stored run was made with, as flags; NULL if none. The caller frees it. */
+static char *stored_scenario(const OrrCliSource *source)
+{
+    return source->database ? orr_database_text(source->database, "SELECT scenario FROM run")
+                            : NULL;
+}
+
+static void mention_dropped(const OrrCliSource *source, const char *path)
+{
+    g_autofree char *scenario = stored_scenario(source);
+    if (scenario)
+        orr_cli_warn("%s is replayed without its own what-ifs: %s", path, scenario);
+}
+
+static bool parse_scenario(const char *scenario, OrrCliFlags *flags)
+{
+    g_autofree char *line = g_strconcat("orrery ", scenario, NULL);
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_add_main_entries(context, flags->whatif_entries, NULL);
+    return g_shell_parse_argv(line, NULL, &words, NULL) &&
+           g_option_context_parse_strv(context, &words, NULL) && !words[1];
+}
+
+static bool read_durations(sqlite3 *database, OrrNetwork *network)
+{
+    g_autoptr(sqlite3_stmt) rows = NULL;
+    sqlite3_prepare_v2(database,
+                       "SELECT end_ns - start_ns - coalesce(peer_wait_ns, 0) FROM command_row "
+                       "ORDER BY id",
+                       -1, &rows, NULL);
+    OrrId id = 1;
+    for (; id < network->commands->len && sqlite3_step(rows) == SQLITE_ROW; id++) {
+        OrrTime duration_ns = sqlite3_column_int64(rows, 0);
+        orr_network_command(network, id)->duration_ns = CLAMP(duration_ns, 0, ORR_MAX_TIME);
+    }
+    return id == network->commands->len;
+}
+
+static bool refuse(const char *path, GError **error)
+{
+    return orr_fail(error, ORR_ERROR_INPUT,
+                    "%s is damaged: its what-ifs cannot be read; replay it again", path);
+}
+
+/* The run that --timings named may be gone or changed, but the durations that it gave are here. */
+static bool take_stored_durations(OrrCliRun *run, sqlite3 *database, const char *path,
+                                  const char *scenario, GError **error)
+{
+    OrrNetwork *before = run->result->replay->network;
+    g_autoptr(OrrNetwork) network = orr_network_copy(before);
+    if (!read_durations(database, network))
+        return refuse(path, error);
+    network->pace = g_steal_pointer(&before->pace);
+    orr_network_settle(network, before);
+    g_clear_pointer(&run->result, orr_result_free);
+    orr_replay_free(run->changed);
+    run->changed = orr_replay_network(run->baseline, g_steal_pointer(&network), error);
+    if (run->changed)
+        run->result = orr_result_new(run->changed, &(OrrMemoryOptions){0}, scenario, error);
+    return run->result;
+}
+
+/* Of `flags`, only those that are no what-ifs count. */
+static bool replay_as_stored(OrrCliSource *source, const char *path, const OrrCliFlags *flags,
+                             GError **error)
+{
+    g_auto(OrrCliFlags) own;
+    orr_cli_flags_init(&own);
+    own.step = g_strdup(flags->step);
+    own.steps = g_strdup(flags->steps);
+    own.python_frames = flags->python_frames;
+    own.strict = flags->strict;
+
+    g_autofree char *scenario = stored_scenario(source);
+    if (scenario && !parse_scenario(scenario, &own))
+        return refuse(path, error);
+    g_autofree char *timings = g_steal_pointer(&own.timings);
+    source->run = orr_cli_run_new((const char *[]){path, NULL}, &own, error);
+    return source->run && (!timings || take_stored_durations(source->run, source->database, path,
+                                                             scenario, error));
+}
+
+static bool replay_anew(OrrCliSource *source, const char *const *paths, const OrrCliFlags *flags,
+                        GError **error)
+{
+    mention_dropped(source, paths[0]);
+    source->run = orr_cli_run_new(paths, flags, error);
+    return source->run;
+}
+
+/* Puts the replay into a database in memory, in place of any stored one. */
+static bool store_run(OrrCliSource *source, const OrrCliFlags *flags, GError **error)
 {
     sqlite3_close(g_steal_pointer(&source->database));
     g_clear_pointer(&source->input, orr_input_close);
     source->path = NULL;
-}
-
-static bool store_run(OrrCliSource *source, GError **error)
-{
     source->store = orr_store_new(NULL, ORR_STORE_WHOLE, source->run->workload->names, NULL);
     orr_result_publish(source->run->result, orr_store_sink(source->store));
     if (orr_store_finish(source->store, error))
         source->database = orr_store_flush(source->store, error);
-    return source->database;
+    /* A replay has only the steps that are in range. */
+    return source->database && (!flags->steps || orr_query_narrow(source->database, 0, 0, error));
 }
 
-static bool replay(OrrCliSource *source, const char *const *paths, const OrrCliFlags *flags,
-                   GError **error)
+static bool narrow_stored(OrrCliSource *source, const char *range, GError **error)
 {
-    if (source->database &&
-        orr_database_integer(source->database, "SELECT scenario <> '' FROM run"))
-        orr_cli_warn("%s is replayed with these flags in place of its own what-ifs", paths[0]);
-    close_stored(source);
-    source->run = orr_cli_run_new(paths, flags, error);
-    return source->run && store_run(source, error);
+    OrrStepOptions steps = {0};
+    return !range || (orr_step_options_parse_range(&steps, range, error) &&
+                      orr_query_narrow(source->database, steps.first, steps.end, error));
 }
 
 OrrCliSource *orr_cli_source_open(const char *const *paths, const OrrCliFlags *flags,
@@ -69,31 +155,35 @@ OrrCliSource *orr_cli_source_open(const char *const *paths, const OrrCliFlags *f
     g_autoptr(OrrCliSource) source = g_new0(OrrCliSource, 1);
     if (!paths[1] && !open_stored(source, paths[0], error))
         return NULL;
-    OrrStepOptions steps = {0}; /* all, for a replay: it keeps only those in range */
-    if (!source->database || wants_replay(source->database, flags)) {
-        if (!replay(source, paths, flags, error))
-            return NULL;
-    } else if (flags->steps && !orr_step_options_parse_range(&steps, flags->steps, error)) {
-        return NULL;
-    }
-    if (flags->steps && !orr_query_narrow(source->database, steps.first, steps.end, error))
-        return NULL;
-    return g_steal_pointer(&source);
+    bool ready;
+    if (!source->database || has_whatif(flags))
+        ready = replay_anew(source, paths, flags, error) && store_run(source, flags, error);
+    else if (wants_other_steps(source->database, flags))
+        ready = replay_as_stored(source, paths[0], flags, error) && store_run(source, flags, error);
+    else
+        ready = narrow_stored(source, flags->steps, error);
+    return ready ? g_steal_pointer(&source) : NULL;
 }
 
-OrrCliSource *orr_cli_source_open_stored(const char *path, GError **error)
+OrrCliSource *orr_cli_source_anew(const char *const *paths, const OrrCliFlags *flags,
+                                  GError **error)
 {
     g_autoptr(OrrCliSource) source = g_new0(OrrCliSource, 1);
-    return open_stored(source, path, error) ? g_steal_pointer(&source) : NULL;
+    bool ready = (paths[1] || open_stored(source, paths[0], error)) &&
+                 replay_anew(source, paths, flags, error);
+    return ready ? g_steal_pointer(&source) : NULL;
+}
+
+OrrCliSource *orr_cli_source_as_stored(const char *path, const OrrCliFlags *flags, GError **error)
+{
+    g_autoptr(OrrCliSource) source = g_new0(OrrCliSource, 1);
+    bool ready = open_stored(source, path, error) && replay_as_stored(source, path, flags, error);
+    return ready ? g_steal_pointer(&source) : NULL;
 }
 
 bool orr_cli_source_fill(OrrCliSource *source, const OrrCliFlags *flags, GError **error)
 {
-    if (source->database && !flags->step && !flags->steps)
-        return true;
-    close_stored(source);
-    return store_run(source, error) &&
-           (!flags->steps || orr_query_narrow(source->database, 0, 0, error));
+    return (source->database && !flags->step && !flags->steps) || store_run(source, flags, error);
 }
 
 void orr_cli_source_free(OrrCliSource *source)

@@ -14,14 +14,20 @@ typedef struct {
     OrrStore *store;
 } OrrCliSource;
 
-/* `paths` is NULL-terminated. A run database is replayed only if a flag asks for another run. */
+/* Gives a `database`. `paths` is NULL-terminated. A run database is replayed only if a flag asks
+ * for another run, and keeps its what-ifs unless others are given. */
 OrrCliSource *orr_cli_source_open(const char *const *paths, const OrrCliFlags *flags,
                                   GError **error);
 
-/* Never replays: `database` is NULL unless `path` is a run database. */
-OrrCliSource *orr_cli_source_open_stored(const char *path, GError **error);
+/* Gives a `run` under the what-ifs of `flags`, and says so if that leaves out a stored run's. */
+OrrCliSource *orr_cli_source_anew(const char *const *paths, const OrrCliFlags *flags,
+                                  GError **error);
 
-/* For such a source that has since been given a `run` with `flags`: makes `database` that run's. */
+/* Gives a `run` as its owner last saw it: under a run database's own what-ifs, and none of `flags`.
+ * `path` is any one input. */
+OrrCliSource *orr_cli_source_as_stored(const char *path, const OrrCliFlags *flags, GError **error);
+
+/* For a source from orr_cli_source_as_stored() with the same `flags`: gives its `database` too. */
 bool orr_cli_source_fill(OrrCliSource *source, const OrrCliFlags *flags, GError **error);
 
 void orr_cli_source_free(OrrCliSource *source);

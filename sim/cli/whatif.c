@@ -2,7 +2,7 @@
 #include "sim/cli/whatif.h"
 
 #include "model/base/text.h"
-#include "sim/cli/stored.h"
+#include "sim/cli/source.h"
 
 #include <string.h>
 

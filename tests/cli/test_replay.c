@@ -118,3 +118,14 @@ TEST(advise, says_that_a_faster_kernel_would_not_help_a_launch_bound_step)
     assert_contains(unhelpful, "Halve every kernel");
     assert_contains(unhelpful, "bound by the host");
 }
+
+TEST(stored, keeps_its_what_ifs_unless_it_says_otherwise)
+{
+    ORRERY_OK("replay", training(300000), "--scale", "kernel=0.5", "-o", "half.db");
+    const char *sql = "select max(duration_ns) as ns from dispatch";
+    ck_assert_str_eq(ORRERY_OK("query", "half.db", sql, "--step", "forward", "--format", "csv"),
+                     "ns\n150000\n");
+    const char *dropped = "without its own what-ifs: --scale kernel=0.5";
+    assert_contains(ORRERY("query", "half.db", sql, "--pinned").err, dropped);
+    assert_contains(ORRERY("advise", "half.db").err, dropped);
+}

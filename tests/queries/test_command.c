@@ -48,6 +48,9 @@ static const char *const uses[][2] = {
      "n\n10\n"},
     {TRACE "orrery query run.db --attach t.json 'select name from other.command' --format csv",
      "name\nk\n"},
+    {TRACE "orrery replay t.json --scale kernel=0.5 -o w.db > /dev/null;"
+           "orrery query w.db --steps 0 'select duration_ns from command' --format csv",
+     "duration_ns\n4000\n"},
     {"orrery query --list | grep -c '^@kernels  *Kernels by'", "1\n"},
     {"cp run.db b.db; orrery query run.db --attach b.db --attach c=b.db --format csv "
      "'select count(*) as n from command, other.command, c.step'",

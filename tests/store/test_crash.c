@@ -172,11 +172,11 @@ TEST(crash, a_reader_does_not_hold_up_a_live_run)
 TEST_LOOP(crash, only_a_run_database_is_ever_replaced, 2)
 {
     test_write("notes.txt", "precious");
-    test_write("empty", "");
+    test_write("byte", "\n");
     test_alter("other.sqlite", "create table mine(x)");
     ck_assert_int_eq(symlink("notes.txt", "link"), 0);
     g_autoptr(OrrNames) names = orr_names_new();
-    const char *const paths[] = {"notes.txt", "empty", "other.sqlite", "link", ".", NULL};
+    const char *const paths[] = {"notes.txt", "byte", "other.sqlite", "link", ".", NULL};
     for (const char *const *path = paths; *path; path++) {
         g_autoptr(GError) error = NULL;
         ck_assert_ptr_null(orr_store_new(*path, _i, names, &error));
@@ -185,7 +185,13 @@ TEST_LOOP(crash, only_a_run_database_is_ever_replaced, 2)
     ck_assert_str_eq(test_read("notes.txt"), "precious");
 }
 
-TEST(crash, nor_is_a_file_that_appears_during_the_run)
+TEST(crash, an_empty_file_such_as_mktemp_makes_is_replaced)
+{
+    test_write_small_run(test_write("tmp.a1B2", ""));
+    ck_assert_int_eq(test_sql_int("tmp.a1B2", "select count(*) from command"), 10);
+}
+
+TEST(crash, a_file_that_appears_during_the_run_is_not_replaced)
 {
     g_autoptr(OrrNames) names = orr_names_new();
     g_autoptr(OrrStore) store = orr_store_new("run.db", ORR_STORE_WHOLE, names, NULL);

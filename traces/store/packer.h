@@ -3,8 +3,9 @@
  * SQLite's file format is documented and frozen. SQLite writes everything else in the file. */
 #pragma once
 
+#include "traces/output/draft.h"
 #include "traces/store/block.h"
-#include "traces/store/draft.h"
+#include "traces/store/store.h"
 
 /* The page size that the draft must have. */
 #define ORR_PAGE_BYTES 8192

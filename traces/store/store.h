@@ -23,8 +23,8 @@ typedef enum {
 
 typedef struct OrrStore OrrStore;
 
-/* With a NULL `path` the database is in memory. Refuses to replace a file that is not a run
- * database. `names` must outlive the store. */
+/* With a NULL `path` the database is in memory. Replaces only a run database or an empty
+ * file. `names` must outlive the store. */
 OrrStore *orr_store_new(const char *path, OrrStoreMode mode, OrrNames *names, GError **error);
 
 /* An unfinished ORR_STORE_WHOLE store leaves nothing behind. */

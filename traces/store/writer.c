@@ -6,6 +6,7 @@
 #include "model/rows/cell.h"
 #include "traces/store/packer.h"
 #include "traces/store/schema.h"
+#include "traces/store/vfs.h"
 
 #include <string.h>
 
@@ -15,14 +16,21 @@ G_STATIC_ASSERT(ROWS_PER_INSERT *(1 + ORR_MAX_COLUMNS) <= 999); /* parameters, b
 
 /* A draft that fails is thrown away, so it needs no journal. Rows are appended, so few pages are
  * in use at once. */
+#define PAGE_SETTING "PRAGMA page_size = " G_STRINGIFY(ORR_PAGE_BYTES) ";"
 #define DRAFT_SETTINGS                                                                             \
-    "PRAGMA page_size = " G_STRINGIFY(                                                             \
-        ORR_PAGE_BYTES) "; PRAGMA journal_mode = OFF;"                                             \
-                        "PRAGMA synchronous = OFF; PRAGMA cache_size = -4096;"
+    PAGE_SETTING "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -4096;"
 
 /* With a write-ahead log, readers never hold up the program, and what a crash leaves can be read
  * without the right to repair it. */
 #define LIVE_SETTINGS "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;"
+
+/* The second mark is ORR_APPLICATION_ID. SQLite would apply a crashed predecessor's journal to the
+ * new file, and ruin it. */
+static const OrrFileKind run_database = {
+    .name = "a run database",
+    .marks = {{0, "SQLite format 3"}, {68, "Orry"}},
+    .sidecars = {"-journal", "-wal", "-shm"},
+};
 
 /* A parameter keeps its value, and many columns hardly change: only what differs is bound again. */
 typedef struct {
@@ -34,6 +42,7 @@ struct OrrWriter {
     char *path;
     OrrStoreMode mode;
     OrrDraft *draft; /* NULL once a live file is in place, and for a live run in memory */
+    OrrVfs *vfs;     /* to the draft */
     OrrPacker *packer;
     bool schema_complete;
     sqlite3 *database;
@@ -88,8 +97,9 @@ static bool open_database(OrrWriter *writer)
         return !writer->failure;
     if (!writer->path && writer->mode == ORR_STORE_WHOLE)
         writer->draft = orr_draft_new_in_memory();
-    int result = writer->draft ? orr_draft_connect(writer->draft, &writer->database)
-                               : open_file(":memory:", &writer->database);
+    writer->vfs = writer->draft ? orr_vfs_new(writer->draft) : NULL;
+    int result = writer->vfs ? orr_vfs_connect(writer->vfs, &writer->database)
+                             : open_file(":memory:", &writer->database);
     if (check(writer, result) && execute(writer, DRAFT_SETTINGS "BEGIN") &&
         check(writer, orr_schema_create_tables(writer->database)) && execute(writer, "COMMIT") &&
         writer->draft && writer->mode == ORR_STORE_WHOLE)
@@ -119,6 +129,7 @@ static bool go_live(OrrWriter *writer, GError **error)
         return false;
     sqlite3_close(g_steal_pointer(&writer->database));
     check(writer, open_file(orr_draft_target(writer->draft), &writer->database));
+    g_clear_pointer(&writer->vfs, orr_vfs_free);
     g_clear_pointer(&writer->draft, orr_draft_free);
     sqlite3_busy_timeout(writer->database, ORR_BUSY_TIMEOUT_MS);
     execute(writer, LIVE_SETTINGS);
@@ -133,7 +144,7 @@ OrrWriter *orr_writer_new(const char *path, OrrStoreMode mode, GError **error)
     if (!path)
         return writer;
     writer->path = g_strdup(path);
-    writer->draft = orr_draft_new(path, error);
+    writer->draft = orr_draft_new(path, &run_database, error);
     if (writer->draft && (mode == ORR_STORE_WHOLE || go_live(writer, error)))
         return writer;
     orr_writer_free(writer);
@@ -155,6 +166,7 @@ void orr_writer_free(OrrWriter *writer)
     sqlite3_finalize(writer->insert_name);
     g_clear_pointer(&writer->packer, orr_packer_close);
     sqlite3_close(writer->database);
+    orr_vfs_free(writer->vfs);
     orr_draft_free(writer->draft);
     orr_names_free(writer->stems);
     g_clear_error(&writer->failure);

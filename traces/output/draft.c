@@ -1,6 +1,5 @@
-/* The nameless file, and the small VFS through which SQLite reaches it: SQLite's own opens only
- * names. */
-#include "traces/store/draft.h"
+/* Makes the nameless file, checks what it would replace, and gives it its name. */
+#include "traces/output/draft.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,22 +10,16 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 struct OrrDraft {
-    sqlite3_vfs vfs;
-    sqlite3_vfs *system_vfs; /* for the temporary files of large queries */
-    char vfs_name[32];
+    OrrFileKind kind;
     char *path; /* as the user gave it */
     char *target;
     char *temporary; /* its name until it is published, if it has one */
     int descriptor;
     int failure; /* errno */
 };
-
-typedef struct {
-    sqlite3_file base;
-    OrrDraft *draft;
-} File;
 
 bool orr_draft_read(OrrDraft *draft, void *bytes, size_t size, int64_t offset)
 {
@@ -51,113 +44,11 @@ bool orr_draft_write(OrrDraft *draft, const void *bytes, size_t size, int64_t of
     return !draft->failure;
 }
 
-static OrrDraft *draft_of(sqlite3_file *file)
+bool orr_draft_resize(OrrDraft *draft, int64_t size)
 {
-    return ((File *)file)->draft;
-}
-
-static int fail_io(sqlite3_file *file)
-{
-    draft_of(file)->failure = errno;
-    return SQLITE_IOERR;
-}
-
-static int file_read(sqlite3_file *file, void *bytes, int size, sqlite3_int64 offset)
-{
-    if (orr_draft_read(draft_of(file), bytes, (size_t)size, offset))
-        return SQLITE_OK;
-    return draft_of(file)->failure ? SQLITE_IOERR_READ : SQLITE_IOERR_SHORT_READ;
-}
-
-static int file_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
-{
-    return orr_draft_write(draft_of(file), bytes, (size_t)size, offset) ? SQLITE_OK
-                                                                        : SQLITE_IOERR_WRITE;
-}
-
-static int file_truncate(sqlite3_file *file, sqlite3_int64 size)
-{
-    return ftruncate(draft_of(file)->descriptor, size) == 0 ? SQLITE_OK : fail_io(file);
-}
-
-static int file_size(sqlite3_file *file, sqlite3_int64 *out_size)
-{
-    *out_size = lseek(draft_of(file)->descriptor, 0, SEEK_END);
-    return *out_size >= 0 ? SQLITE_OK : fail_io(file);
-}
-
-/* Nobody else can see the file, so there is nothing to lock, and nothing to sync. */
-static int file_nothing(sqlite3_file *file G_GNUC_UNUSED)
-{
-    return SQLITE_OK;
-}
-
-static int file_accept(sqlite3_file *file G_GNUC_UNUSED, int level G_GNUC_UNUSED)
-{
-    return SQLITE_OK;
-}
-
-static int file_control(sqlite3_file *file G_GNUC_UNUSED, int operation G_GNUC_UNUSED,
-                        void *argument G_GNUC_UNUSED)
-{
-    return SQLITE_NOTFOUND;
-}
-
-static const sqlite3_io_methods file_methods = {
-    .iVersion = 1,
-    .xClose = file_nothing,
-    .xRead = file_read,
-    .xWrite = file_write,
-    .xTruncate = file_truncate,
-    .xSync = file_accept,
-    .xFileSize = file_size,
-    .xLock = file_accept,
-    .xUnlock = file_accept,
-    .xFileControl = file_control,
-    .xSectorSize = file_nothing,
-    .xDeviceCharacteristics = file_nothing,
-};
-
-static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags,
-                    int *out_flags)
-{
-    OrrDraft *draft = (OrrDraft *)vfs;
-    if (!(flags & SQLITE_OPEN_MAIN_DB) || strcmp(name, draft->target) != 0)
-        return draft->system_vfs->xOpen(draft->system_vfs, name, file, flags, out_flags);
-    *(File *)file = (File){{&file_methods}, draft};
-    if (out_flags)
-        *out_flags = flags;
-    return SQLITE_OK;
-}
-
-/* A journal beside the target is the previous database's, so the draft must not see it. */
-static int vfs_access(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
-                      int flags G_GNUC_UNUSED, int *out_exists)
-{
-    *out_exists = 0;
-    return SQLITE_OK;
-}
-
-static int vfs_full_name(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *name, int size, char *out_name)
-{
-    return g_strlcpy(out_name, name, (size_t)size) < (size_t)size ? SQLITE_OK : SQLITE_CANTOPEN;
-}
-
-int orr_draft_connect(OrrDraft *draft, sqlite3 **out_database)
-{
-    draft->system_vfs = sqlite3_vfs_find(NULL);
-    if (!draft->system_vfs)
-        return SQLITE_NOMEM;
-    g_snprintf(draft->vfs_name, sizeof draft->vfs_name, "draft-%p", (void *)draft);
-    draft->vfs = *draft->system_vfs;
-    draft->vfs.zName = draft->vfs_name;
-    draft->vfs.szOsFile = MAX(draft->vfs.szOsFile, (int)sizeof(File));
-    draft->vfs.xOpen = vfs_open;
-    draft->vfs.xAccess = vfs_access;
-    draft->vfs.xFullPathname = vfs_full_name;
-    sqlite3_vfs_register(&draft->vfs, false);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
-    return sqlite3_open_v2(draft->target, out_database, flags, draft->vfs_name);
+    if (!draft->failure && ftruncate(draft->descriptor, size) != 0)
+        draft->failure = errno;
+    return !draft->failure;
 }
 
 static bool fail_system(const OrrDraft *draft, GError **error)
@@ -165,20 +56,17 @@ static bool fail_system(const OrrDraft *draft, GError **error)
     return orr_fail(error, ORR_ERROR_IO, "cannot write %s: %s", draft->path, g_strerror(errno));
 }
 
-/* By its header alone, so that a damaged run database can be replaced too. */
-static bool is_run_file(const char *path)
+static bool is_of_kind(const char *path, const OrrFileKind *kind)
 {
-    struct {
-        char magic[68];
-        uint32_t application_id;
-    } header;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    char head[128] = "";
+    gzFile file = gzopen(path, "rbe");
+    if (!file)
         return false;
-    ssize_t size = read(descriptor, &header, sizeof header);
-    close(descriptor);
-    return size == sizeof header && memcmp(header.magic, "SQLite format 3", 16) == 0 &&
-           GUINT32_FROM_BE(header.application_id) == ORR_APPLICATION_ID;
+    bool matches = gzread(file, head, sizeof head - 1) > 0;
+    gzclose(file);
+    for (size_t i = 0; i < G_N_ELEMENTS(kind->marks) && kind->marks[i].text; i++)
+        matches = matches && g_str_has_prefix(head + kind->marks[i].offset, kind->marks[i].text);
+    return matches;
 }
 
 static bool check_target(const OrrDraft *draft, GError **error)
@@ -186,11 +74,12 @@ static bool check_target(const OrrDraft *draft, GError **error)
     struct stat status;
     if (lstat(draft->target, &status) != 0)
         return errno == ENOENT || fail_system(draft, error);
-    if (!S_ISREG(status.st_mode) || !is_run_file(draft->target))
+    bool regular = S_ISREG(status.st_mode);
+    if (!regular || (status.st_size > 0 && !is_of_kind(draft->target, &draft->kind)))
         return orr_fail(error, ORR_ERROR_USAGE,
-                        "%s exists and is not a run database, so it will not be overwritten: "
-                        "choose another name, or remove it",
-                        draft->path);
+                        "%s exists and is not %s, so it will not be overwritten: %s", draft->path,
+                        draft->kind.name,
+                        regular ? "choose another name, or remove it" : "name a regular file");
     return access(draft->target, W_OK) == 0 || fail_system(draft, error);
 }
 
@@ -269,9 +158,14 @@ static char *resolve(const char *path)
     return g_build_filename(here, path, NULL);
 }
 
-OrrDraft *orr_draft_new(const char *path, GError **error)
+OrrDraft *orr_draft_new(const char *path, const OrrFileKind *kind, GError **error)
 {
+    if (!*path) {
+        orr_fail(error, ORR_ERROR_USAGE, "cannot write %s: its name is empty", kind->name);
+        return NULL;
+    }
     OrrDraft *draft = g_new0(OrrDraft, 1);
+    draft->kind = *kind;
     draft->path = g_strdup(path);
     draft->target = resolve(path);
     draft->descriptor = -1;
@@ -305,8 +199,6 @@ void orr_draft_free(OrrDraft *draft)
 {
     if (!draft)
         return;
-    if (draft->system_vfs)
-        sqlite3_vfs_unregister(&draft->vfs);
     if (draft->temporary)
         unlink(draft->temporary);
     if (draft->descriptor >= 0)
@@ -322,11 +214,9 @@ bool orr_draft_publish(OrrDraft *draft, GError **error)
     if (!check_target(draft, error))
         return false;
 
-    /* SQLite would apply a crashed predecessor's journal to the new file, and ruin it. */
-    static const char *const journals[] = {"-journal", "-wal", "-shm"};
-    for (size_t i = 0; i < G_N_ELEMENTS(journals); i++) {
-        g_autofree char *journal = g_strconcat(draft->target, journals[i], NULL);
-        unlink(journal);
+    for (size_t i = 0; i < G_N_ELEMENTS(draft->kind.sidecars) && draft->kind.sidecars[i]; i++) {
+        g_autofree char *sidecar = g_strconcat(draft->target, draft->kind.sidecars[i], NULL);
+        unlink(sidecar);
     }
     /* A link cannot replace a file, so only then is a second name needed for a moment. */
     if (draft->temporary || !link_as(draft, draft->target)) {
@@ -341,6 +231,11 @@ bool orr_draft_publish(OrrDraft *draft, GError **error)
 int orr_draft_errno(const OrrDraft *draft)
 {
     return draft->failure;
+}
+
+int orr_draft_descriptor(const OrrDraft *draft)
+{
+    return draft->descriptor;
 }
 
 const char *orr_draft_target(const OrrDraft *draft)

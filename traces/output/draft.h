@@ -1,0 +1,44 @@
+/* A file in the making. Where the system allows, it has no name until it is published, so that even
+ * a killed process leaves nothing behind. Failing that, the next draft removes it. */
+#pragma once
+
+#include "model/base/base.h"
+
+/* A draft replaces only a file of its own kind, or an empty one such as mktemp makes. The kind is
+ * told by the first bytes alone, gzipped or not, so that a damaged file can be replaced too. */
+typedef struct {
+    const char *name; /* for messages: "an export" */
+    struct {
+        size_t offset;
+        const char *text;
+    } marks[2];              /* what every such file holds; one with no text is unused */
+    const char *sidecars[3]; /* suffixes of the files that belong to the one replaced */
+} OrrFileKind;
+
+typedef struct OrrDraft OrrDraft;
+
+/* Refuses a `path` that it may not replace. The texts of `kind` must outlive the draft. */
+OrrDraft *orr_draft_new(const char *path, const OrrFileKind *kind, GError **error);
+
+/* One that is never published. NULL where the system has no files in memory. */
+OrrDraft *orr_draft_new_in_memory(void);
+
+/* Discards the file unless it was published. */
+void orr_draft_free(OrrDraft *draft);
+
+/* A read past the end gives zeroes and false. After a failure, writes do nothing. */
+bool orr_draft_read(OrrDraft *draft, void *bytes, size_t size, int64_t offset);
+bool orr_draft_write(OrrDraft *draft, const void *bytes, size_t size, int64_t offset);
+bool orr_draft_resize(OrrDraft *draft, int64_t size);
+
+/* The errno of the one of those that failed, or 0. */
+int orr_draft_errno(const OrrDraft *draft);
+
+/* The open file, which the draft owns. */
+int orr_draft_descriptor(const OrrDraft *draft);
+
+/* Puts the file at its path in one step. */
+bool orr_draft_publish(OrrDraft *draft, GError **error);
+
+/* That path, absolute and with links followed. */
+const char *orr_draft_target(const OrrDraft *draft);
