@@ -121,6 +121,18 @@ TEST(whatif, pinned_copies_return_at_once_at_the_links_rate)
                      "cudaStreamSynchronize");
 }
 
+TEST(whatif, pinned_copies_take_a_known_devices_rate)
+{
+    const char *trace = test_read(test_training("t.json", 1000, (TestProgramOptions){0}));
+    test_write("t.json",
+               test_keep(g_strconcat(
+                   "{\"deviceProperties\": [{\"id\": 0, \"name\": \"NVIDIA H100 80GB HBM3\"}], ",
+                   trace + 1, NULL)));
+    ORRERY_OK("replay", "t.json", "--pinned", "-o", "run.db");
+    /* 1.2 MB at 51.2 GB/s, and 1.5 us. */
+    ck_assert_str_eq(sql("select distinct end_ns - start_ns from upload"), "24938");
+}
+
 TEST(whatif, new_what_ifs_on_a_database_replace_the_old)
 {
     REPLAY(100000, "--json");

@@ -87,7 +87,7 @@ static void capture_scopes(OrrNetwork *network, const OrrChange *change G_GNUC_U
 {
     g_autoptr(OrrCover) cover = orr_selector_cover(selector, network, ORR_REACH_PROCESS);
     pace_of(network);
-    orr_capture(network, cover);
+    orr_capture_scopes(network, cover);
 }
 
 void orr_drop_edges(OrrNetwork *network, OrrId call, OrrCause cause)

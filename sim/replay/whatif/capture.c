@@ -146,7 +146,7 @@ static void stop_host_time(const Capture *capture, const OrrCover *cover)
         g_clear_pointer(&spans[id], g_array_unref);
 }
 
-void orr_capture(OrrNetwork *network, const OrrCover *cover)
+void orr_capture_scopes(OrrNetwork *network, const OrrCover *cover)
 {
     g_autofree OrrId *pieces = g_new0(OrrId, network->calls->len);
     g_autoptr(GArray) first_launches = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrId)), 1);

@@ -4,7 +4,7 @@
 #include "sim/replay/cover.h"
 
 /* capture.c: replays the work launched under each of the cover's scopes as a segment. */
-void orr_capture(OrrNetwork *network, const OrrCover *cover);
+void orr_capture_scopes(OrrNetwork *network, const OrrCover *cover);
 
 /* pinned.c */
 void orr_pin_copies(OrrNetwork *network);

@@ -2,6 +2,7 @@
 #include "sim/replay/whatif/changes.h"
 
 #include "model/base/sort.h"
+#include "model/device/description.h"
 
 /* A smaller transfer shows the link's latency more than its rate. */
 #define LEAST_TELLING_BYTES (1 << 20)
@@ -11,12 +12,42 @@
 
 #define TRANSFER_LATENCY_NS 1500
 
-/* The median of the recording's own large pinned transfers; else no less than the fastest of its
- * pageable ones. */
+/* The built-in description that a device's name, such as "NVIDIA GeForce RTX 4090", has among its
+ * words; or NULL. */
+static const char *find_description(const char *device)
+{
+    g_autofree char *lower = g_ascii_strdown(device, -1);
+    g_auto(GStrv) words = g_strsplit_set(lower, " -_", -1);
+    const char *found = NULL;
+    for (char **word = words; !found && *word; word++) {
+        g_autofree char *pair = g_strconcat(word[0], word[1], NULL);
+        found = orr_description_builtin(*word);
+        found = found ? found : orr_description_builtin(pair);
+    }
+    return found;
+}
+
+static int64_t described_bytes_per_us(const OrrWorkload *workload)
+{
+    OrrId device = orr_workload_count(workload, ORR_TABLE_DEVICE) ? 1 : 0;
+    const char *text =
+        find_description(orr_workload_text(workload, orr_devices(workload)[device].name));
+    OrrDescription description;
+    orr_description_init(&description);
+    OrrProblem problem = {0};
+    if (text)
+        orr_description_read(&description, text, &problem);
+    int64_t rate = description.costs.upload_bytes_per_s / 1000000;
+    orr_description_clear(&description);
+    return rate ? rate : ASSUMED_BYTES_PER_US;
+}
+
+/* The median of the recording's own large pinned transfers; else the device's usual rate, but no
+ * less than the fastest pageable transfer's. */
 static int64_t link_bytes_per_us(const OrrNetwork *network)
 {
     g_autoptr(GArray) pinned = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    int64_t fastest = ASSUMED_BYTES_PER_US;
+    int64_t fastest = described_bytes_per_us(network->workload);
     for (OrrId id = 1; id < network->commands->len; id++) {
         const OrrCommand *item = &orr_commands(network->workload)[id];
         OrrTime duration_us = orr_span_ns(orr_network_command(network, id)->recorded) / 1000;
