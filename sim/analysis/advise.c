@@ -4,38 +4,48 @@
 #include "model/base/text.h"
 #include "sim/analysis/suspects.h"
 
+#include <string.h>
+
 #define LONGEST_NAME 64
 
-static const char *const graph_remedy =
-    "Capture it with torch.cuda.graph(), torch.compile(mode=\"reduce-overhead\") or "
-    "cudaStreamBeginCapture(); its shapes and addresses must stay the same.";
-static const char *const sync_remedy =
-    "Keep the value on the device, read it less often, or copy it to pinned memory with "
-    "non_blocking=True and look at it a step later.";
+/* What to change in the program, and how PyTorch spells it. */
+static const struct {
+    const char *anywhere;
+    const char *in_pytorch;
+} remedies[] = {
+    [ORR_CHANGE_KERNEL] = {"Tune or fuse kernels, or use a narrower type.", NULL},
+    [ORR_CHANGE_COPY] = {"Move fewer or narrower values, or copy on a stream of its own.", NULL},
+    [ORR_CHANGE_COLLECTIVE] =
+        {"Reduce in a narrower type or in larger buckets, or use a faster link.", NULL},
+    [ORR_CHANGE_HOST] = {"Do less for each launch, or use larger batches.", "torch.compile()"},
+    [ORR_CHANGE_SCOPE] = {"Do less there, or do it ahead of time in a worker.",
+                          "for data, DataLoader(num_workers=...)"},
+    [ORR_CHANGE_OP] = {"Try a fused or lower-precision version, or friendlier shapes.",
+                       "torch.autocast() or torch.compile()"},
+    [ORR_CHANGE_GRAPH] = {"Capture it as a graph; its shapes and addresses must stay the same.",
+                          "torch.cuda.graph()"},
+    [ORR_CHANGE_DROP_SYNC] =
+        {"Keep the value on the device, read it less often, or read it a step later.",
+         "look for .item(), .cpu() and print()"},
+    [ORR_CHANGE_PINNED] = {"Copy from and to page-locked memory.",
+                           "pin_memory=True and non_blocking=True"},
+};
 
 /* `title` is followed by the name, where a suspect gives one. */
 typedef struct {
     OrrChangeKind change;
     const char *title;
-    const char *remedy;
 } Trial;
 
 static const struct {
     guint most;
     Trial trial;
 } trials_by_suspect[ORR_SUSPECT_KINDS] = {
-    [ORR_SUSPECT_KERNEL] = {6,
-                            {ORR_CHANGE_KERNEL, "Halve the kernel",
-                             "Tune it, fuse it with its neighbours, or use a narrower type."}},
-    [ORR_SUSPECT_OPERATOR] = {4,
-                              {ORR_CHANGE_OP, "Halve the device time of",
-                               "Try a fused or lower-precision version, or friendlier shapes."}},
-    [ORR_SUSPECT_HOST] = {6,
-                          {ORR_CHANGE_SCOPE, "Halve the host time in",
-                           "Do less there, or do it ahead of time in a worker, such as a "
-                           "DataLoader's."}},
-    [ORR_SUSPECT_EAGER] = {4, {ORR_CHANGE_GRAPH, "Graph", NULL}},
-    [ORR_SUSPECT_SYNC] = {4, {ORR_CHANGE_DROP_SYNC, "Stop waiting for the device in", NULL}},
+    [ORR_SUSPECT_KERNEL] = {6, {ORR_CHANGE_KERNEL, "Halve the kernel"}},
+    [ORR_SUSPECT_OPERATOR] = {4, {ORR_CHANGE_OP, "Halve the device time of"}},
+    [ORR_SUSPECT_HOST] = {6, {ORR_CHANGE_SCOPE, "Halve the host time in"}},
+    [ORR_SUSPECT_EAGER] = {4, {ORR_CHANGE_GRAPH, "Graph"}},
+    [ORR_SUSPECT_SYNC] = {4, {ORR_CHANGE_DROP_SYNC, "Stop waiting for the device in"}},
 };
 
 typedef struct {
@@ -55,6 +65,16 @@ static const char *why_not(const Adviser *adviser, OrrChangeKind change)
     if (!on_device && change != ORR_CHANGE_PINNED && !adviser->suspects->host_bound)
         return "The step is bound by the device: the host would only wait longer for it.";
     return "It is too small a part of the step, or runs beside something longer.";
+}
+
+static char *remedy_for(const Adviser *adviser, OrrChangeKind change)
+{
+    const OrrWorkload *workload = adviser->baseline->workload;
+    if (remedies[change].in_pytorch &&
+        strcmp(orr_workload_text(workload, workload->source.format), "kineto") == 0)
+        return g_strdup_printf("%s In PyTorch: %s.", remedies[change].anywhere,
+                               remedies[change].in_pytorch);
+    return g_strdup(remedies[change].anywhere);
 }
 
 static void try_change(Adviser *adviser, Trial trial, const char *glob, bool named)
@@ -80,9 +100,8 @@ static void try_change(Adviser *adviser, Trial trial, const char *glob, bool nam
                         .period_ns = changed->period_ns,
                         .saved_ns = before_ns - changed->period_ns};
     advice.helps = advice.saved_ns > 0 && advice.saved_ns >= before_ns / 100;
-    if (!trial.remedy)
-        trial.remedy = trial.change == ORR_CHANGE_GRAPH ? graph_remedy : sync_remedy;
-    advice.remedy = g_strdup(advice.helps ? trial.remedy : why_not(adviser, trial.change));
+    advice.remedy =
+        advice.helps ? remedy_for(adviser, trial.change) : g_strdup(why_not(adviser, trial.change));
     g_array_append_val(adviser->advice, advice);
 }
 
@@ -94,31 +113,17 @@ static void try_whole_run(Adviser *adviser)
         const char *glob;
         Trial trial;
     } trials[] = {
-        {suspects->step_glob != NULL,
-         suspects->step_glob,
-         {ORR_CHANGE_GRAPH, "Graph each step", NULL}},
+        {suspects->step_glob != NULL, suspects->step_glob, {ORR_CHANGE_GRAPH, "Graph each step"}},
         {suspects->globs[ORR_SUSPECT_SYNC]->len > 1,
          "*",
-         {ORR_CHANGE_DROP_SYNC, "Stop waiting for the device anywhere", NULL}},
-        {suspects->has_pageable_copies,
-         NULL,
-         {ORR_CHANGE_PINNED, "Pin the memory of pageable copies",
-          "Use pin_memory=True and non_blocking=True, or cudaMallocHost()."}},
-        {suspects->has_copies,
-         NULL,
-         {ORR_CHANGE_COPY, "Halve every copy",
-          "Move fewer or narrower values, or copy on a stream of its own."}},
-        {suspects->has_collectives,
-         NULL,
-         {ORR_CHANGE_COLLECTIVE, "Halve every collective",
-          "Reduce in a narrower type, use larger buckets, or use a faster link."}},
+         {ORR_CHANGE_DROP_SYNC, "Stop waiting for the device anywhere"}},
+        {suspects->has_pageable_copies, NULL, {ORR_CHANGE_PINNED, "Pin pageable copies"}},
+        {suspects->has_copies, NULL, {ORR_CHANGE_COPY, "Halve every copy"}},
+        {suspects->has_collectives, NULL, {ORR_CHANGE_COLLECTIVE, "Halve every collective"}},
         {suspects->globs[ORR_SUSPECT_KERNEL]->len > 1,
          NULL,
-         {ORR_CHANGE_KERNEL, "Halve every kernel", "Use mixed precision or a faster device."}},
-        {true,
-         NULL,
-         {ORR_CHANGE_HOST, "Halve all host time",
-          "Use torch.compile(), a larger batch or a faster processor."}},
+         {ORR_CHANGE_KERNEL, "Halve every kernel"}},
+        {true, NULL, {ORR_CHANGE_HOST, "Halve all host time"}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(trials); i++)
         if (trials[i].applies)

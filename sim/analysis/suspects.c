@@ -49,7 +49,8 @@ static void weigh_commands(Scales *scales)
         if (item->kind != ORR_COMMAND_KERNEL && item->kind != ORR_COMMAND_SEGMENT)
             continue;
         weigh(scales, ORR_SUSPECT_KERNEL, item->name, ns);
-        if (!scales->is_step[scope])
+        /* A Triton kernel's operator has the kernel's own name. */
+        if (!scales->is_step[scope] && orr_scopes(workload)[scope].name != item->name)
             weigh(scales, ORR_SUSPECT_OPERATOR, orr_scopes(workload)[scope].name, ns);
     }
 }
