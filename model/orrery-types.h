@@ -234,7 +234,7 @@ typedef struct {
 
 typedef struct {
     size_t size;
-    orr_binding span; /* with the access wanted */
+    orr_binding span; /* with the access wanted; by default all of the buffer that is viewed */
     orr_type type;
     const uint64_t *shape;
     size_t rank;            /* at most ORR_MAX_RANK */
@@ -429,7 +429,7 @@ typedef struct {
     size_t boundary_count;
     const uint64_t *requests; /* one for each participant, named in errors */
     size_t request_count;
-    uint64_t step;   /* if not 0: CONTRACT if the stream's last batch had the same (F8) */
+    uint64_t step;   /* if not 0: CONTRACT if it was submitted to the device before (F8) */
     orr_fence fence; /* from orr_fence_reserve(), in place of a new one */
 } orr_batch;
 
@@ -438,7 +438,7 @@ typedef struct {
 typedef enum {
     ORR_STREAM_READY,
     ORR_STREAM_RECORDING, /* it has encoded commands */
-    ORR_STREAM_SUBMITTED, /* it has work that has not ended */
+    ORR_STREAM_SUBMITTED, /* it has work whose fence has not ended */
     ORR_STREAM_FAILED,    /* this and the following refuse work */
     ORR_STREAM_CLOSED,    /* by a recovery */
     ORR_STREAM_QUARANTINED,

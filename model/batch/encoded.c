@@ -6,12 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-const char *const orr_op_words[] = {"launch", "upload", "download", "copy",
-                                    "fill",   "bind",   "replay"};
-const char *const orr_phase_words[] = {"compute", "initialization", "dynamic_binding",
-                                       "result_binding"};
-const char *const orr_form_words[] = {"scalar", "packed", "participant_loop"};
-
 static OrrEncoded *allocate(size_t operand_count)
 {
     OrrEncoded *encoded = g_malloc(sizeof(OrrEncoded) + operand_count * sizeof(OrrOperand));
@@ -125,8 +119,9 @@ static orr_status check_limit(uint64_t value, uint64_t limit, const char *what,
     if (value <= limit)
         return ORR_OK;
     return ORR_REFUSE(problem, ORR_LIMIT,
-                      "the launch's %s is %" PRIu64 "; device '%s' allows at most %" PRIu64, what,
-                      value, encoder->description->id, limit);
+                      "the launch's %s is %" PRIu64 "; device '%s' allows at most %" PRIu64
+                      ", so ask for less or raise that limit",
+                      what, value, encoder->description->id, limit);
 }
 
 static orr_status check_limits(const OrrEncoder *encoder, const orr_command *command,
@@ -290,7 +285,8 @@ static orr_status encode_replay(const OrrEncoder *encoder, const orr_command *co
         return ORR_REFUSE(problem, ORR_INVALID, "there is no segment %u; the program's are 0 to %u",
                           command->segment, program->segments->len - 1);
     if (command->invocation && (!command->invocation->participants || !command->invocation->tokens))
-        return ORR_REFUSE(problem, ORR_INVALID, "an invocation needs participants and tokens");
+        return ORR_REFUSE(problem, ORR_INVALID,
+                          "the invocation lacks participants or tokens; give 1 or more of each");
 
     const OrrCaptured *segment = &g_array_index(program->segments, OrrCaptured, command->segment);
     encoded->replayed = (OrrReplayed){orr_encoded_list_new(), program->key,  segment->fingerprint,

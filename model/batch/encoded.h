@@ -58,9 +58,6 @@ typedef struct {
     GHashTable *programs; /* key -> OrrProgram */
 } OrrEncoder;
 
-/* Its own name for each op (I4), and the words for other enums in rows. */
-extern const char *const orr_op_words[], *const orr_phase_words[], *const orr_form_words[];
-
 /* `command` has had its size checked. */
 orr_status orr_encoded_new(const OrrEncoder *encoder, const orr_command *command,
                            OrrEncoded **out_encoded, OrrProblem *problem);

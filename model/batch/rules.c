@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-static const char *const path_words[] = {"adaptive", "eager_only", "replayed_only",
-                                         "replay_with_boundaries"};
-static const char *const timing_words[] = {"kernel", "off", "completion", "replay", "verification"};
-
 /* One command that writes all that `inputs` do, in their order, and takes as long as they do. */
 static OrrEncoded *merge(const GPtrArray *inputs)
 {
@@ -143,11 +139,11 @@ static orr_status check_path(const GPtrArray *commands, const orr_batch *options
             path == (replay ? ORR_PATH_EAGER_ONLY : ORR_PATH_REPLAYED_ONLY))
             return ORR_REFUSE(problem, ORR_NOT_SUBMITTED,
                               "command %u: it is %s, but the batch's path is %s; change either", i,
-                              replay ? "replayed" : "eager", path_words[path]);
+                              replay ? "replayed" : "eager", orr_path_words[path]);
     }
     if (path != ORR_PATH_EAGER_ONLY && !any_replay)
         return ORR_REFUSE(problem, ORR_NOT_SUBMITTED, "the path %s needs a replay; encode one",
-                          path_words[path]);
+                          orr_path_words[path]);
     return options->boundary_count ? check_boundaries(commands, options, problem) : ORR_OK;
 }
 
@@ -175,7 +171,7 @@ char *orr_batch_text(const GPtrArray *commands, const orr_batch *options, bool c
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "path=%s timing=%s needs_attribution=%d capture=%d commands=",
-                    path_words[options->path], timing_words[options->timing],
+                    orr_path_words[options->path], orr_timing_words[options->timing],
                     options->needs_attribution, capturing);
     for (guint i = 0; i < commands->len; i++) {
         const OrrEncoded *command = commands->pdata[i];

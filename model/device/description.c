@@ -66,9 +66,6 @@ static const Key keys[] = {
 };
 #undef AT
 
-static const char *const class_words[] = {"reference", "host", "accelerator", NULL};
-static const char *const allocator_words[] = {"pages", "caching", NULL};
-
 void orr_description_init(OrrDescription *description)
 {
     static const orr_profile profiles[] = {{ORR_ARENA_CONTIGUOUS, 0},
@@ -228,11 +225,11 @@ static orr_status set_key(OrrDescription *description, const char *name, const c
     case KEY_LIST:
         return parse_list(key, text, field, problem);
     case KEY_CLASS:
-        ORR_TRY(parse_word(key, text, class_words, &index, problem));
+        ORR_TRY(parse_word(key, text, orr_class_words, &index, problem));
         description->device_class = index;
         return ORR_OK;
     case KEY_ALLOCATOR:
-        ORR_TRY(parse_word(key, text, allocator_words, &index, problem));
+        ORR_TRY(parse_word(key, text, orr_allocator_words, &index, problem));
         description->caching = index;
         return ORR_OK;
     case KEY_PROFILES:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/base/base.h"
+#include "model/device/words.h"
 #include "model/orrery-types.h"
 
 #define ORR_STATUS_COUNT (ORR_BORROWED + 1)

@@ -1,61 +1,10 @@
-/* Handles, requests for buffers, and the checks on ranges. */
+/* Requests for buffers, and the checks on ranges. */
 #include "model/memory/buffer.h"
 
 #include <inttypes.h>
 
 #define DEFAULT_ALIGNMENT 32
 #define MAX_ALIGNMENT (UINT64_C(1) << 31)
-
-void orr_handles_init(OrrHandles *handles, const char *noun, uint64_t owner)
-{
-    *handles = (OrrHandles){noun, owner, 0, g_hash_table_new(NULL, NULL)};
-}
-
-void orr_handles_clear(OrrHandles *handles)
-{
-    g_clear_pointer(&handles->live, g_hash_table_unref);
-}
-
-void orr_handles_add(OrrHandles *handles, OrrId id, void *object)
-{
-    g_hash_table_insert(handles->live, GUINT_TO_POINTER(id), object);
-}
-
-void orr_handles_remove(OrrHandles *handles, OrrId id)
-{
-    g_hash_table_remove(handles->live, GUINT_TO_POINTER(id));
-}
-
-orr_status orr_handles_find(const OrrHandles *handles, uint64_t id, uint64_t owner,
-                            orr_status if_gone, void *out_object, OrrProblem *problem)
-{
-    if (owner && owner != handles->owner)
-        return ORR_REFUSE(problem, ORR_FOREIGN,
-                          "%s %" PRIu64 " belongs to another simulator; use it only there",
-                          handles->noun, id);
-    bool known = id > 0 && id <= handles->count;
-    *(void **)out_object = known ? g_hash_table_lookup(handles->live, GUINT_TO_POINTER(id)) : NULL;
-    if (*(void **)out_object)
-        return ORR_OK;
-    return ORR_REFUSE(problem, if_gone, "%s %" PRIu64 " %s", handles->noun, id,
-                      known ? "has been given up already; do not use its handle again"
-                            : "does not exist; use a handle that this simulator gave");
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    return (GPOINTER_TO_UINT(a) > GPOINTER_TO_UINT(b)) -
-           (GPOINTER_TO_UINT(a) < GPOINTER_TO_UINT(b));
-}
-
-GPtrArray *orr_handles_list(const OrrHandles *handles)
-{
-    GPtrArray *objects = g_ptr_array_new();
-    g_autoptr(GList) ids = g_list_sort(g_hash_table_get_keys(handles->live), compare_ids);
-    for (const GList *id = ids; id; id = id->next)
-        g_ptr_array_add(objects, g_hash_table_lookup(handles->live, id->data));
-    return objects;
-}
 
 orr_status orr_buffer_new(const orr_buffer_info *request, OrrBuffer **out_buffer,
                           OrrProblem *problem)
@@ -86,20 +35,6 @@ void orr_buffer_unref(OrrBuffer *buffer)
     orr_bytes_clear(&buffer->bytes);
     g_free((char *)buffer->info.name);
     g_free(buffer);
-}
-
-OrrTitle orr_title(const char *noun, uint64_t id, const char *name)
-{
-    OrrTitle title;
-    if (!name || !*name) {
-        g_snprintf(title.text, sizeof title.text, "%s %" PRIu64, noun, id);
-        return title;
-    }
-    const char *end = NULL;
-    g_utf8_validate(name, (gssize)strnlen(name, 80), &end);
-    g_snprintf(title.text, sizeof title.text, "%s %" PRIu64 " ('%.*s%s')", noun, id,
-               (int)(end - name), name, *end ? "..." : "");
-    return title;
 }
 
 OrrTitle orr_buffer_title(const OrrBuffer *buffer)
@@ -212,9 +147,11 @@ orr_status orr_operands_check_written(const OrrFailures *failures, const OrrOper
     for (guint i = 0; i < roots->len; i++)
         g_string_append_printf(causes, "%s%s", i ? "; " : "",
                                ((const OrrFailure *)roots->pdata[i])->message);
+    OrrRun run = orr_taint_first_run(&first->buffer->taint, first->offset, first->bytes);
     orr_problem_set(problem, ORR_UNWRITTEN, 0, 0,
-                    "bytes of %s were never written, so write them again. The cause: %s",
-                    orr_buffer_title(first->buffer).text, causes->str);
+                    "bytes [%" PRIu64 ", %" PRIu64
+                    ") of %s were never written, so write them again. The cause: %s",
+                    run.start, run.end, orr_buffer_title(first->buffer).text, causes->str);
     orr_problem_blame(problem, (OrrFailure *const *)roots->pdata, roots->len);
     return ORR_UNWRITTEN;
 }

@@ -1,6 +1,7 @@
-/* Buffers, the handles that name them, and checked ranges of them. */
+/* Buffers, and checked ranges of them. */
 #pragma once
 
+#include "model/device/handles.h"
 #include "model/memory/bytes.h"
 #include "model/memory/pool.h"
 #include "model/memory/taint.h"
@@ -34,36 +35,11 @@ typedef struct {
     bool no_data;   /* it is uploaded as zeros */
 } OrrOperand;
 
-/* The live handles of one kind in one simulator. */
-typedef struct {
-    const char *noun;
-    uint64_t owner;
-    OrrId count; /* given out so far */
-    GHashTable *live;
-} OrrHandles;
-
-void orr_handles_init(OrrHandles *handles, const char *noun, uint64_t owner);
-void orr_handles_clear(OrrHandles *handles);
-void orr_handles_add(OrrHandles *handles, OrrId id, void *object);
-void orr_handles_remove(OrrHandles *handles, OrrId id);
-
-/* FOREIGN if it is another simulator's; `if_gone` if it is not live. */
-orr_status orr_handles_find(const OrrHandles *handles, uint64_t id, uint64_t owner,
-                            orr_status if_gone, void *out_object, OrrProblem *problem);
-
-/* The live objects, ascending by id. */
-GPtrArray *orr_handles_list(const OrrHandles *handles);
-
 /* Checks a request (B2), and makes a buffer of it with no id and no memory. */
 orr_status orr_buffer_new(const orr_buffer_info *request, OrrBuffer **out_buffer,
                           OrrProblem *problem);
 void orr_buffer_unref(OrrBuffer *buffer);
 
-/* "buffer 3 ('weights')", for use inside one printf. */
-typedef struct {
-    char text[128];
-} OrrTitle;
-OrrTitle orr_title(const char *noun, uint64_t id, const char *name);
 OrrTitle orr_buffer_title(const OrrBuffer *buffer);
 
 /* OOM if the host cannot hold the buffer's bytes. */

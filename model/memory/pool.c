@@ -183,6 +183,21 @@ static OrrSlice *cut(OrrPools *pools, orr_pool pool, uint64_t bytes)
     return slice;
 }
 
+static orr_status refuse(const OrrDescription *description, uint64_t bytes, uint64_t available,
+                         OrrProblem *problem)
+{
+    const char *remedy =
+        "; free buffers, wait for the work that holds freed ones, or raise its memory_bytes";
+    if (description->max_allocation_bytes && bytes > description->max_allocation_bytes)
+        remedy = "; split the buffer, or raise its max_allocation_bytes";
+    else if (bytes <= available)
+        remedy = " but not in one piece; free buffers or raise its memory_bytes";
+    return ORR_REFUSE_SIZES(problem, ORR_OOM, bytes, available,
+                            "%" PRIu64 " bytes do not fit device '%s', which can give %" PRIu64
+                            "%s",
+                            bytes, description->id, available, remedy);
+}
+
 orr_status orr_pools_take(OrrPools *pools, uint64_t bytes, uint64_t alignment, OrrSlice **out_slice,
                           OrrProblem *problem)
 {
@@ -200,11 +215,7 @@ orr_status orr_pools_take(OrrPools *pools, uint64_t bytes, uint64_t alignment, O
         slice = cut(pools, pool, round_up(bytes, SLICE_ALIGNMENT) + slack);
     }
     if (!slice)
-        return ORR_REFUSE_SIZES(problem, ORR_OOM, bytes, available,
-                                "%" PRIu64 " bytes do not fit device '%s', which can give %" PRIu64
-                                "%s; free buffers or raise its memory_bytes",
-                                bytes, description->id, available,
-                                bytes <= available ? " but not in one piece" : "");
+        return refuse(description, bytes, available, problem);
     slice->used_bytes = bytes;
     slice->alignment = alignment;
     count_slice(pools, slice, 1);

@@ -77,15 +77,18 @@ void orr_taint_copy(OrrFailures *failures, OrrRanges *to, uint64_t to_offset, co
     }
 }
 
+OrrRun orr_taint_first_run(const OrrRanges *taint, uint64_t offset, uint64_t bytes)
+{
+    OrrRun run = orr_ranges_run(taint, offset, offset + bytes);
+    return run.value ? run : orr_ranges_run(taint, run.end, offset + bytes);
+}
+
 OrrFailure *orr_taint_first(const OrrFailures *failures, const OrrRanges *taint, uint64_t offset,
                             uint64_t bytes)
 {
     if (orr_ranges_empty(taint))
         return NULL;
-    ORR_EACH_RUN (run, taint, offset, offset + bytes)
-        if (run.value)
-            return orr_failure_find(failures, run.value);
-    return NULL;
+    return orr_failure_find(failures, orr_taint_first_run(taint, offset, bytes).value);
 }
 
 void orr_taint_collect(const OrrFailures *failures, const OrrRanges *taint, uint64_t offset,

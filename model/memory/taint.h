@@ -42,6 +42,9 @@ void orr_taint_add(OrrFailures *failures, OrrRanges *taint, uint64_t offset, uin
 void orr_taint_copy(OrrFailures *failures, OrrRanges *to, uint64_t to_offset, const OrrRanges *from,
                     uint64_t from_offset, uint64_t bytes);
 
+/* The first bytes of a range that carry a failure; their value is 0 if there are none. */
+OrrRun orr_taint_first_run(const OrrRanges *taint, uint64_t offset, uint64_t bytes);
+
 /* The first failure in a range, or NULL. */
 OrrFailure *orr_taint_first(const OrrFailures *failures, const OrrRanges *taint, uint64_t offset,
                             uint64_t bytes);

@@ -2,7 +2,6 @@
 #include "model/memory/view.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* Up to this many elements, overlap is looked for exactly. */
 #define ENUMERATED_ELEMENTS 4096
@@ -19,16 +18,25 @@ char *orr_layout_text(const OrrLayout *layout)
     return g_string_free(text, FALSE);
 }
 
+OrrCursor orr_cursor_begin(const OrrLayout *layout)
+{
+    const orr_view_info *info = &layout->info;
+    return (OrrCursor){.at = (uint64_t)layout->offset * info->element_bytes,
+                       .bytes = (info->contiguous ? info->count : 1) * info->element_bytes};
+}
+
 void orr_cursor_advance(OrrCursor *cursor, const OrrLayout *layout)
 {
-    for (size_t axis = 0; axis < layout->rank; axis++) {
+    /* A step back is a sum that wraps. */
+    for (size_t axis = 0; axis < layout->rank && !layout->info.contiguous; axis++) {
         if (++cursor->index[axis] < layout->shape[axis]) {
-            cursor->element += layout->strides[axis];
+            cursor->at += (uint64_t)layout->strides[axis] * cursor->bytes;
             return;
         }
         cursor->index[axis] = 0;
-        cursor->element += layout->info.rewinds[axis];
+        cursor->at += (uint64_t)layout->info.rewinds[axis] * cursor->bytes;
     }
+    cursor->bytes = 0;
 }
 
 static orr_status check_span(const OrrOperand *span, uint64_t element_bytes, OrrProblem *problem)
@@ -62,7 +70,7 @@ static bool measure(OrrLayout *layout)
         uint64_t extent = layout->shape[axis];
         int64_t reach = 0;
         empty |= extent == 0;
-        overflow |= __builtin_mul_overflow(info->count, extent, &info->count);
+        info->count *= extent;
         if (extent == 0)
             continue;
         if (__builtin_mul_overflow(layout->strides[axis], extent - 1, &reach) ||
@@ -79,6 +87,19 @@ static bool measure(OrrLayout *layout)
     return !overflow && lowest >= 0 && highest < length;
 }
 
+/* Strides of 0 let a view of a small span have any number of elements. */
+static bool is_countable(const OrrLayout *layout)
+{
+    uint64_t bytes = layout->info.element_bytes;
+    bool overflow = false;
+    for (size_t axis = 0; axis < layout->rank; axis++) {
+        if (layout->shape[axis] == 0)
+            return true;
+        overflow |= __builtin_mul_overflow(bytes, layout->shape[axis], &bytes);
+    }
+    return !overflow;
+}
+
 static bool is_dense(const OrrLayout *layout)
 {
     uint64_t expected = 1;
@@ -90,22 +111,11 @@ static bool is_dense(const OrrLayout *layout)
     return true;
 }
 
-static int compare_elements(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static bool reaches_twice(const OrrLayout *layout)
 {
-    size_t count = layout->info.count;
-    g_autofree int64_t *elements = g_new(int64_t, count);
-    OrrCursor cursor = {.element = layout->offset};
-    for (size_t i = 0; i < count; i++, orr_cursor_advance(&cursor, layout))
-        elements[i] = cursor.element;
-    qsort(elements, count, sizeof *elements, compare_elements);
-    for (size_t i = 1; i < count; i++)
-        if (elements[i] == elements[i - 1])
+    g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+    ORR_EACH_PLACE (place, layout)
+        if (!g_hash_table_add(reached, GSIZE_TO_POINTER(place.at / place.bytes)))
             return true;
     return false;
 }
@@ -130,20 +140,21 @@ static bool may_reach_twice(const OrrLayout *layout)
 static orr_status check_elements(OrrLayout *layout, OrrProblem *problem)
 {
     orr_view_info *info = &layout->info;
-    if (!measure(layout)) {
-        g_autofree char *text = orr_layout_text(layout);
-        return ORR_REFUSE(problem, ORR_LAYOUT,
-                          "%s reaches outside the span; keep to its %" PRIu64 " elements", text,
-                          info->span_bytes / info->element_bytes);
-    }
+    bool inside = measure(layout);
     info->contiguous = info->count == 0 || is_dense(layout);
-    if (layout->span.writes && !info->contiguous &&
-        (info->count <= ENUMERATED_ELEMENTS ? reaches_twice(layout) : may_reach_twice(layout))) {
-        g_autofree char *text = orr_layout_text(layout);
-        return ORR_REFUSE(problem, ORR_LAYOUT,
-                          "%s may write an element twice; widen the strides, or only read", text);
-    }
-    return ORR_OK;
+    g_autofree char *fault = NULL;
+    if (!inside)
+        fault = g_strdup_printf("reaches outside the span; keep to its %" PRIu64 " elements",
+                                info->span_bytes / info->element_bytes);
+    else if (!is_countable(layout))
+        fault = g_strdup("comes to 2^64 bytes or more; give smaller extents");
+    else if (layout->span.writes && !info->contiguous &&
+             (info->count <= ENUMERATED_ELEMENTS ? reaches_twice(layout) : may_reach_twice(layout)))
+        fault = g_strdup("may write an element twice; widen the strides, or only read");
+    if (!fault)
+        return ORR_OK;
+    g_autofree char *text = orr_layout_text(layout);
+    return ORR_REFUSE(problem, ORR_LAYOUT, "%s %s", text, fault);
 }
 
 orr_status orr_layout_check(const OrrHandles *buffers, orr_buffer buffer, const orr_view *view,
@@ -157,10 +168,13 @@ orr_status orr_layout_check(const OrrHandles *buffers, orr_buffer buffer, const 
     if (!element_bytes)
         return ORR_REFUSE(problem, ORR_INVALID, "the view has no element type; give its `type`");
 
+    orr_binding range = view->span;
+    if (!range.buffer.id)
+        range.buffer = buffer;
     OrrOperand viewed;
     OrrOperand span;
     ORR_TRY(orr_operand_of_range(buffers, buffer, 0, 0, &viewed, problem));
-    ORR_TRY(orr_operand_of_binding(buffers, &view->span, &span, problem));
+    ORR_TRY(orr_operand_of_binding(buffers, &range, &span, problem));
     if (span.buffer != viewed.buffer)
         return ORR_REFUSE(problem, ORR_LAYOUT, "the view's span is of %s; give a span of %s",
                           orr_buffer_title(span.buffer).text, orr_buffer_title(viewed.buffer).text);

@@ -34,7 +34,7 @@ static OrrFailure *try_compile(orr_sim *sim, const char *kernel)
     g_autofree char *message =
         g_strdup_printf("kernel '%s' did not compile: %s", kernel, sim->problem->error.message);
     OrrFailure *failure = orr_failure_new(&sim->machine.failures, status, message);
-    orr_machine_spoil_windows(&sim->machine, failure);
+    orr_windows_spoil(&sim->machine.windows, failure);
     return failure;
 }
 
@@ -191,7 +191,7 @@ static orr_status admit(orr_sim *sim, Submission *submission)
     OrrFlight *flight = submission->flight;
     const orr_batch *options = submission->options;
     ORR_TRY(check_open(sim, line));
-    if (options->step && options->step == line->last_step)
+    if (options->step && orr_ranges_run(&line->unit->steps, options->step - 1, options->step).value)
         return ORR_REFUSE(sim->problem, ORR_CONTRACT,
                           "step %" PRIu64 " has been submitted; only NOT_SUBMITTED allows a retry",
                           options->step);
@@ -309,7 +309,7 @@ static void send_batch(orr_sim *sim, Submission *submission, bool keep)
             orr_flight_number(flight);
     }
     if (options->step)
-        line->last_step = options->step;
+        orr_ranges_set(&line->unit->steps, options->step - 1, options->step, 1);
 
     count_commands(machine, flight);
     if (machine->journal.sink)

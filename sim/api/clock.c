@@ -59,11 +59,9 @@ static orr_status open_window(orr_sim *sim, uint64_t *out_token)
         return ORR_REFUSE(sim->problem, ORR_REFUSED,
                           "a batch is being captured; open the window before or after that");
     if (orr_machine_switch(&sim->machine, ORR_PROFILES_REFUSED))
-        return ORR_REFUSE(sim->problem, ORR_REFUSED, "the device refuses to be profiled for now");
-    OrrWindow *window = g_new(OrrWindow, 1);
-    *window = (OrrWindow){.start_ns = orr_machine_now(&sim->machine)};
-    *out_token = sim->machine.next_window++;
-    g_hash_table_insert(sim->machine.windows, GSIZE_TO_POINTER(*out_token), window);
+        return ORR_REFUSE(sim->problem, ORR_REFUSED,
+                          "the device refuses to be profiled for now; try again later");
+    *out_token = orr_windows_open(&sim->machine.windows, orr_machine_now(&sim->machine));
     return ORR_OK;
 }
 
@@ -75,20 +73,8 @@ orr_status orr_window_open(orr_sim *sim, uint64_t *out_token)
 static orr_status close_window(orr_sim *sim, uint64_t token, int64_t *out_ns)
 {
     ORR_TRY(orr_require(out_ns, "`out_ns`", sim->problem));
-    GHashTable *windows = sim->machine.windows;
-    const OrrWindow *window = token < sim->machine.next_window
-                                  ? g_hash_table_lookup(windows, GSIZE_TO_POINTER(token))
-                                  : NULL;
-    if (!window)
-        return ORR_REFUSE(sim->problem, ORR_NOT_REGISTERED,
-                          "window %" PRIu64 " is not open; close each token once", token);
-    orr_status status = window->spoiled.error.kind;
-    if (status == ORR_OK)
-        *out_ns = orr_machine_now(&sim->machine) - window->start_ns;
-    else
-        orr_problem_copy(sim->problem, &window->spoiled.error);
-    g_hash_table_remove(windows, GSIZE_TO_POINTER(token));
-    return status;
+    return orr_windows_close(&sim->machine.windows, token, orr_machine_now(&sim->machine), out_ns,
+                             sim->problem);
 }
 
 orr_status orr_window_close(orr_sim *sim, uint64_t token, int64_t *out_ns)

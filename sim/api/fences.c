@@ -100,7 +100,7 @@ static orr_status query_stream(orr_sim *sim, orr_stream stream, orr_stream_state
     ORR_TRY(orr_require(out_state, "`out_state`", sim->problem));
     ORR_TRY(orr_sim_pass(sim, ORR_HOLD_STREAM_QUERY));
     log_stream(sim, line);
-    bool idle = look_at(sim, line->unit, line->tail);
+    bool idle = look_at(sim, line->unit, line->tail) && !line->holding;
     if (line->quarantined || line->closed)
         *out_state = line->quarantined ? ORR_STREAM_QUARANTINED : ORR_STREAM_CLOSED;
     else if (line->crashed || orr_machine_switch(&sim->machine, ORR_STREAMS_FAILED))

@@ -109,9 +109,9 @@ orr_status orr_pool_describe(orr_sim *sim, uint32_t device, orr_pool pool, orr_p
 orr_status orr_pack(orr_sim *sim, const uint64_t *sizes, size_t count, uint64_t *out_offsets,
                     uint64_t *out_total);
 
-/* ---- Direct transfers: each waits for the work queued on its buffers, and is all or nothing ----
- */
+/* ---- Direct transfers ---- */
 
+/* Each waits for the work queued on its buffers, and is all or nothing. */
 orr_status orr_upload(orr_sim *sim, const orr_transfer *transfers, size_t count);
 orr_status orr_download(orr_sim *sim, const orr_transfer *transfers, size_t count);
 
@@ -141,7 +141,8 @@ orr_status orr_view_check(orr_sim *sim, orr_buffer buffer, const orr_view *view,
 orr_status orr_view_open(orr_sim *sim, orr_buffer buffer, const orr_view *view, orr_type type,
                          orr_side side, orr_mapping *out_mapping);
 
-/* Copy all elements of a view that is open on the host, first axis fastest. */
+/* Copy all elements of a view that is open on the host, first axis fastest. They wait for nothing,
+ * so they can race with work that was submitted since it was opened. */
 orr_status orr_view_read(orr_sim *sim, const orr_mapping *mapping, void *to, uint64_t bytes);
 orr_status orr_view_write(orr_sim *sim, const orr_mapping *mapping, const void *from,
                           uint64_t bytes);
@@ -180,9 +181,8 @@ orr_status orr_encode_capture(orr_sim *sim, orr_stream stream, const orr_capture
 /* Forgets that batch. */
 orr_status orr_discard(orr_sim *sim, orr_stream stream);
 
-/* Submits that batch; if it is refused, it is discarded whole. A fence that is given (its id is not
- * 0, which can go with CONTRACT: G9) must be released. With `out_fence` NULL that is done for you.
- */
+/* Submits that batch; if it is refused, it is discarded whole. A fence whose id is not 0 must be
+ * released, and can come even with CONTRACT (G9). With `out_fence` NULL it is released for you. */
 orr_status orr_submit(orr_sim *sim, orr_stream stream, const orr_batch *batch,
                       orr_fence *out_fence);
 

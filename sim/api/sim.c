@@ -40,12 +40,16 @@ void orr_sim_sleep(orr_sim *sim)
 {
     /* Other calls run meanwhile, so this one begins when it wakes. */
     OrrJournal *journal = &sim->machine.journal;
+    const char *call = sim->call;
+    const OrrUnit *subject = sim->subject;
     const char *name = journal->call_name;
     OrrCallKind kind = journal->call.item.kind;
     orr_journal_end_call(journal, false);
     set_caller(sim, 0);
     g_cond_wait(&sim->hold_changed, &sim->lock);
     set_caller(sim, this_thread());
+    sim->call = call;
+    sim->subject = subject;
     orr_journal_begin_call(journal, name, kind);
 }
 
@@ -67,6 +71,7 @@ bool orr_sim_enter(orr_sim *sim, const char *name, int kind)
                         "%s() was called from a callback; call it after that has returned", name);
         return false;
     }
+    sim->call = name;
     sim->subject = NULL;
     if (sim->shut_down && kind != ORR_CALL_REPORT) {
         orr_sim_leave(sim,
@@ -87,8 +92,10 @@ static void keep_error(orr_sim *sim)
         error->device =
             (sim->subject ? sim->subject : orr_machine_unit(machine, 0))->description.id;
     machine->counters[ORR_COUNT_ERRORS]++;
+    g_autofree char *text =
+        machine->journal.sink ? g_strconcat(sim->call, ": ", error->message, NULL) : NULL;
     orr_journal_note(&machine->journal, machine->journal.call_id, "error",
-                     orr_status_words[error->kind], error->message,
+                     orr_status_words[error->kind], text,
                      error->request ? (int64_t)error->request : ORR_NULL);
     OrrProblem *last = own_last_error(sim);
     orr_problem_clear(last);
@@ -223,7 +230,7 @@ static void start_machine(orr_sim *sim, OrrSink *sink)
     OrrMachine *machine = &sim->machine;
     uint64_t owner = new_owner(sim);
     orr_machine_init(machine, sink, sink ? sink->names : sim->own_names, owner);
-    orr_handles_init(&sim->views, "view", owner);
+    orr_handles_init(&sim->views, "view", "closed", owner);
     orr_define_builtin_kernels(machine);
 }
 

@@ -28,7 +28,8 @@ typedef struct {
 struct orr_sim {
     OrrMachine machine;
     OrrProblem *problem;    /* the machine's */
-    const OrrUnit *subject; /* the device that the call in progress is about */
+    const char *call;       /* the name of the call in progress */
+    const OrrUnit *subject; /* the device that it is about */
     OrrNames *own_names;
     OrrStore *store;
     const char *format;

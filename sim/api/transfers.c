@@ -87,9 +87,8 @@ static orr_status check_component(orr_sim *sim, const orr_transfer *component,
                           "%s does not hold weights; allocate it with ORR_USAGE_WEIGHTS",
                           orr_buffer_title(buffer).text);
     if (component->type != buffer->info.type)
-        return ORR_REFUSE(sim->problem, ORR_DTYPE,
-                          "the component's type is not that of %s; convert it first",
-                          orr_buffer_title(buffer).text);
+        return ORR_REFUSE(sim->problem, ORR_DTYPE, "%s holds %s; give the component that `type`",
+                          orr_buffer_title(buffer).text, orr_type_words[buffer->info.type]);
     return check_transfer(sim, component, ORR_OP_UPLOAD, out_operand);
 }
 

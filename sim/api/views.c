@@ -1,6 +1,8 @@
 /* Opening, walking and closing views (D9-D14). */
 #include "sim/api/sim.h"
 
+#include "sim/core/races.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -24,10 +26,11 @@ static orr_status check_access(const OrrLayout *layout, orr_type type, orr_side 
     const OrrBuffer *buffer = layout->span.buffer;
     const orr_buffer_info *info = &buffer->info;
     if (type != layout->info.type)
-        return ORR_REFUSE(problem, ORR_DTYPE, "the view has another type; open it as its own");
+        return ORR_REFUSE(problem, ORR_DTYPE, "the view's elements are %s; open it as that",
+                          orr_type_words[layout->info.type]);
     if (info->one_type && type != info->type)
-        return ORR_REFUSE(problem, ORR_DTYPE, "%s is restricted to another type; view it as that",
-                          orr_buffer_title(buffer).text);
+        return ORR_REFUSE(problem, ORR_DTYPE, "%s is restricted to %s; view it as that",
+                          orr_buffer_title(buffer).text, orr_type_words[info->type]);
     if (side == ORR_ON_HOST ? info->unmappable : info->host_only)
         return ORR_REFUSE(problem, ORR_UNSUPPORTED, "the %s cannot reach %s; transfer its bytes",
                           side == ORR_ON_HOST ? "host" : "device", orr_buffer_title(buffer).text);
@@ -122,11 +125,12 @@ static orr_status find(orr_sim *sim, const orr_mapping *mapping, orr_status if_g
                             sim->problem);
 }
 
-static void clear_taint(orr_sim *sim, const OrrLayout *layout, int64_t element, uint64_t count)
+static void clear_taint(orr_sim *sim, const OrrLayout *layout)
 {
-    uint64_t size = layout->info.element_bytes;
-    orr_taint_set(&sim->machine.failures, &layout->span.buffer->taint,
-                  layout->span.offset + (uint64_t)element * size, count * size, NULL);
+    OrrRanges *taint = &layout->span.buffer->taint;
+    ORR_EACH_PLACE (place, layout)
+        orr_taint_set(&sim->machine.failures, taint, layout->span.offset + place.at, place.bytes,
+                      NULL);
 }
 
 /* Copies all elements out to `host`, or with `write` in from it. */
@@ -141,7 +145,7 @@ static orr_status walk(orr_sim *sim, const orr_mapping *mapping, uint8_t *host, 
         return ORR_REFUSE(sim->problem, ORR_UNSUPPORTED,
                           "the view is not open for %s on the host; open it so",
                           write ? "writing" : "reading");
-    if (bytes % size || bytes / size != layout->info.count)
+    if (bytes != layout->info.count * size)
         return ORR_REFUSE_SIZES(sim->problem, ORR_LENGTH, layout->info.count * size, bytes,
                                 "%" PRIu64 " bytes are given; give %" PRIu64
                                 " elements of %" PRIu64,
@@ -149,14 +153,15 @@ static orr_status walk(orr_sim *sim, const orr_mapping *mapping, uint8_t *host, 
     if (bytes)
         ORR_TRY(orr_require(host, write ? "`from`" : "`to`", sim->problem));
 
-    uint64_t run = layout->info.contiguous ? layout->info.count : 1;
-    OrrCursor cursor = {.element = layout->offset};
-    for (uint64_t at = 0; at < bytes; at += run * size, orr_cursor_advance(&cursor, layout)) {
-        uint8_t *place = view->span + (uint64_t)cursor.element * size;
-        memmove(write ? place : host + at, write ? host + at : place, run * size);
-        if (write)
-            clear_taint(sim, layout, cursor.element, run);
+    orr_races_check_view(&sim->machine, view->id, layout, write);
+    ORR_EACH_PLACE (place, layout) {
+        uint8_t *mapped = view->span + place.at;
+        memmove(write ? mapped : host, write ? host : mapped, place.bytes);
+        host += place.bytes;
     }
+    if (write)
+        clear_taint(sim, layout);
+
     return ORR_OK;
 }
 
@@ -191,7 +196,7 @@ static orr_status close_view(orr_sim *sim, const orr_mapping *mapping)
 
     /* What went through the flat pointer cannot be seen, so all of it counts as written. */
     if (view->side == ORR_ON_HOST && layout->span.writes && layout->info.contiguous)
-        clear_taint(sim, layout, layout->offset, layout->info.count);
+        clear_taint(sim, layout);
     log_view(sim, "view_closed", layout);
     release(sim, view);
     return ORR_OK;

@@ -65,7 +65,7 @@ static void skip(OrrFlight *flight, const OrrEncoded *command, OrrFailure *root)
     OrrMachine *machine = flight->machine;
     const char *name = orr_names_text(machine->journal.names, command->name);
     orr_failure_count_skip(root, name);
-    orr_machine_spoil_windows(machine, root);
+    orr_windows_spoil(&machine->windows, root);
     orr_journal_note(&machine->journal, flight->call, "skip", name, root->message, root->id);
     OrrProblem *problem = first_launch_failure(flight);
     if (problem) {

@@ -68,6 +68,7 @@ void orr_flight_hold(OrrFlight *flight, bool hold)
     if (flight->holding == hold)
         return;
     flight->holding = hold;
+    flight->mark->line->holding += hold ? 1 : UINT32_MAX;
     orr_flight_visit(flight, set_hold, NULL);
 }
 

@@ -187,23 +187,22 @@ orr_status orr_host_transfer(OrrMachine *machine, const OrrOperand *operands,
 {
     g_autoptr(GPtrArray) users = users_of(operands, count);
     OrrMark *const *marks = (OrrMark **)users->pdata;
-    ORR_TRY(block_on(machine, marks, users->len, 0));
+    OrrTime wake_ns = wake_of(machine, unit_of(machine, operands));
+    ORR_TRY(block_on(machine, marks, users->len, wake_ns));
     forget_users(operands, count);
     if (transfers->kind == ORR_COMMAND_DOWNLOAD &&
         orr_operands_check_written(&machine->failures, operands, count, &machine->problem)) {
-        orr_host_wait(machine, marks, users->len, 0);
+        orr_host_wait(machine, marks, users->len, wake_ns);
         return ORR_UNWRITTEN;
     }
 
     OrrId first = machine->journal.counts[ORR_TABLE_COMMAND] + 1;
     OrrId last = 0;
     state_causes(machine, marks, users->len, ORR_CAUSE_STREAM_WAIT,
-                 orr_point(ORR_POINT_COMMAND_START, first), 0);
+                 orr_point(ORR_POINT_COMMAND_START, first), wake_ns);
     for (size_t i = 0; i < count; i++)
         last = transfer_one(machine, &operands[i], &transfers[i], last);
-    OrrTime wake_ns = wake_of(machine, unit_of(machine, &operands[count - 1]));
-    block_for(machine, wake_ns);
     orr_journal_depend(&machine->journal, ORR_CAUSE_SYNC, orr_point(ORR_POINT_COMMAND_END, last),
-                       call_point(machine, ORR_POINT_CALL_END), wake_ns);
+                       call_point(machine, ORR_POINT_CALL_END), 0);
     return ORR_OK;
 }

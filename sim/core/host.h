@@ -26,7 +26,7 @@ typedef struct {
     bool pageable;
 } OrrDirect;
 
-/* Waits for the work queued on the buffers, and then makes every transfer, or none: UNWRITTEN if
+/* Waits as orr_host_wait_for_buffers() does, and then makes every transfer, or none: UNWRITTEN if
  * one would read what was never written. */
 orr_status orr_host_transfer(OrrMachine *machine, const OrrOperand *operands,
                              const OrrDirect *transfers, size_t count);

@@ -12,17 +12,12 @@ static void free_unit(void *data)
     g_hash_table_unref(unit->programs);
     g_clear_pointer(&unit->staged, g_ptr_array_unref);
     g_clear_pointer(&unit->direct, orr_line_free);
+    orr_ranges_clear(&unit->steps);
     orr_pools_clear(&unit->pools);
     orr_description_clear(&unit->description);
     g_free(unit->fingerprints[0]);
     g_free(unit->fingerprints[1]);
     g_free(unit);
-}
-
-static void free_window(void *window)
-{
-    orr_problem_clear(&((OrrWindow *)window)->spoiled);
-    g_free(window);
 }
 
 void orr_machine_init(OrrMachine *machine, OrrSink *sink, OrrNames *names, uint64_t owner)
@@ -32,14 +27,14 @@ void orr_machine_init(OrrMachine *machine, OrrSink *sink, OrrNames *names, uint6
         .lines = g_ptr_array_new_with_free_func((GDestroyNotify)orr_line_free),
         .stuck_lines = g_ptr_array_new(),
         .kernels = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .windows = g_hash_table_new_full(NULL, NULL, NULL, free_window),
         .host_knowledge = g_array_new(FALSE, TRUE, sizeof(OrrId)),
         .races = g_array_new(FALSE, FALSE, sizeof(OrrTouch)),
     };
     orr_runtime_init(&machine->runtime);
+    orr_windows_init(&machine->windows);
     orr_journal_init(&machine->journal, sink, names, &machine->runtime.queue);
-    orr_handles_init(&machine->buffers, "buffer", owner);
-    orr_handles_init(&machine->fences, "fence", owner);
+    orr_handles_init(&machine->buffers, "buffer", "freed", owner);
+    orr_handles_init(&machine->fences, "fence", "released", owner);
 }
 
 OrrUnit *orr_machine_add_unit(OrrMachine *machine, const OrrDescription *description)
@@ -57,20 +52,6 @@ OrrUnit *orr_machine_add_unit(OrrMachine *machine, const OrrDescription *descrip
     if (unit->ordinal == 0)
         orr_line_new(machine, unit, NULL);
     return unit;
-}
-
-void orr_machine_spoil_windows(OrrMachine *machine, OrrFailure *cause)
-{
-    for (; machine->first_unspoiled < machine->next_window; machine->first_unspoiled++) {
-        OrrWindow *window =
-            g_hash_table_lookup(machine->windows, GSIZE_TO_POINTER(machine->first_unspoiled));
-        if (!window)
-            continue;
-        orr_problem_set(&window->spoiled, ORR_PROFILE, 0, 0,
-                        "a launch in this window did not run, so measure again. The cause: %s",
-                        cause->message);
-        orr_problem_blame(&window->spoiled, &cause, 1);
-    }
 }
 
 OrrMark *orr_mark_ref(OrrMark *mark)
@@ -118,15 +99,13 @@ static void put_reserved(OrrMachine *machine, const OrrUnit *unit, uint64_t befo
 /* A buffer's row is put once its address is known, or known never to be. */
 static void put_allocation(OrrMachine *machine, const OrrBuffer *buffer)
 {
-    static const char *const usage_words[] = {"activations", "weights", "state",   "persistent",
-                                              "binding",     "scratch", "transfer"};
     OrrJournal *journal = &machine->journal;
     int64_t address = buffer->slice ? orr_slice_address(buffer->slice) : ORR_NULL;
     OrrAllocation item = {.bytes = (int64_t)buffer->info.bytes,
                           .recorded_address = address,
                           .device = buffer->info.device + 1,
                           .name = orr_journal_name(journal, buffer->info.name)};
-    item.usage = orr_journal_name(journal, usage_words[buffer->info.usage]);
+    item.usage = orr_journal_name(journal, orr_usage_words[buffer->info.usage]);
     orr_journal_put(journal, ORR_TABLE_ALLOCATION, buffer->id,
                     &(OrrAllocationRow){.item = item, .address = address});
 }
@@ -245,7 +224,7 @@ void orr_machine_clear(OrrMachine *machine)
     g_ptr_array_unref(machine->stuck_lines);
     g_ptr_array_unref(machine->units);
     g_hash_table_unref(machine->kernels);
-    g_hash_table_unref(machine->windows);
+    orr_windows_clear(&machine->windows);
     g_array_unref(machine->host_knowledge);
     g_array_unref(machine->races);
     orr_handles_clear(&machine->buffers);

@@ -10,6 +10,7 @@
 #include "sim/core/journal.h"
 #include "sim/core/order.h"
 #include "sim/core/runtime.h"
+#include "sim/core/windows.h"
 
 #define ORR_COUNTERS (ORR_COUNT_HELD_FAILURES + 1)
 
@@ -36,6 +37,7 @@ typedef struct {
     OrrPools pools;
     GHashTable *programs; /* key -> OrrProgram */
     bool sealed;
+    OrrRanges steps;   /* 1 at `step` - 1 for each step that was submitted (F8) */
     GPtrArray *staged; /* OrrEncoded: the uploads of the open weight import */
     uint64_t imported_components;
     uint64_t imported_bytes;
@@ -57,8 +59,8 @@ struct OrrLine {
     GQueue unsettled; /* OrrFlight, by their own links */
     OrrTime idle_since_ns;
     OrrId last_direct; /* its last command, if it is a device's direct one */
-    uint64_t last_step;
-    bool crashed; /* in a submit, and not recovered */
+    uint32_t holding;  /* its batches that hold their buffers */
+    bool crashed;      /* in a submit, and not recovered */
     bool closed;
     bool quarantined;
 };
@@ -67,11 +69,6 @@ struct OrrBufferUse {
     GArray *marks; /* OrrMark *: the last batch on each stream that uses it, by stream number */
     OrrTouches touches;
 };
-
-typedef struct {
-    OrrTime start_ns;
-    OrrProblem spoiled;
-} OrrWindow;
 
 struct OrrMachine {
     OrrRuntime runtime;
@@ -87,9 +84,7 @@ struct OrrMachine {
     OrrHandles buffers;
     OrrHandles fences;
     GHashTable *kernels; /* OrrName -> orr_kernel */
-    GHashTable *windows; /* token -> OrrWindow, while open */
-    uint64_t next_window;
-    uint64_t first_unspoiled; /* windows with lower tokens are closed or spoiled */
+    OrrWindows windows;
     uint64_t dry_runs;
     OrrId running_call; /* that submitted the command whose effects are being applied */
 
@@ -134,9 +129,6 @@ static inline bool orr_machine_switch(const OrrMachine *machine, orr_switch whic
 {
     return machine->faults.switches[which] != 0;
 }
-
-/* Makes closing any window that is open now PROFILE (J3). */
-void orr_machine_spoil_windows(OrrMachine *machine, OrrFailure *cause);
 
 /* Takes a new buffer, and gives it a handle and, outside a dry run, memory. */
 orr_status orr_machine_alloc(OrrMachine *machine, OrrBuffer *buffer);

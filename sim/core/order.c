@@ -148,7 +148,7 @@ static uint32_t scramble(uint64_t number)
     return (uint32_t)((number ^ number >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32);
 }
 
-static void remember(OrrTouches *touches, const OrrTouch *touch, const OrrId *host)
+void orr_touches_add(OrrTouches *touches, const OrrTouch *touch, const OrrId *host)
 {
     Site *site = touches->roots[touch->writes];
     while (site && !is_at(site, touch))
@@ -172,10 +172,10 @@ static void remember(OrrTouches *touches, const OrrTouch *touch, const OrrId *ho
     touches->roots[touch->writes] = insert(touches->roots[touch->writes], touch, priority);
 }
 
-void orr_touches_add(OrrTouches *touches, const OrrTouch *touch, OrrKnown known, GArray *races)
+void orr_touches_search(const OrrTouches *touches, const OrrTouch *touch, OrrKnown known,
+                        GArray *races)
 {
     search_sites(touches->roots[true], &(Search){touch, known, races, true});
     if (touch->writes)
         search_sites(touches->roots[false], &(Search){touch, known, races, false});
-    remember(touches, touch, known.host);
 }

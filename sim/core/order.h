@@ -59,5 +59,9 @@ typedef struct {
 } OrrKnown;
 
 /* Appends to `races` (OrrTouch) each earlier touch that conflicts with `touch` and is not known to
- * have ended; then remembers `touch`. */
-void orr_touches_add(OrrTouches *touches, const OrrTouch *touch, OrrKnown known, GArray *races);
+ * have ended. */
+void orr_touches_search(const OrrTouches *touches, const OrrTouch *touch, OrrKnown known,
+                        GArray *races);
+
+/* Remembers a command's touch, and may forget those that `host` knows to have ended. */
+void orr_touches_add(OrrTouches *touches, const OrrTouch *touch, const OrrId *host);

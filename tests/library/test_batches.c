@@ -146,6 +146,30 @@ TEST(batches, f8_l4_not_submitted_means_that_nothing_ran)
     assert_sql("select count(*) from submission", "1");
 }
 
+TEST(batches, f8_a_step_is_submitted_once_on_its_device)
+{
+    start(NULL);
+    const uint64_t steps[] = {7, 9, UINT64_MAX, 8};
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        OK(ENCODE(MAIN, .name = "k"));
+        OK(TRY_SUBMIT(MAIN, .step = steps[i]));
+    }
+    OK(orr_switch_set(sim, ORR_SUBMIT_CRASHES, 1));
+    OK(ENCODE(MAIN, .name = "k"));
+    EXPECT(ORR_INDETERMINATE, TRY_SUBMIT(MAIN, .step = 10));
+    OK(orr_switch_set(sim, ORR_SUBMIT_CRASHES, 0));
+
+    orr_stream other = new_stream(NULL);
+    for (uint64_t step = 6; step <= 11; step++) {
+        OK(ENCODE(other, .name = "k"));
+        EXPECT(step == 6 || step == 11 ? ORR_OK : ORR_CONTRACT, TRY_SUBMIT(other, .step = step));
+    }
+    OK(orr_device_add(sim, NULL, NULL, NULL));
+    OK(orr_stream_create(sim, 1, NULL, &other));
+    OK(ENCODE(other, .name = "k"));
+    OK(TRY_SUBMIT(other, .step = 7));
+}
+
 TEST(batches, a_buffer_freed_before_the_submission_refuses_it)
 {
     start(NULL);

@@ -239,5 +239,5 @@ TEST(devices, transfers_take_their_bytes_over_the_rate)
     OK(orr_upload(sim, &all, 1));
     OK(orr_wait(sim, DISPATCH(MAIN, .op = ORR_OP_FILL, .transfer = all)));
     assert_sql("select kind, start_ns, end_ns from command order by id",
-               "upload|0|4000;download|4005|6005;upload|6010|14010;fill|14015|16682");
+               "upload|0|4000;download|4000|6000;upload|6000|14000;fill|14000|16667");
 }

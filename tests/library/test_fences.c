@@ -412,3 +412,24 @@ TEST_LOOP(faults, l9_a_held_call_lets_other_events_run, 2)
     assert_sql("select name, start_ns from host_call order by id desc limit 1",
                _i ? "orr_stream_query|10" : "orr_wait|10");
 }
+
+TEST(fences, g1_a_stream_is_submitted_while_its_fence_is_held_pending)
+{
+    start(NULL);
+    OK(orr_force(sim, 0, ORR_FORCE_PENDING, NULL));
+    DISPATCH(MAIN, .name = "k");
+    ck_assert_int_eq(stream_state(MAIN), ORR_STREAM_SUBMITTED);
+    OK(orr_force(sim, 0, ORR_FORCE_NOTHING, NULL));
+    ck_assert_int_eq(stream_state(MAIN), ORR_STREAM_READY);
+}
+
+TEST(fences, a_direct_transfer_wakes_only_from_work_that_it_waited_for)
+{
+    start("wake_ns=200 upload_bytes_per_s=1000000000 download_bytes_per_s=500000000");
+    orr_buffer buffer = buffer_with(BYTES(1, 2, 3));
+    ck_assert_int_eq(orr_now(sim), 3);
+    DISPATCH(MAIN, .name = "k", BINDINGS(READS(buffer)), .duration_ns = 50);
+    assert_bytes(buffer, "1,2,3");
+    assert_sql("select start_ns, end_ns from download", "253|259");
+    ck_assert_int_eq(orr_now(sim), 259);
+}

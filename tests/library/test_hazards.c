@@ -46,6 +46,27 @@ TEST(hazards, a_replayed_segment_races_too_unless_races_are_ignored)
     }
 }
 
+TEST(hazards, the_host_races_through_a_view_that_it_keeps_open)
+{
+    start(NULL);
+    orr_buffer buffer = buffer_of(8);
+    orr_view evens = {.type = ORR_U8, .shape = LIST(uint64_t, 4), .strides = LIST(int64_t, 2)};
+    orr_mapping mapping;
+    OK(orr_view_open(sim, buffer, &evens, ORR_U8, ORR_ON_HOST, &mapping));
+    DISPATCH(MAIN, .name = "odd", BINDINGS({buffer, ORR_WRITE, .offset = 3, .bytes = 1}));
+    orr_fence tail = DISPATCH(MAIN, .name = "tail", BINDINGS({buffer, ORR_READ, .offset = 3}));
+    uint8_t bytes[4];
+    OK(orr_view_read(sim, &mapping, bytes, 4));
+    assert_count(ORR_COUNT_RACES, 0);
+
+    OK(orr_view_write(sim, &mapping, bytes, 4));
+    OK(orr_wait(sim, tail));
+    OK(orr_view_write(sim, &mapping, bytes, 4));
+    ck_assert_str_eq(messages("race"),
+                     "command 2 ('tail') on stream 0 reads, and the host, through view 1, writes, "
+                     "bytes [4, 5) of buffer 1 with nothing to order them; wait for fence 2 first");
+}
+
 TEST(hazards, what_is_live_at_shutdown_is_a_leak)
 {
     start(NULL);

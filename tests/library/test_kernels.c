@@ -305,3 +305,18 @@ TEST(windows, j4_l6_a_refused_window_takes_no_token)
     OK(orr_switch_set(sim, ORR_PROFILES_REFUSED, 0));
     ck_assert_uint_eq(open_window(), 0);
 }
+
+TEST(windows, j3_each_window_keeps_the_first_failure_that_it_saw)
+{
+    start(NULL);
+    orr_buffer buffer = buffer_of(1);
+    uint64_t early = open_window();
+    taint(buffer, 0, 0, "first");
+    OK(orr_window_close(sim, open_window(), &window_ns));
+    uint64_t late = open_window();
+    taint(buffer, 0, 0, "second");
+    EXPECT(ORR_PROFILE, orr_window_close(sim, early, &window_ns));
+    ck_assert_str_eq(roots(), "first");
+    EXPECT(ORR_PROFILE, orr_window_close(sim, late, &window_ns));
+    ck_assert_str_eq(roots(), "second");
+}

@@ -204,3 +204,31 @@ TEST(threads, share_a_simulator_and_each_has_its_own_last_error)
                "where b.start_ns < a.end_ns",
                "0");
 }
+
+TEST(misuse, a_message_says_what_to_change)
+{
+    start("memory_bytes=1000 max_allocation_bytes=100");
+    orr_buffer buffer = buffer_of(16);
+    orr_buffer large;
+    EXPECT(ORR_OOM, orr_alloc(sim, &(orr_buffer_info){.bytes = 101}, &large));
+    assert_contains(LAST->message, "raise its max_allocation_bytes");
+
+    orr_mapping mapping;
+    orr_view view = {.type = ORR_F32};
+    EXPECT(ORR_DTYPE, orr_view_open(sim, buffer, &view, ORR_I32, ORR_ON_HOST, &mapping));
+    assert_contains(LAST->message, "elements are f32");
+    view = (orr_view){.span.access = ORR_READ,
+                      .type = ORR_F32,
+                      .shape = LIST(uint64_t, UINT64_C(1) << 62),
+                      .strides = LIST(int64_t, 0)};
+    EXPECT(ORR_LAYOUT, orr_view_check(sim, buffer, &view, NULL));
+    assert_contains(LAST->message, "give smaller extents");
+
+    taint(buffer, 5, 4, "syntax");
+    EXPECT(ORR_UNWRITTEN, check(buffer, 2, 6));
+    assert_contains(LAST->message, "bytes [5, 8) of buffer 1");
+    OK(orr_free(sim, buffer));
+    EXPECT(ORR_DOUBLE_FREE, orr_free(sim, buffer));
+    assert_sql("select text from note where subject = 'double_free'",
+               "orr_free: buffer 1 has been freed already; do not use its handle again");
+}

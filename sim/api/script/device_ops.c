@@ -8,11 +8,11 @@
 static const OrrField setting_fields[] = {
     {"id", ORR_FIELD_TEXT},
     {"version", ORR_FIELD_TEXT},
-    {"class", ORR_FIELD_WORD, .words = ORR_WORDS("reference", "host", "accelerator")},
+    {"class", ORR_FIELD_WORD, .words = orr_class_words},
     {"memory_bytes", ORR_FIELD_U64},
     {"max_allocation_bytes", ORR_FIELD_U64},
     {"page_bytes", ORR_FIELD_U64},
-    {"allocator", ORR_FIELD_WORD, .words = ORR_WORDS("pages", "caching")},
+    {"allocator", ORR_FIELD_WORD, .words = orr_allocator_words},
     {"capabilities", ORR_FIELD_TEXT, .list = true},
     {"operations", ORR_FIELD_TEXT, .list = true},
     {"profiles", ORR_FIELD_TEXT, .list = true},

@@ -253,7 +253,7 @@ static orr_status run_engine_destroy(OrrScript *script, const OrrArg *line)
 static const char *const need_words[] = {"allowed", "required", "forbidden", NULL};
 
 static const OrrField port_fields[] = {
-    ORR_SIGNATURE_FIELDS,         {"access", ORR_FIELD_WORD, .words = orr_script_access_words},
+    ORR_SIGNATURE_FIELDS,         {"access", ORR_FIELD_WORD, .words = orr_access_words},
     {"paged", ORR_FIELD_FLAG},    {"may_alias", ORR_FIELD_FLAG},
     {"alignment", ORR_FIELD_U64}, {0},
 };

@@ -29,8 +29,7 @@ extern const OrrScriptOp orr_engine_ops[];
 extern const OrrField orr_profile_fields[];
 
 #define ORR_SIGNATURE_FIELDS                                                                       \
-    {"type", ORR_FIELD_WORD, .words = orr_script_type_words},                                      \
-        {"shape", ORR_FIELD_U64, .list = true},                                                    \
+    {"type", ORR_FIELD_WORD, .words = orr_type_words}, {"shape", ORR_FIELD_U64, .list = true},     \
     {                                                                                              \
         "per", ORR_FIELD_WORD, .words = ORR_WORDS("step", "sequence", "token")                     \
     }

@@ -3,19 +3,13 @@
 
 const OrrNamespace orr_buffer_names = {"buffer", sizeof(OrrNamedBuffer)};
 
-const char *const orr_script_type_words[] = {"untyped", "bool", "u8",  "i8",  "f16", "bf16",
-                                             "u32",     "i32",  "f32", "f64", NULL};
-const char *const orr_script_access_words[] = {"read_write", "read", "write", NULL};
-
-static const char *const usage_words[] = {"activations", "weights", "state",    "persistent",
-                                          "binding",     "scratch", "transfer", NULL};
 static const char *const pool_words[] = {"automatic", "persistent", "dedicated", "all", NULL};
 
 const OrrField orr_range_fields[] = {
     {"buffer", ORR_FIELD_TEXT, .required = true},
     {"offset", ORR_FIELD_U64},
     {"bytes", ORR_FIELD_U64},
-    {"access", ORR_FIELD_WORD, .words = orr_script_access_words},
+    {"access", ORR_FIELD_WORD, .words = orr_access_words},
     {"tensor_map", ORR_FIELD_FLAG},
     {0},
 };
@@ -135,17 +129,16 @@ const OrrScriptOp orr_memory_ops[] = {
      run_alloc,
      {ORR_FIELDS({"buffer", ORR_FIELD_TEXT, .required = true},
                  {"bytes", ORR_FIELD_U64, .required = true}, {"device", ORR_FIELD_U32},
-                 {"alignment", ORR_FIELD_U64},
-                 {"type", ORR_FIELD_WORD, .words = orr_script_type_words},
-                 {"usage", ORR_FIELD_WORD, .words = usage_words}, {"one_type", ORR_FIELD_FLAG},
+                 {"alignment", ORR_FIELD_U64}, {"type", ORR_FIELD_WORD, .words = orr_type_words},
+                 {"usage", ORR_FIELD_WORD, .words = orr_usage_words}, {"one_type", ORR_FIELD_FLAG},
                  {"unmappable", ORR_FIELD_FLAG}, {"host_only", ORR_FIELD_FLAG})}},
     {"free", run_free, {ORR_FIELDS({"buffer", ORR_FIELD_TEXT, .required = true})}},
     {"buffer_describe",
      run_buffer_describe,
      {ORR_FIELDS({"buffer", ORR_FIELD_TEXT, .required = true}, {"expect_bytes", ORR_FIELD_U64},
                  {"expect_alignment", ORR_FIELD_U64},
-                 {"expect_type", ORR_FIELD_WORD, .words = orr_script_type_words},
-                 {"expect_usage", ORR_FIELD_WORD, .words = usage_words})}},
+                 {"expect_type", ORR_FIELD_WORD, .words = orr_type_words},
+                 {"expect_usage", ORR_FIELD_WORD, .words = orr_usage_words})}},
     {"check",
      run_check,
      {ORR_FIELDS(

@@ -5,6 +5,7 @@
  * checks a result "expect_" and that result's name. Every op and field is in doc/workloads.md. */
 #pragma once
 
+#include "model/device/words.h"
 #include "model/rows/table.h"
 #include "sim/api/orrery.h"
 #include "sim/api/script/field.h"

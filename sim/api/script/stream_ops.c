@@ -289,11 +289,9 @@ static const OrrField capture_fields[] = {
 static const OrrField submit_fields[] = {
     {"fence", ORR_FIELD_TEXT},
     {"label", ORR_FIELD_TEXT},
-    {"path", ORR_FIELD_WORD,
-     .words = ORR_WORDS("adaptive", "eager_only", "replayed_only", "replay_with_boundaries")},
+    {"path", ORR_FIELD_WORD, .words = orr_path_words},
     {"boundaries", ORR_FIELD_U32, .list = true},
-    {"timing", ORR_FIELD_WORD,
-     .words = ORR_WORDS("kernel", "off", "completion", "replay", "verification")},
+    {"timing", ORR_FIELD_WORD, .words = orr_timing_words},
     {"needs_attribution", ORR_FIELD_FLAG},
     {"requests", ORR_FIELD_U64, .list = true},
     {"step", ORR_FIELD_U64},

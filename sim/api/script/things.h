@@ -17,7 +17,6 @@ typedef struct {
 } OrrNamedBuffer;
 
 extern const OrrNamespace orr_buffer_names;
-extern const char *const orr_script_type_words[], *const orr_script_access_words[];
 extern const OrrField orr_range_fields[];
 
 /* The buffer that `field` of `object` names. */

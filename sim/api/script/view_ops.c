@@ -5,11 +5,11 @@ static const OrrNamespace view_names = {"view", sizeof(orr_mapping)};
 
 static const OrrField view_fields[] = {
     {"buffer", ORR_FIELD_TEXT, .required = true},
-    {"type", ORR_FIELD_WORD, .required = true, .words = orr_script_type_words},
+    {"type", ORR_FIELD_WORD, .required = true, .words = orr_type_words},
     {"shape", ORR_FIELD_U64, .required = true, .list = true},
     {"strides", ORR_FIELD_INTEGER, .required = true, .list = true},
     {"offset", ORR_FIELD_INTEGER},
-    {"access", ORR_FIELD_WORD, .words = orr_script_access_words},
+    {"access", ORR_FIELD_WORD, .words = orr_access_words},
     {"span", ORR_FIELD_OBJECT, .fields = orr_range_fields},
     {0},
 };
@@ -104,7 +104,7 @@ const OrrScriptOp orr_view_ops[] = {
      run_view_open,
      {ORR_FIELDS({"view", ORR_FIELD_TEXT, .required = true},
                  {"side", ORR_FIELD_WORD, .words = ORR_WORDS("host", "device")},
-                 {"as", ORR_FIELD_WORD, .words = orr_script_type_words}),
+                 {"as", ORR_FIELD_WORD, .words = orr_type_words}),
       view_fields}},
     {"view_read",
      run_view_read,

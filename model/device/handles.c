@@ -1,0 +1,74 @@
+/* Ids are never reused, so a stale handle can always be told from a live one. */
+#include "model/device/handles.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void orr_handles_init(OrrHandles *handles, const char *noun, const char *fate, uint64_t owner)
+{
+    *handles = (OrrHandles){noun, fate, owner, 0, g_hash_table_new(NULL, NULL)};
+}
+
+void orr_handles_clear(OrrHandles *handles)
+{
+    g_clear_pointer(&handles->live, g_hash_table_unref);
+}
+
+void orr_handles_add(OrrHandles *handles, OrrId id, void *object)
+{
+    g_hash_table_insert(handles->live, GUINT_TO_POINTER(id), object);
+}
+
+void orr_handles_remove(OrrHandles *handles, OrrId id)
+{
+    g_hash_table_remove(handles->live, GUINT_TO_POINTER(id));
+}
+
+orr_status orr_handles_find(const OrrHandles *handles, uint64_t id, uint64_t owner,
+                            orr_status if_gone, void *out_object, OrrProblem *problem)
+{
+    if (owner && owner != handles->owner)
+        return ORR_REFUSE(problem, ORR_FOREIGN,
+                          "%s %" PRIu64 " belongs to another simulator; use it only there",
+                          handles->noun, id);
+    bool known = id > 0 && id <= handles->count;
+    *(void **)out_object = known ? g_hash_table_lookup(handles->live, GUINT_TO_POINTER(id)) : NULL;
+    if (*(void **)out_object)
+        return ORR_OK;
+    if (known)
+        return ORR_REFUSE(problem, if_gone,
+                          "%s %" PRIu64 " has been %s already; do not use its handle again",
+                          handles->noun, id, handles->fate);
+    return ORR_REFUSE(problem, if_gone,
+                      "%s %" PRIu64 " does not exist; use a handle that this simulator gave",
+                      handles->noun, id);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return (GPOINTER_TO_UINT(a) > GPOINTER_TO_UINT(b)) -
+           (GPOINTER_TO_UINT(a) < GPOINTER_TO_UINT(b));
+}
+
+GPtrArray *orr_handles_list(const OrrHandles *handles)
+{
+    GPtrArray *objects = g_ptr_array_new();
+    g_autoptr(GList) ids = g_list_sort(g_hash_table_get_keys(handles->live), compare_ids);
+    for (const GList *id = ids; id; id = id->next)
+        g_ptr_array_add(objects, g_hash_table_lookup(handles->live, id->data));
+    return objects;
+}
+
+OrrTitle orr_title(const char *noun, uint64_t id, const char *name)
+{
+    OrrTitle title;
+    if (!name || !*name) {
+        g_snprintf(title.text, sizeof title.text, "%s %" PRIu64, noun, id);
+        return title;
+    }
+    const char *end = NULL;
+    g_utf8_validate(name, (gssize)strnlen(name, 80), &end);
+    g_snprintf(title.text, sizeof title.text, "%s %" PRIu64 " ('%.*s%s')", noun, id,
+               (int)(end - name), name, *end ? "..." : "");
+    return title;
+}

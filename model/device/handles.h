@@ -1,0 +1,31 @@
+/* The handles that a simulator gives out, and how messages name what they stand for. */
+#pragma once
+
+#include "model/device/problem.h"
+
+/* The live handles of one kind in one simulator. */
+typedef struct {
+    const char *noun;
+    const char *fate; /* what ends one: "freed" */
+    uint64_t owner;
+    OrrId count; /* given out so far */
+    GHashTable *live;
+} OrrHandles;
+
+void orr_handles_init(OrrHandles *handles, const char *noun, const char *fate, uint64_t owner);
+void orr_handles_clear(OrrHandles *handles);
+void orr_handles_add(OrrHandles *handles, OrrId id, void *object);
+void orr_handles_remove(OrrHandles *handles, OrrId id);
+
+/* FOREIGN if it is another simulator's; `if_gone` if it is not live. */
+orr_status orr_handles_find(const OrrHandles *handles, uint64_t id, uint64_t owner,
+                            orr_status if_gone, void *out_object, OrrProblem *problem);
+
+/* The live objects, ascending by id. */
+GPtrArray *orr_handles_list(const OrrHandles *handles);
+
+/* "buffer 3 ('weights')", for use inside one printf. */
+typedef struct {
+    char text[128];
+} OrrTitle;
+OrrTitle orr_title(const char *noun, uint64_t id, const char *name);
