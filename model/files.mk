@@ -29,8 +29,12 @@ library_sources += \
 	model/device/description.h \
 	model/device/faults.c \
 	model/device/faults.h \
+	model/device/handles.c \
+	model/device/handles.h \
 	model/device/problem.c \
 	model/device/problem.h \
+	model/device/words.c \
+	model/device/words.h \
 	model/memory/buffer.c \
 	model/memory/buffer.h \
 	model/memory/bytes.c \

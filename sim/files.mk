@@ -73,11 +73,14 @@ library_sources += \
 	sim/api/batches.c \
 	sim/api/board.h \
 	sim/api/buffers.c \
+	sim/api/call.c \
 	sim/api/clock.c \
 	sim/api/devices.c \
 	sim/api/embed.h \
 	sim/api/faults.c \
 	sim/api/fences.c \
+	sim/api/holds.c \
+	sim/api/kernels.c \
 	sim/api/orrery-plan.h \
 	sim/api/orrery-types.h \
 	sim/api/orrery.h \
@@ -137,30 +140,44 @@ library_sources += \
 	sim/api/script/view_ops.c \
 	sim/api/sim.c \
 	sim/api/sim.h \
+	sim/api/streams.c \
+	sim/api/submission.c \
 	sim/api/transfers.c \
 	sim/api/views.c \
-	sim/core/attribution.c \
-	sim/core/effects.c \
-	sim/core/effects.h \
-	sim/core/fence.c \
-	sim/core/fence.h \
-	sim/core/host.c \
-	sim/core/host.h \
-	sim/core/journal.c \
-	sim/core/journal.h \
-	sim/core/knowledge.c \
-	sim/core/machine.c \
-	sim/core/machine.h \
-	sim/core/order.c \
-	sim/core/order.h \
+	sim/core/machine/attribution.c \
+	sim/core/machine/attribution.h \
+	sim/core/machine/effects.c \
+	sim/core/machine/effects.h \
+	sim/core/machine/fence.c \
+	sim/core/machine/fence.h \
+	sim/core/machine/flight.c \
+	sim/core/machine/flight.h \
+	sim/core/machine/host.c \
+	sim/core/machine/host.h \
+	sim/core/machine/journal.c \
+	sim/core/machine/journal.h \
+	sim/core/machine/kernels.c \
+	sim/core/machine/kernels.h \
+	sim/core/machine/knowledge.c \
+	sim/core/machine/knowledge.h \
+	sim/core/machine/machine.c \
+	sim/core/machine/machine.h \
+	sim/core/machine/mark.c \
+	sim/core/machine/mark.h \
+	sim/core/machine/memory.c \
+	sim/core/machine/memory.h \
+	sim/core/machine/races.c \
+	sim/core/machine/races.h \
+	sim/core/machine/stream.c \
+	sim/core/machine/stream.h \
+	sim/core/machine/touches.c \
+	sim/core/machine/touches.h \
+	sim/core/machine/windows.c \
+	sim/core/machine/windows.h \
 	sim/core/queue.c \
 	sim/core/queue.h \
-	sim/core/races.c \
-	sim/core/races.h \
 	sim/core/runtime.c \
 	sim/core/runtime.h \
-	sim/core/stream.c \
-	sim/core/stream.h \
 	sim/replay/clock.c \
 	sim/replay/clock.h \
 	sim/replay/cover.c \

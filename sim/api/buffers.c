@@ -20,8 +20,8 @@ static orr_status alloc(orr_sim *sim, const orr_buffer_info *request, orr_buffer
     ORR_TRY(orr_require_input(request, sizeof *request, "`request`", sim->problem));
     ORR_TRY(orr_require(out_buffer, "`out_buffer`", sim->problem));
     ORR_TRY(orr_sim_check_room(sim, 1));
-    OrrUnit *unit = NULL;
-    ORR_TRY(orr_sim_unit(sim, request->device, &unit));
+    OrrLiveDevice *device = NULL;
+    ORR_TRY(orr_sim_device(sim, request->device, &device));
     OrrBuffer *buffer = NULL;
     ORR_TRY(orr_buffer_new(request, &buffer, sim->problem));
     ORR_TRY(orr_machine_alloc(&sim->machine, buffer));
@@ -80,12 +80,12 @@ orr_status orr_buffer_list(orr_sim *sim, orr_buffer *out_buffers, size_t capacit
     return ORR_CALL(sim, ORR_CALL_REPORT, list(sim, out_buffers, capacity, out_count));
 }
 
-static orr_status select_pool(orr_sim *sim, uint32_t device, orr_pool pool)
+static orr_status select_pool(orr_sim *sim, uint32_t ordinal, orr_pool pool)
 {
-    OrrUnit *unit = NULL;
-    ORR_TRY(orr_sim_unit(sim, device, &unit));
+    OrrLiveDevice *device = NULL;
+    ORR_TRY(orr_sim_device(sim, ordinal, &device));
     ORR_TRY(orr_require_enum(pool, ORR_POOL_DEDICATED, "`pool`", sim->problem));
-    GArray *windows = unit->pools.windows;
+    GArray *windows = device->pools.windows;
     if (pool != ORR_POOL_AUTOMATIC)
         g_array_append_val(windows, pool);
     else if (windows->len)
@@ -98,13 +98,13 @@ orr_status orr_pool_select(orr_sim *sim, uint32_t device, orr_pool pool)
     return ORR_CALL(sim, ORR_CALL_OTHER, select_pool(sim, device, pool));
 }
 
-static orr_status describe_pool(orr_sim *sim, uint32_t device, orr_pool pool,
+static orr_status describe_pool(orr_sim *sim, uint32_t ordinal, orr_pool pool,
                                 orr_pool_info *out_info)
 {
-    OrrUnit *unit = NULL;
-    ORR_TRY(orr_sim_unit(sim, device, &unit));
+    OrrLiveDevice *device = NULL;
+    ORR_TRY(orr_sim_device(sim, ordinal, &device));
     ORR_TRY(orr_require_enum(pool, ORR_POOL_ALL, "`pool`", sim->problem));
-    return orr_sim_give(sim, out_info, &unit->pools.totals[pool], sizeof *out_info);
+    return orr_sim_give(sim, out_info, &device->pools.totals[pool], sizeof *out_info);
 }
 
 orr_status orr_pool_describe(orr_sim *sim, uint32_t device, orr_pool pool, orr_pool_info *out_info)

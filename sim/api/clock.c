@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+/* So that a loop that polls a device with free queries ends (G2). */
+#define POLLS_BEFORE_TIME_MOVES 1000
+
 int64_t orr_now(orr_sim *sim)
 {
     if (!sim)
@@ -80,4 +83,19 @@ static orr_status close_window(orr_sim *sim, uint64_t token, int64_t *out_ns)
 orr_status orr_window_close(orr_sim *sim, uint64_t token, int64_t *out_ns)
 {
     return ORR_CALL(sim, ORR_CALL_OTHER, close_window(sim, token, out_ns));
+}
+
+bool orr_sim_poll(orr_sim *sim, const OrrLiveDevice *device, OrrMark *mark)
+{
+    OrrMachine *machine = &sim->machine;
+    orr_host_work(machine, orr_machine_cost(machine, device->description.costs.query_ns));
+    if (mark && !orr_mark_reached(mark)) {
+        OrrTime now = orr_machine_now(machine);
+        OrrTime next = orr_queue_next_ns(&machine->runtime.queue);
+        sim->polls = sim->polled_at_ns == now ? sim->polls + 1 : 1;
+        sim->polled_at_ns = now;
+        if (sim->polls >= POLLS_BEFORE_TIME_MOVES && next != ORR_NULL)
+            orr_host_work(machine, next - now);
+    }
+    return !mark || orr_mark_reached(mark);
 }

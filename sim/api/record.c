@@ -1,9 +1,6 @@
-/* Calls about the record: adding to it, reading it, completing it, and taking costs from another.
- */
+/* Calls about the record: adding to it, reading it and completing it. */
 #include "sim/api/sim.h"
 
-#include "model/base/sort.h"
-#include "sim/core/effects.h"
 #include "sim/replay/result.h"
 #include "traces/queries/query.h"
 
@@ -157,48 +154,4 @@ orr_status orr_sim_finish_record(orr_sim *sim)
                         &(OrrRunRow){source_of(sim, journal->names), 0, ORR_NULL, ORR_NULL,
                                      ORR_NULL, ORR_NULL, ORR_NULL, ORR_NULL});
     return ORR_OK;
-}
-
-/* The duration of each kernel and segment, as keys sorted by name and then by duration. */
-static GArray *durations_in(const OrrWorkload *workload)
-{
-    GArray *keys = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
-    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
-        const OrrCommand *command = &orr_commands(workload)[id];
-        bool computes = command->kind == ORR_COMMAND_KERNEL ||
-                        command->kind == ORR_COMMAND_COLLECTIVE ||
-                        command->kind == ORR_COMMAND_SEGMENT;
-        if (!computes || !command->name || command->recorded.start_ns == ORR_NULL)
-            continue;
-        OrrSortKey key = {command->name, orr_span_ns(command->recorded), id};
-        g_array_append_val(keys, key);
-    }
-    orr_sort_keys((OrrSortKey *)(void *)keys->data, keys->len);
-    return keys;
-}
-
-static orr_status load_costs(orr_sim *sim, const char *path)
-{
-    ORR_TRY(orr_require(path, "`database`", sim->problem));
-    g_autoptr(GError) error = NULL;
-    g_autoptr(OrrWorkload) workload = orr_workload_new();
-    g_autoptr(sqlite3) database = orr_database_open(path, &error);
-    if (!database || !orr_store_load(database, path, workload, &error))
-        return refuse_with(sim, ORR_IO, error);
-
-    g_autoptr(GArray) durations = durations_in(workload);
-    const OrrSortKey *keys = (const OrrSortKey *)(void *)durations->data;
-    for (size_t first = 0, end = 0; first < durations->len; first = end) {
-        end = orr_sort_find(keys, durations->len, keys[first].major + 1);
-        orr_kernel *kernel = orr_machine_kernel(
-            &sim->machine, orr_workload_text(workload, (OrrName)keys[first].major));
-        kernel->fixed_ns = (keys[(first + end - 1) / 2].minor + keys[(first + end) / 2].minor) / 2;
-        kernel->token_ns = kernel->byte_ps = 0;
-    }
-    return ORR_OK;
-}
-
-orr_status orr_load_costs(orr_sim *sim, const char *database)
-{
-    return ORR_CALL(sim, ORR_CALL_UNLOGGED, load_costs(sim, database));
 }

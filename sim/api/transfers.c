@@ -101,7 +101,7 @@ static orr_status stage(orr_sim *sim, const orr_transfer *component, GPtrArray *
         return ORR_REFUSE(sim->problem, ORR_FOREIGN,
                           "%s is on another device than the first component; import it apart",
                           orr_buffer_title(operand.buffer).text);
-    sim->subject = orr_machine_unit(&sim->machine, operand.buffer->info.device);
+    sim->subject = orr_machine_device(&sim->machine, operand.buffer->info.device);
     g_autoptr(GBytes) data = NULL;
     if (operand.bytes && !operand.no_data)
         ORR_TRY(orr_snapshot(component->from, operand.bytes, &data, sim->problem));
@@ -120,13 +120,13 @@ static orr_status import(orr_sim *sim, const orr_transfer *components, size_t co
         if (stage(sim, &components[i], staged))
             return blame_item(sim, i, count);
 
-    OrrUnit *unit = orr_machine_unit(&sim->machine, sim->subject->ordinal);
-    if (!g_strv_contains((const char *const *)unit->description.capabilities, "weight_import"))
+    OrrLiveDevice *device = orr_machine_device(&sim->machine, sim->subject->ordinal);
+    if (!g_strv_contains((const char *const *)device->description.capabilities, "weight_import"))
         return transfer_all(sim, components, count, ORR_OP_UPLOAD);
     ORR_TRY(orr_sim_fault(sim, ORR_AT_UPLOAD));
-    if (!unit->staged)
-        unit->staged = orr_encoded_list_new();
-    g_ptr_array_extend_and_steal(unit->staged, g_steal_pointer(&staged));
+    if (!device->staged)
+        device->staged = orr_encoded_list_new();
+    g_ptr_array_extend_and_steal(device->staged, g_steal_pointer(&staged));
     return ORR_OK;
 }
 
@@ -135,16 +135,16 @@ orr_status orr_import(orr_sim *sim, const orr_transfer *components, size_t count
     return ORR_CALL(sim, ORR_CALL_COPY, import(sim, components, count));
 }
 
-static orr_status publish(orr_sim *sim, OrrUnit *unit)
+static orr_status publish(orr_sim *sim, OrrLiveDevice *device)
 {
     OrrMachine *machine = &sim->machine;
-    size_t count = unit->staged->len;
+    size_t count = device->staged->len;
     g_autofree OrrOperand *operands = g_new(OrrOperand, count);
     g_autofree OrrDirect *directs = g_new(OrrDirect, count);
     uint64_t bytes = 0;
     ORR_TRY(orr_sim_check_room(sim, count));
     for (size_t i = 0; i < count; i++) {
-        const OrrEncoded *upload = unit->staged->pdata[i];
+        const OrrEncoded *upload = device->staged->pdata[i];
         operands[i] = upload->operands[0];
         if (operands[i].buffer->freed)
             return ORR_REFUSE(sim->problem, ORR_FREED,
@@ -156,20 +156,20 @@ static orr_status publish(orr_sim *sim, OrrUnit *unit)
         bytes += operands[i].bytes;
     }
     ORR_TRY(orr_host_transfer(machine, operands, directs, count));
-    unit->imported_components += count;
-    unit->imported_bytes += bytes;
+    device->imported_components += count;
+    device->imported_bytes += bytes;
     orr_journal_note(&machine->journal, orr_journal_call(&machine->journal), "import",
-                     unit->description.id, NULL, (int64_t)bytes);
+                     device->description.id, NULL, (int64_t)bytes);
     return ORR_OK;
 }
 
-static orr_status end_import(orr_sim *sim, uint32_t device, bool seal)
+static orr_status end_import(orr_sim *sim, uint32_t ordinal, bool seal)
 {
-    OrrUnit *unit = NULL;
-    ORR_TRY(orr_sim_unit(sim, device, &unit));
-    if (seal && unit->staged)
-        ORR_TRY(publish(sim, unit));
-    g_clear_pointer(&unit->staged, g_ptr_array_unref);
+    OrrLiveDevice *device = NULL;
+    ORR_TRY(orr_sim_device(sim, ordinal, &device));
+    if (seal && device->staged)
+        ORR_TRY(publish(sim, device));
+    g_clear_pointer(&device->staged, g_ptr_array_unref);
     return ORR_OK;
 }
 

@@ -1,8 +1,9 @@
 /* Blocking, and direct transfers. */
-#include "sim/core/host.h"
+#include "sim/core/machine/host.h"
 
-#include "sim/core/effects.h"
-#include "sim/core/races.h"
+#include "sim/core/machine/effects.h"
+#include "sim/core/machine/races.h"
+#include "sim/core/machine/stream.h"
 
 void orr_host_work(OrrMachine *machine, OrrTime ns)
 {
@@ -75,34 +76,29 @@ orr_status orr_host_wait(OrrMachine *machine, OrrMark *const *marks, size_t coun
     return ORR_OK;
 }
 
-static GPtrArray *new_marks(void)
+static OrrTime wake_of(OrrMachine *machine, const OrrLiveDevice *device)
 {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)orr_mark_unref);
+    return orr_machine_cost(machine, device->description.costs.wake_ns);
 }
 
-static OrrTime wake_of(OrrMachine *machine, const OrrUnit *unit)
+orr_status orr_host_wait_for_stream(OrrMachine *machine, OrrLiveStream *stream)
 {
-    return orr_machine_cost(machine, unit->description.costs.wake_ns);
-}
-
-orr_status orr_host_wait_for_line(OrrMachine *machine, OrrLine *line)
-{
-    g_autoptr(GPtrArray) marks = new_marks();
-    if (line->tail)
-        g_ptr_array_add(marks, orr_mark_ref(line->tail));
-    for (guint i = 0; line->awaited && i < line->awaited->len; i++)
-        g_ptr_array_add(marks, orr_mark_ref(line->awaited->pdata[i]));
+    g_autoptr(GPtrArray) marks = orr_mark_list_new();
+    if (stream->tail)
+        g_ptr_array_add(marks, orr_mark_ref(stream->tail));
+    for (guint i = 0; stream->awaited && i < stream->awaited->len; i++)
+        g_ptr_array_add(marks, orr_mark_ref(stream->awaited->pdata[i]));
     return orr_host_wait(machine, (OrrMark **)marks->pdata, marks->len,
-                         wake_of(machine, line->unit));
+                         wake_of(machine, stream->device));
 }
 
 static GPtrArray *users_of(const OrrOperand *operands, size_t count)
 {
-    GPtrArray *marks = new_marks();
+    GPtrArray *marks = orr_mark_list_new();
     for (size_t i = 0; i < count; i++) {
         const struct OrrBufferUse *use = operands[i].buffer->use;
         for (guint k = 0; use && k < use->marks->len; k++)
-            g_ptr_array_add(marks, orr_mark_ref(g_array_index(use->marks, OrrMark *, k)));
+            g_ptr_array_add(marks, orr_mark_ref(use->marks->pdata[k]));
     }
     return marks;
 }
@@ -114,9 +110,9 @@ static void forget_users(const OrrOperand *operands, size_t count)
         orr_buffer_forget_use(operands[i].buffer);
 }
 
-static OrrUnit *unit_of(const OrrMachine *machine, const OrrOperand *operand)
+static OrrLiveDevice *device_of(const OrrMachine *machine, const OrrOperand *operand)
 {
-    return orr_machine_unit(machine, operand->buffer->info.device);
+    return orr_machine_device(machine, operand->buffer->info.device);
 }
 
 orr_status orr_host_wait_for_buffers(OrrMachine *machine, const OrrOperand *operands, size_t count)
@@ -125,19 +121,19 @@ orr_status orr_host_wait_for_buffers(OrrMachine *machine, const OrrOperand *oper
     if (!marks->len)
         return ORR_OK;
     ORR_TRY(orr_host_wait(machine, (OrrMark **)marks->pdata, marks->len,
-                          wake_of(machine, unit_of(machine, operands))));
+                          wake_of(machine, device_of(machine, operands))));
     forget_users(operands, count);
     return ORR_OK;
 }
 
-static OrrLine *direct_line(OrrUnit *unit)
+static OrrLiveStream *direct_stream(OrrLiveDevice *device)
 {
-    if (!unit->direct) {
-        unit->direct = g_new(OrrLine, 1);
-        *unit->direct =
-            (OrrLine){.name = g_strdup("direct"), .unit = unit, .idle_since_ns = ORR_NULL};
+    if (!device->direct) {
+        device->direct = g_new(OrrLiveStream, 1);
+        *device->direct = (OrrLiveStream){
+            .name = g_strdup("direct"), .device = device, .idle_since_ns = ORR_NULL};
     }
-    return unit->direct;
+    return device->direct;
 }
 
 /* Makes one transfer, from now on, after the command `previous` of the same call if there is one.
@@ -146,18 +142,18 @@ static OrrId transfer_one(OrrMachine *machine, const OrrOperand *operand, const 
                           OrrId previous)
 {
     OrrJournal *journal = &machine->journal;
-    OrrUnit *unit = unit_of(machine, operand);
+    OrrLiveDevice *device = device_of(machine, operand);
     bool down = transfer->kind == ORR_COMMAND_DOWNLOAD;
     OrrId id = orr_journal_next(journal, ORR_TABLE_COMMAND);
     OrrPoint start = orr_point(ORR_POINT_COMMAND_START, id);
     orr_journal_depend(journal, ORR_CAUSE_LAUNCH, call_point(machine, ORR_POINT_CALL_START), start,
                        0);
-    OrrLine *line = direct_line(unit);
-    OrrId before = MAX(previous, line->last_direct);
+    OrrLiveStream *stream = direct_stream(device);
+    OrrId before = MAX(previous, stream->last_direct);
     if (before)
         orr_journal_depend(journal, ORR_CAUSE_STREAM_ORDER,
                            orr_point(ORR_POINT_COMMAND_END, before), start, 0);
-    line->last_direct = id;
+    stream->last_direct = id;
 
     OrrCommandRow row = {.item = {.bytes = (int64_t)operand->bytes,
                                   .name = orr_journal_name(journal, transfer->name),
@@ -169,7 +165,7 @@ static OrrId transfer_one(OrrMachine *machine, const OrrOperand *operand, const 
                          .cause = ORR_CAUSE_LAUNCH};
     if (row.span.start_ns > journal->call.span.start_ns)
         row.cause = previous ? ORR_CAUSE_STREAM_ORDER : ORR_CAUSE_STREAM_WAIT;
-    int64_t rate = orr_op_rate(&unit->description.costs, down ? ORR_OP_DOWNLOAD : ORR_OP_UPLOAD,
+    int64_t rate = orr_op_rate(&device->description.costs, down ? ORR_OP_DOWNLOAD : ORR_OP_UPLOAD,
                                transfer->pageable);
     block_for(machine, orr_machine_cost(machine, orr_transfer_ns(operand->bytes, rate)));
     if (down)
@@ -178,7 +174,7 @@ static OrrId transfer_one(OrrMachine *machine, const OrrOperand *operand, const 
         orr_effect_upload(machine, operand, transfer->from);
     row.span.end_ns = orr_machine_now(machine);
     if (journal->sink)
-        orr_line_record(machine, line, id, &row, operand, 1);
+        orr_live_stream_record(machine, stream, id, &row, operand, 1);
     return id;
 }
 
@@ -187,7 +183,7 @@ orr_status orr_host_transfer(OrrMachine *machine, const OrrOperand *operands,
 {
     g_autoptr(GPtrArray) users = users_of(operands, count);
     OrrMark *const *marks = (OrrMark **)users->pdata;
-    OrrTime wake_ns = wake_of(machine, unit_of(machine, operands));
+    OrrTime wake_ns = wake_of(machine, device_of(machine, operands));
     ORR_TRY(block_on(machine, marks, users->len, wake_ns));
     forget_users(operands, count);
     if (transfers->kind == ORR_COMMAND_DOWNLOAD &&

@@ -1,8 +1,8 @@
-/* Races: finding them with order.h, and putting them into words. */
+/* Races: finding them with touches.h, and putting them into words. */
 #pragma once
 
 #include "model/memory/view.h"
-#include "sim/core/stream.h"
+#include "sim/core/machine/flight.h"
 
 /* Learns what a flight that has just been queued waits for, and reports each earlier command that
  * one of its own races with. */

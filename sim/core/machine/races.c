@@ -1,5 +1,7 @@
 /* One report for each pair of accesses, with the first bytes that they share. */
-#include "sim/core/races.h"
+#include "sim/core/machine/races.h"
+
+#include "sim/core/machine/stream.h"
 
 #include <inttypes.h>
 
@@ -38,7 +40,7 @@ static int compare_races(const void *a, const void *b)
 
 static OrrTitle stream_title(const OrrMachine *machine, const OrrTouch *touch)
 {
-    return orr_line_title(machine->lines->pdata[touch->stream]);
+    return orr_live_stream_title(machine->streams->pdata[touch->stream]);
 }
 
 static char *actor_of(const OrrMachine *machine, const OrrTouch *touch)
@@ -120,16 +122,16 @@ static void report(Access *access)
             describe(access, &g_array_index(races, Race, i));
 }
 
-static void check_job(const OrrJob *job)
+static void check_piece(const OrrPiece *piece)
 {
-    OrrMachine *machine = job->flight->machine;
-    const OrrMark *mark = job->flight->mark;
-    Access access = {
-        .machine = machine,
-        .known = {host_knowledge(machine), mark->knowledge},
-        .touch = {.by = {job->id, job->command->name, mark->fence}, .stream = mark->line->number}};
+    OrrMachine *machine = piece->flight->machine;
+    const OrrMark *mark = piece->flight->mark;
+    Access access = {.machine = machine,
+                     .known = {host_knowledge(machine), mark->knowledge},
+                     .touch = {.by = {piece->id, piece->command->name, mark->fence},
+                               .stream = mark->stream->number}};
     size_t count = 0;
-    OrrEncoded *const *parts = orr_encoded_parts(&job->command, &count);
+    OrrEncoded *const *parts = orr_encoded_parts(&piece->command, &count);
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < parts[i]->operand_count; k++) {
             const OrrOperand *operand = &parts[i]->operands[k];
@@ -147,14 +149,15 @@ static void check_job(const OrrJob *job)
 
 void orr_races_check(OrrFlight *flight)
 {
-    OrrLine *line = flight->mark->line;
+    OrrLiveStream *stream = flight->mark->stream;
     for (guint i = 0; flight->awaited && i < flight->awaited->len; i++) {
         const OrrMark *mark = flight->awaited->pdata[i];
-        orr_knowledge_learn(&line->knowledge, mark->line->number, mark->command, mark->knowledge);
+        orr_knowledge_learn(&stream->knowledge, mark->stream->number, mark->command,
+                            mark->knowledge);
     }
-    flight->mark->knowledge = orr_knowledge_ref(line->knowledge);
-    for (size_t i = 0; i < flight->job_count; i++)
-        check_job(&flight->jobs[i]);
+    flight->mark->knowledge = orr_knowledge_ref(stream->knowledge);
+    for (size_t i = 0; i < flight->piece_count; i++)
+        check_piece(&flight->pieces[i]);
 }
 
 /* Nothing need remember this access: whatever is submitted later comes after it. */
@@ -183,6 +186,6 @@ void orr_races_check_view(OrrMachine *machine, OrrId id, const OrrLayout *layout
 void orr_races_tell_host(OrrMachine *machine, const OrrMark *mark)
 {
     OrrId *host = host_knowledge(machine);
-    host[mark->line->number] = MAX(host[mark->line->number], mark->command);
+    host[mark->stream->number] = MAX(host[mark->stream->number], mark->command);
     orr_knowledge_tell_host(mark->knowledge, host);
 }

@@ -1,6 +1,6 @@
 /* Vector clocks, as trees that share what they have in common: with a stream for each request, flat
  * ones would take streams times streams. Up to 16 streams, a tree is one leaf. */
-#include "sim/core/order.h"
+#include "sim/core/machine/knowledge.h"
 
 #define BITS 4
 #define WIDTH (1U << BITS)

@@ -1,7 +1,7 @@
 /* Kernels and transfers on real bytes, and the spreading of failures. */
-#include "sim/core/effects.h"
+#include "sim/core/machine/effects.h"
 
-#include "sim/core/fence.h"
+#include "sim/core/machine/fence.h"
 
 #include <string.h>
 
@@ -32,10 +32,10 @@ static OrrFailure *unwritten_input(const OrrMachine *machine, const OrrEncoded *
     return NULL;
 }
 
-bool orr_effects_possible(const OrrJob *job)
+bool orr_effects_possible(const OrrPiece *piece)
 {
-    return job->command->op != ORR_OP_LAUNCH ||
-           (!job->uncompiled && !unwritten_input(job->flight->machine, job->command));
+    return piece->command->op != ORR_OP_LAUNCH ||
+           (!piece->uncompiled && !unwritten_input(piece->flight->machine, piece->command));
 }
 
 void orr_effect_upload(OrrMachine *machine, const OrrOperand *operand, const void *from)
@@ -145,18 +145,18 @@ static bool call_kernel(OrrFlight *flight, const OrrEncoded *command, orr_work w
     return code == 0;
 }
 
-static void launch(OrrJob *job, const OrrEncoded *command, orr_work work)
+static void launch(OrrPiece *piece, const OrrEncoded *command, orr_work work)
 {
-    OrrMachine *machine = job->flight->machine;
-    if (job->uncompiled) {
-        taint_writes(machine, command, job->uncompiled);
-        orr_failure_drop(&machine->failures, g_steal_pointer(&job->uncompiled), 1);
+    OrrMachine *machine = piece->flight->machine;
+    if (piece->uncompiled) {
+        taint_writes(machine, command, piece->uncompiled);
+        orr_failure_drop(&machine->failures, g_steal_pointer(&piece->uncompiled), 1);
         return;
     }
     OrrFailure *root = unwritten_input(machine, command);
     if (root)
-        skip(job->flight, command, root);
-    else if (!command->kernel.function || call_kernel(job->flight, command, work))
+        skip(piece->flight, command, root);
+    else if (!command->kernel.function || call_kernel(piece->flight, command, work))
         taint_writes(machine, command, NULL);
 }
 
@@ -193,13 +193,13 @@ static void copy(OrrFlight *flight, const OrrOperand *to, const OrrOperand *from
                                                 "destination of a copy; use a smaller one"});
 }
 
-static void apply(OrrJob *job, const OrrEncoded *command, orr_work work)
+static void apply(OrrPiece *piece, const OrrEncoded *command, orr_work work)
 {
-    OrrFlight *flight = job->flight;
+    OrrFlight *flight = piece->flight;
     const OrrOperand *first = command->operands;
     switch (command->op) {
     case ORR_OP_LAUNCH:
-        launch(job, command, work);
+        launch(piece, command, work);
         break;
     case ORR_OP_DOWNLOAD:
         download(flight, command);
@@ -216,53 +216,11 @@ static void apply(OrrJob *job, const OrrEncoded *command, orr_work work)
     }
 }
 
-void orr_effects_apply(OrrJob *job)
+void orr_effects_apply(OrrPiece *piece)
 {
-    const OrrEncoded *outer = job->flight->commands->pdata[job->index];
+    const OrrEncoded *outer = piece->flight->commands->pdata[piece->index];
     size_t count = 0;
-    OrrEncoded *const *parts = orr_encoded_parts(&job->command, &count);
+    OrrEncoded *const *parts = orr_encoded_parts(&piece->command, &count);
     for (size_t i = 0; i < count; i++)
-        apply(job, parts[i], orr_encoded_work(outer, parts[i]));
-}
-
-static int add_u8(const orr_kernel_call *call, void *data G_GNUC_UNUSED)
-{
-    if (call->argument_count < 3 || call->arguments[2].access == ORR_READ)
-        return 0;
-    const orr_argument *a = &call->arguments[0];
-    const orr_argument *b = a + 1;
-    const orr_argument *sum = a + 2;
-    for (uint64_t i = 0, count = MIN(sum->bytes, MIN(a->bytes, b->bytes)); i < count; i++)
-        ((uint8_t *)sum->data)[i] = ((const uint8_t *)a->data)[i] + ((const uint8_t *)b->data)[i];
-    return 0;
-}
-
-/* Logs the first byte of its first binding, and leaves that binding as new scratch is. */
-static int scratch(const orr_kernel_call *call, void *data)
-{
-    OrrMachine *machine = data;
-    const orr_argument *argument = call->arguments;
-    if (!call->argument_count || !argument->bytes || argument->access == ORR_READ)
-        return 1;
-    char node[16];
-    g_snprintf(node, sizeof node, "%d", call->node);
-    orr_journal_note(&machine->journal, machine->running_call, "scratch",
-                     call->node < 0 ? NULL : node, NULL, *(const uint8_t *)argument->data);
-    memset(argument->data, ORR_SCRATCH_BYTE, argument->bytes);
-    return 0;
-}
-
-orr_kernel *orr_machine_kernel(OrrMachine *machine, const char *name)
-{
-    void *key = GUINT_TO_POINTER(orr_names_add(machine->journal.names, name));
-    orr_kernel *kernel = g_hash_table_lookup(machine->kernels, key);
-    if (!kernel)
-        g_hash_table_insert(machine->kernels, key, kernel = g_new0(orr_kernel, 1));
-    return kernel;
-}
-
-void orr_define_builtin_kernels(OrrMachine *machine)
-{
-    *orr_machine_kernel(machine, "add_u8") = (orr_kernel){.function = add_u8};
-    *orr_machine_kernel(machine, "scratch") = (orr_kernel){.function = scratch, .data = machine};
+        apply(piece, parts[i], orr_encoded_work(outer, parts[i]));
 }

@@ -1,5 +1,5 @@
 /* A batch's attribution and spans, as its fence reports them and as rows. */
-#include "sim/core/fence.h"
+#include "sim/core/machine/attribution.h"
 
 #include "model/batch/rules.h"
 
@@ -13,7 +13,7 @@ orr_measurement orr_flight_measurement(const OrrFlight *flight)
     if (reason)
         return ORR_UNAVAILABLE_UNSUPPORTED;
     bool overflow =
-        flight->job_count && flight->jobs[flight->job_count - 1].span.end_ns == ORR_MAX_TIME;
+        flight->piece_count && flight->pieces[flight->piece_count - 1].span.end_ns == ORR_MAX_TIME;
     return overflow ? ORR_UNAVAILABLE_OVERFLOW : ORR_MEASURED;
 }
 
@@ -27,23 +27,23 @@ static guint parts_of(const OrrEncoded *command)
     return command->replayed.parts ? command->replayed.parts->len : 0;
 }
 
-/* The jobs of the batch's command `index`, which begin at `first`, and the sum of their times. */
-static size_t count_jobs(const OrrFlight *flight, size_t first, guint index, OrrTime *out_ns)
+/* The pieces of the batch's command `index`, which begin at `first`, and the sum of their times. */
+static size_t count_pieces(const OrrFlight *flight, size_t first, guint index, OrrTime *out_ns)
 {
     size_t end = first;
-    for (*out_ns = 0; end < flight->job_count && flight->jobs[end].index == index; end++)
-        *out_ns += orr_span_ns(flight->jobs[end].span);
+    for (*out_ns = 0; end < flight->piece_count && flight->pieces[end].index == index; end++)
+        *out_ns += orr_span_ns(flight->pieces[end].span);
     return end - first;
 }
 
 static void put_row(const OrrFlight *flight, const orr_attribution *from, const OrrEncoded *command,
-                    const OrrJob *job, OrrTime elapsed_ns)
+                    const OrrPiece *piece, OrrTime elapsed_ns)
 {
     OrrJournal *journal = &flight->machine->journal;
     OrrAttribution row = {.elapsed_ns = elapsed_ns,
                           .batch = flight->batch,
-                          .command = job->id,
-                          .segment = job->segment,
+                          .command = piece->id,
+                          .segment = piece->segment,
                           .node_name = command->node_name,
                           .command_index = (int32_t)from->index,
                           .node = from->node < 0 ? ORR_NULL32 : from->node,
@@ -67,17 +67,17 @@ void orr_flight_put_attribution(OrrFlight *flight)
     if (!flight->attributed || !journal->sink)
         return;
     bool timed = wants_spans(flight) && orr_flight_measurement(flight) == ORR_MEASURED;
-    for (size_t at = 0, count = 0; at < flight->job_count; at += count) {
-        const OrrJob *job = &flight->jobs[at];
-        const OrrEncoded *command = flight->commands->pdata[job->index];
+    for (size_t at = 0, count = 0; at < flight->piece_count; at += count) {
+        const OrrPiece *piece = &flight->pieces[at];
+        const OrrEncoded *command = flight->commands->pdata[piece->index];
         OrrTime elapsed_ns = 0;
-        count = count_jobs(flight, at, job->index, &elapsed_ns);
-        orr_attribution row = orr_attribution_of(command, job->index, journal->names);
-        put_row(flight, &row, command, job, timed ? elapsed_ns : ORR_NULL);
+        count = count_pieces(flight, at, piece->index, &elapsed_ns);
+        orr_attribution row = orr_attribution_of(command, piece->index, journal->names);
+        put_row(flight, &row, command, piece, timed ? elapsed_ns : ORR_NULL);
         for (guint k = 0; k < parts_of(command); k++) {
-            row = orr_attribution_of_part(command, job->index, k, journal->names);
+            row = orr_attribution_of_part(command, piece->index, k, journal->names);
             put_row(flight, &row, command->replayed.parts->pdata[k],
-                    command->replayed.whole ? job : job + k, ORR_NULL);
+                    command->replayed.whole ? piece : piece + k, ORR_NULL);
         }
     }
 }
@@ -109,24 +109,25 @@ static void report_attribution(OrrFlight *flight)
 
 static void report_spans(OrrFlight *flight, OrrTime origin_ns)
 {
-    orr_interval *intervals = keep(flight, g_new(orr_interval, flight->job_count + 1));
-    for (size_t i = 0; i < flight->job_count; i++) {
-        const OrrJob *job = &flight->jobs[i];
-        orr_op op = job->command->op;
-        intervals[i] = (orr_interval){job->span.start_ns - origin_ns, job->span.end_ns - origin_ns,
-                                      op != ORR_OP_LAUNCH && op != ORR_OP_REPLAY};
+    orr_interval *intervals = keep(flight, g_new(orr_interval, flight->piece_count + 1));
+    for (size_t i = 0; i < flight->piece_count; i++) {
+        const OrrPiece *piece = &flight->pieces[i];
+        orr_op op = piece->command->op;
+        intervals[i] =
+            (orr_interval){piece->span.start_ns - origin_ns, piece->span.end_ns - origin_ns,
+                           op != ORR_OP_LAUNCH && op != ORR_OP_REPLAY};
     }
     orr_span *spans = keep(flight, g_new(orr_span, flight->commands->len));
     size_t at = 0;
     for (guint i = 0; i < flight->commands->len; i++) {
         spans[i].intervals = intervals + at;
-        at += spans[i].interval_count = count_jobs(flight, at, i, &spans[i].elapsed_ns);
+        at += spans[i].interval_count = count_pieces(flight, at, i, &spans[i].elapsed_ns);
     }
     flight->info.spans = spans;
     flight->info.span_count = flight->commands->len;
 }
 
-orr_fence_info orr_fence_report(OrrFlight *flight)
+orr_fence_info orr_flight_report(OrrFlight *flight)
 {
     orr_fence_info *info = &flight->info;
     info->state = flight->state;
@@ -135,9 +136,9 @@ orr_fence_info orr_fence_report(OrrFlight *flight)
     if (flight->attributed && !info->attribution)
         report_attribution(flight);
     if (flight->measurement == ORR_MEASURED) {
-        size_t count = flight->job_count;
-        OrrTime origin_ns = count ? flight->jobs[0].span.start_ns : 0;
-        info->elapsed_ns = count ? flight->jobs[count - 1].span.end_ns - origin_ns : 0;
+        size_t count = flight->piece_count;
+        OrrTime origin_ns = count ? flight->pieces[0].span.start_ns : 0;
+        info->elapsed_ns = count ? flight->pieces[count - 1].span.end_ns - origin_ns : 0;
         if (wants_spans(flight) && !info->spans)
             report_spans(flight, origin_ns);
     }

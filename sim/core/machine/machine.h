@@ -1,31 +1,33 @@
 /* The simulated machine behind the library: devices, their streams, and the batches in flight on
  * them, as tasks of the runtime. Its callers have checked their arguments and hold its lock.
  *
- * machine.c has the whole and its memory; stream.h queues work; host.h waits for it; effects.h is
- * what commands do to bytes; fence.h is what becomes of a batch. */
+ * A submitted batch is a *flight* of *pieces*, each one task (flight.h), and ends in a *mark* that
+ * streams and the host wait for (mark.h, host.h). As a piece ends it changes bytes (effects.h).
+ * Faults decide what the flight's fence says (fence.h). OrrDevice, OrrStream and OrrBatch are the
+ * rows about these things; journal.h puts them. */
 #pragma once
 
 #include "model/batch/program.h"
 #include "model/device/faults.h"
-#include "sim/core/journal.h"
-#include "sim/core/order.h"
+#include "sim/core/machine/journal.h"
+#include "sim/core/machine/touches.h"
+#include "sim/core/machine/windows.h"
 #include "sim/core/runtime.h"
-#include "sim/core/windows.h"
 
 #define ORR_COUNTERS (ORR_COUNT_HELD_FAILURES + 1)
 
 typedef struct OrrMachine OrrMachine;
 typedef struct OrrFlight OrrFlight;
-typedef struct OrrLine OrrLine;
+typedef struct OrrLiveStream OrrLiveStream;
 
 /* The end of a batch: all that those who wait for it need, kept for as long as any may. */
 typedef struct {
     uint32_t references;
     OrrMoment moment;
     OrrId fence;
-    OrrFlight *waiting; /* its batch, until that has been queued */
-    OrrLine *line;      /* NULL until its batch is submitted */
-    OrrId command;      /* its last; 0 until it is queued, and if it has none */
+    OrrFlight *waiting;    /* its batch, until that has been queued */
+    OrrLiveStream *stream; /* NULL until its batch is submitted */
+    OrrId command;         /* its last; 0 until it is queued, and if it has none */
     OrrKnowledge *knowledge;
 } OrrMark;
 
@@ -41,15 +43,15 @@ typedef struct {
     GPtrArray *staged; /* OrrEncoded: the uploads of the open weight import */
     uint64_t imported_components;
     uint64_t imported_bytes;
-    OrrLine *direct; /* where its direct transfers are recorded; made on demand */
-} OrrUnit;
+    OrrLiveStream *direct; /* where its direct transfers are recorded; made on demand */
+} OrrLiveDevice;
 
 /* A stream. */
-struct OrrLine {
+struct OrrLiveStream {
     uint32_t number;
     OrrId row; /* 0 until it is used */
     char *name;
-    OrrUnit *unit;
+    OrrLiveDevice *device;
     GPtrArray *encoded; /* the batch that it is recording, or NULL */
     OrrProgram *capture;
     GPtrArray *awaited; /* OrrMark that its next batch waits for, or NULL */
@@ -65,11 +67,6 @@ struct OrrLine {
     bool quarantined;
 };
 
-struct OrrBufferUse {
-    GArray *marks; /* OrrMark *: the last batch on each stream that uses it, by stream number */
-    OrrTouches touches;
-};
-
 struct OrrMachine {
     OrrRuntime runtime;
     OrrJournal journal;
@@ -78,9 +75,9 @@ struct OrrMachine {
     OrrFailures failures;
     uint64_t counters[ORR_COUNTERS];
 
-    GPtrArray *units;
-    GPtrArray *lines;       /* by number; the default stream is 0 */
-    GPtrArray *stuck_lines; /* those with waiting batches */
+    GPtrArray *devices;
+    GPtrArray *streams;       /* by number; the default stream is 0 */
+    GPtrArray *stuck_streams; /* those with waiting batches */
     OrrHandles buffers;
     OrrHandles fences;
     GHashTable *kernels; /* OrrName -> orr_kernel */
@@ -108,11 +105,11 @@ void orr_machine_finish(OrrMachine *machine);
 void orr_machine_clear(OrrMachine *machine);
 
 /* Takes the description. The first device gets the default stream. */
-OrrUnit *orr_machine_add_unit(OrrMachine *machine, const OrrDescription *description);
+OrrLiveDevice *orr_machine_add_device(OrrMachine *machine, const OrrDescription *description);
 
-static inline OrrUnit *orr_machine_unit(const OrrMachine *machine, uint32_t ordinal)
+static inline OrrLiveDevice *orr_machine_device(const OrrMachine *machine, uint32_t ordinal)
 {
-    return machine->units->pdata[ordinal];
+    return machine->devices->pdata[ordinal];
 }
 
 static inline OrrTime orr_machine_now(const OrrMachine *machine)
@@ -128,36 +125,4 @@ static inline OrrTime orr_machine_cost(const OrrMachine *machine, OrrTime ns)
 static inline bool orr_machine_switch(const OrrMachine *machine, orr_switch which)
 {
     return machine->faults.switches[which] != 0;
-}
-
-/* Takes a new buffer, and gives it a handle and, outside a dry run, memory. */
-orr_status orr_machine_alloc(OrrMachine *machine, OrrBuffer *buffer);
-
-/* Gives a live buffer memory if it has none yet (E11). */
-orr_status orr_machine_back(OrrMachine *machine, OrrBuffer *buffer);
-
-void orr_machine_free(OrrMachine *machine, OrrBuffer *buffer);
-
-static inline void orr_machine_hold(OrrBuffer *buffer)
-{
-    buffer->holds++;
-}
-
-/* The last hold to go gives its memory back. */
-void orr_machine_let_go(OrrMachine *machine, OrrBuffer *buffer);
-
-void orr_machine_clean(OrrMachine *machine, OrrUnit *unit);
-
-OrrMark *orr_mark_ref(OrrMark *mark);
-void orr_mark_unref(OrrMark *mark);
-
-static inline bool orr_mark_reached(const OrrMark *mark)
-{
-    return mark->moment.at_ns != ORR_NULL;
-}
-
-/* Whether it will be reached with no further call. */
-static inline bool orr_mark_queued(const OrrMark *mark)
-{
-    return mark->line && !mark->waiting;
 }

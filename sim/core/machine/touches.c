@@ -1,6 +1,6 @@
 /* An interval tree of each buffer's touches: a treap in which every site knows
  * the furthest end beneath it, so that disjoint slices of one buffer cost nothing to each other. */
-#include "sim/core/order.h"
+#include "sim/core/machine/touches.h"
 
 #define FEWEST_SITES_TO_PRUNE 64
 

@@ -1,5 +1,5 @@
 /* A failure looks only at the windows opened since the one before, so each is looked at once. */
-#include "sim/core/windows.h"
+#include "sim/core/machine/windows.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
  * waited for, so that a replay can wait for the same. */
 #pragma once
 
-#include "sim/core/stream.h"
+#include "sim/core/machine/mark.h"
 
 /* Time passes, and all that is due by then happens. */
 void orr_host_work(OrrMachine *machine, OrrTime ns);
@@ -12,7 +12,7 @@ void orr_host_work(OrrMachine *machine, OrrTime ns);
 orr_status orr_host_wait(OrrMachine *machine, OrrMark *const *marks, size_t count, OrrTime wake_ns);
 
 /* The same for all that a stream has been given. */
-orr_status orr_host_wait_for_line(OrrMachine *machine, OrrLine *line);
+orr_status orr_host_wait_for_stream(OrrMachine *machine, OrrLiveStream *stream);
 
 /* The same for the work queued on the operands' buffers. */
 orr_status orr_host_wait_for_buffers(OrrMachine *machine, const OrrOperand *operands, size_t count);

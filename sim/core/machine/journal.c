@@ -1,5 +1,5 @@
 /* Rows about the host's side of a run. */
-#include "sim/core/journal.h"
+#include "sim/core/machine/journal.h"
 
 #include <inttypes.h>
 

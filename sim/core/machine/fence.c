@@ -1,5 +1,8 @@
 /* The states of a fence, and the holds and taint that go with them. */
-#include "sim/core/fence.h"
+#include "sim/core/machine/fence.h"
+
+#include "sim/core/machine/attribution.h"
+#include "sim/core/machine/memory.h"
 
 static const char *const state_words[] = {"pending", "succeeded", "failed_quiescent",
                                           "indeterminate", "contract_failed_quiescent"};
@@ -28,10 +31,10 @@ static void forget_causes(OrrFlight *flight)
 
 static void forget_batch(OrrFlight *flight)
 {
-    for (size_t i = 0; i < flight->job_count; i++)
-        orr_failure_drop(&flight->machine->failures, flight->jobs[i].uncompiled, 1);
-    flight->job_count = 0;
-    g_clear_pointer(&flight->jobs, g_free);
+    for (size_t i = 0; i < flight->piece_count; i++)
+        orr_failure_drop(&flight->machine->failures, flight->pieces[i].uncompiled, 1);
+    flight->piece_count = 0;
+    g_clear_pointer(&flight->pieces, g_free);
     g_clear_pointer(&flight->commands, g_ptr_array_unref);
 }
 
@@ -68,7 +71,7 @@ void orr_flight_hold(OrrFlight *flight, bool hold)
     if (flight->holding == hold)
         return;
     flight->holding = hold;
-    flight->mark->line->holding += hold ? 1 : UINT32_MAX;
+    flight->mark->stream->holding += hold ? 1 : UINT32_MAX;
     orr_flight_visit(flight, set_hold, NULL);
 }
 
@@ -162,8 +165,8 @@ void orr_flight_settle(OrrFlight *flight, orr_fence_state state)
     if (is_quiescent(state))
         flight->measurement = orr_flight_measurement(flight);
     orr_flight_hold(flight, false);
-    if (flight->mark->line)
-        g_queue_unlink(&flight->mark->line->unsettled, &flight->link);
+    if (flight->mark->stream)
+        g_queue_unlink(&flight->mark->stream->unsettled, &flight->link);
     if (flight->mark->fence && journal->sink) {
         OrrFence row = {flight->batch, orr_journal_name(journal, state_words[state]), 0};
         if (flight->failure && state != ORR_FENCE_SUCCEEDED)
@@ -197,13 +200,13 @@ orr_fence_state orr_flight_observe(OrrFlight *flight)
     return state;
 }
 
-void orr_fence_let_go(OrrFlight *flight)
+void orr_flight_release(OrrFlight *flight)
 {
     orr_handles_remove(&flight->machine->fences, flight->mark->fence);
     flight->released = true;
     if (flight->settled)
         free_flight(flight);
-    else if (flight->mark->line)
+    else if (flight->mark->stream)
         orr_flight_review(flight);
     else
         orr_flight_settle(flight, ORR_FENCE_INDETERMINATE);
@@ -211,16 +214,16 @@ void orr_fence_let_go(OrrFlight *flight)
 
 static void visit_unsettled(OrrMachine *machine, void (*visit)(OrrFlight *flight))
 {
-    for (guint i = 0; i < machine->lines->len; i++) {
-        const OrrLine *line = machine->lines->pdata[i];
-        for (GList *link = line->unsettled.head, *next = NULL; link; link = next) {
+    for (guint i = 0; i < machine->streams->len; i++) {
+        const OrrLiveStream *stream = machine->streams->pdata[i];
+        for (GList *link = stream->unsettled.head, *next = NULL; link; link = next) {
             next = link->next;
             visit(link->data);
         }
     }
 }
 
-void orr_fences_review(OrrMachine *machine)
+void orr_flights_review(OrrMachine *machine)
 {
     visit_unsettled(machine, orr_flight_review);
 }
@@ -230,7 +233,7 @@ static void settle_as_it_is(OrrFlight *flight)
     orr_flight_settle(flight, flight->ended ? update(flight) : ORR_FENCE_INDETERMINATE);
 }
 
-void orr_fences_finish(OrrMachine *machine)
+void orr_flights_finish(OrrMachine *machine)
 {
     visit_unsettled(machine, settle_as_it_is);
     g_autoptr(GPtrArray) flights = orr_handles_list(&machine->fences);

@@ -1,0 +1,196 @@
+/* The way into and out of a public call: the lock, the calling thread's error, and arguments. */
+#include "sim/api/sim.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <string.h>
+
+static uintptr_t this_thread(void)
+{
+    return (uintptr_t)pthread_self();
+}
+
+static void set_caller(orr_sim *sim, uintptr_t thread)
+{
+    atomic_store_explicit(&sim->caller, thread, memory_order_relaxed);
+}
+
+bool orr_sim_lock(orr_sim *sim)
+{
+    uintptr_t thread = this_thread();
+    if (atomic_load_explicit(&sim->caller, memory_order_relaxed) == thread)
+        return false;
+    g_mutex_lock(&sim->lock);
+    set_caller(sim, thread);
+    return true;
+}
+
+void orr_sim_unlock(orr_sim *sim, bool locked)
+{
+    if (!locked)
+        return;
+    set_caller(sim, 0);
+    g_mutex_unlock(&sim->lock);
+}
+
+void orr_sim_sleep(orr_sim *sim)
+{
+    /* Other calls run meanwhile, so this one begins when it wakes. */
+    OrrJournal *journal = &sim->machine.journal;
+    const char *call = sim->call;
+    const OrrLiveDevice *subject = sim->subject;
+    const char *name = journal->call_name;
+    OrrCallKind kind = journal->call.item.kind;
+    orr_journal_end_call(journal, false);
+    set_caller(sim, 0);
+    g_cond_wait(&sim->hold_changed, &sim->lock);
+    set_caller(sim, this_thread());
+    sim->call = call;
+    sim->subject = subject;
+    orr_journal_begin_call(journal, name, kind);
+}
+
+OrrProblem *orr_sim_last_error(orr_sim *sim)
+{
+    void *thread = (void *)this_thread();
+    OrrProblem *last = g_hash_table_lookup(sim->last_errors, thread);
+    if (!last)
+        g_hash_table_insert(sim->last_errors, thread, last = g_new0(OrrProblem, 1));
+    return last;
+}
+
+bool orr_sim_enter(orr_sim *sim, const char *name, int kind)
+{
+    if (!sim)
+        return false;
+    if (!orr_sim_lock(sim)) {
+        orr_problem_set(orr_sim_last_error(sim), ORR_CONTRACT, 0, 0,
+                        "%s() was called from a callback; call it after that has returned", name);
+        return false;
+    }
+    sim->call = name;
+    sim->subject = NULL;
+    if (sim->shut_down && kind != ORR_CALL_REPORT) {
+        orr_sim_leave(sim,
+                      ORR_REFUSE(sim->problem, ORR_CONTRACT,
+                                 "%s() came after the simulator shut down; create another", name));
+        return false;
+    }
+    if (kind >= 0)
+        orr_journal_begin_call(&sim->machine.journal, name, (OrrCallKind)kind);
+    return true;
+}
+
+static void keep_error(orr_sim *sim)
+{
+    OrrMachine *machine = &sim->machine;
+    orr_error *error = &sim->problem->error;
+    if (!error->device && machine->devices->len)
+        error->device =
+            (sim->subject ? sim->subject : orr_machine_device(machine, 0))->description.id;
+    machine->counters[ORR_COUNT_ERRORS]++;
+    g_autofree char *text =
+        machine->journal.sink ? g_strconcat(sim->call, ": ", error->message, NULL) : NULL;
+    orr_journal_note(&machine->journal, machine->journal.call_id, "error",
+                     orr_status_words[error->kind], text,
+                     error->request ? (int64_t)error->request : ORR_NULL);
+    OrrProblem *last = orr_sim_last_error(sim);
+    orr_problem_clear(last);
+    *last = *sim->problem;
+    *sim->problem = (OrrProblem){0};
+}
+
+orr_status orr_sim_leave(orr_sim *sim, orr_status status)
+{
+    if (status != ORR_OK)
+        keep_error(sim);
+    orr_journal_end_call(&sim->machine.journal, status == ORR_OK);
+    orr_sim_unlock(sim, true);
+    return status;
+}
+
+const orr_error *orr_last_error(orr_sim *sim)
+{
+    static const orr_error none = {sizeof none, ORR_OK, .code = "ok", .message = "no error"};
+    static const orr_error no_sim = {sizeof no_sim, ORR_INVALID, .code = "invalid",
+                                     .message = "the simulator is NULL; use orr_create() first"};
+    if (!sim)
+        return &no_sim;
+    bool locked = orr_sim_lock(sim);
+    const OrrProblem *last = g_hash_table_lookup(sim->last_errors, (void *)this_thread());
+    orr_sim_unlock(sim, locked);
+    return last ? &last->error : &none;
+}
+
+const char *orr_status_name(orr_status status)
+{
+    return (unsigned)status < ORR_STATUS_COUNT ? orr_status_words[status] : NULL;
+}
+
+static orr_status raise_error(orr_sim *sim, const orr_error *error)
+{
+    ORR_TRY(orr_require_error(error, sim->problem));
+    ORR_TRY(orr_require(error->message, "the error's `message`", sim->problem));
+    return orr_problem_copy(sim->problem, error);
+}
+
+orr_status orr_raise(orr_sim *sim, const orr_error *error)
+{
+    return ORR_CALL(sim, ORR_CALL_REPORT, raise_error(sim, error));
+}
+
+orr_status orr_sim_check_room(orr_sim *sim, uint64_t more)
+{
+    /* A point of a dependency has room for 29 bits of id; an unrecorded run needs no points. */
+    const OrrMachine *machine = &sim->machine;
+    const OrrId *counts = machine->journal.counts;
+    uint64_t limit = machine->journal.sink ? ORR_MAX_COMMANDS : UINT32_MAX - ORR_MAX_COMMANDS;
+    OrrId used = MAX(counts[ORR_TABLE_COMMAND], MAX(machine->buffers.count, machine->fences.count));
+    if (used + more <= limit && (!machine->journal.sink || counts[ORR_TABLE_CALL] < 5 * limit))
+        return ORR_OK;
+    return ORR_REFUSE(sim->problem, ORR_LIMIT,
+                      "a run has at most %" PRIu64 " commands, buffers and fences; begin another",
+                      limit);
+}
+
+orr_status orr_sim_device(orr_sim *sim, uint32_t ordinal, OrrLiveDevice **out_device)
+{
+    if (ordinal >= sim->machine.devices->len)
+        return ORR_REFUSE(sim->problem, ORR_INVALID,
+                          "there is no device %u; add it with orr_device_add()", ordinal);
+    sim->subject = *out_device = orr_machine_device(&sim->machine, ordinal);
+    return ORR_OK;
+}
+
+orr_status orr_sim_stream(orr_sim *sim, orr_stream handle, OrrLiveStream **out_stream)
+{
+    if (handle.owner && handle.owner != sim->machine.buffers.owner)
+        return ORR_REFUSE(sim->problem, ORR_FOREIGN,
+                          "stream %" PRIu64 " belongs to another simulator; use it only there",
+                          handle.id);
+    if (handle.id >= sim->machine.streams->len)
+        return ORR_REFUSE(sim->problem, ORR_FREED,
+                          "stream %" PRIu64 " does not exist; make one with orr_stream_create()",
+                          handle.id);
+    *out_stream = sim->machine.streams->pdata[handle.id];
+    sim->subject = (*out_stream)->device;
+    return ORR_OK;
+}
+
+orr_status orr_sim_flight(orr_sim *sim, orr_fence fence, orr_status if_gone, OrrFlight **out_flight)
+{
+    ORR_TRY(orr_handles_find(&sim->machine.fences, fence.id, fence.owner, if_gone, out_flight,
+                             sim->problem));
+    const OrrLiveStream *stream = (*out_flight)->mark->stream;
+    if (stream)
+        sim->subject = stream->device;
+    return ORR_OK;
+}
+
+orr_status orr_sim_give(orr_sim *sim, void *out, const void *result, size_t size)
+{
+    ORR_TRY(orr_require_output(out, size, "the struct for the result", sim->problem));
+    memcpy((char *)out + sizeof(size_t), (const char *)result + sizeof(size_t),
+           size - sizeof(size_t));
+    return ORR_OK;
+}

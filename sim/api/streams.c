@@ -1,0 +1,151 @@
+/* Calls about streams (G1, G7, G8). */
+#include "sim/api/sim.h"
+
+#define MAX_STREAMS (1 << 20)
+
+static orr_status create_stream(orr_sim *sim, uint32_t ordinal, const char *name,
+                                orr_stream *out_stream)
+{
+    OrrLiveDevice *device = NULL;
+    ORR_TRY(orr_sim_device(sim, ordinal, &device));
+    ORR_TRY(orr_require(out_stream, "`out_stream`", sim->problem));
+    if (sim->machine.streams->len > MAX_STREAMS)
+        return ORR_REFUSE(sim->problem, ORR_LIMIT, "a simulator has at most %d streams; reuse one",
+                          MAX_STREAMS);
+    OrrLiveStream *stream = orr_live_stream_new(&sim->machine, device, name);
+    orr_live_stream_row(&sim->machine, stream);
+    *out_stream = (orr_stream){stream->number, sim->machine.buffers.owner};
+    return ORR_OK;
+}
+
+orr_status orr_stream_create(orr_sim *sim, uint32_t device, const char *name,
+                             orr_stream *out_stream)
+{
+    return ORR_CALL(sim, ORR_CALL_UNLOGGED, create_stream(sim, device, name, out_stream));
+}
+
+orr_status orr_sim_check_open(orr_sim *sim, const OrrLiveStream *stream)
+{
+    const char *why = NULL;
+    if (stream->quarantined)
+        why = "is in quarantine; recover it, and use another";
+    else if (stream->closed)
+        why = "was closed by its recovery; use another";
+    else if (stream->crashed)
+        why = "crashed in a submit; recover it, and use another";
+    else if (orr_machine_switch(&sim->machine, ORR_STREAMS_FAILED))
+        why = "has failed, and takes no more work";
+    return why ? ORR_REFUSE(sim->problem, ORR_CONTRACT, "%s %s", orr_live_stream_title(stream).text,
+                            why)
+               : ORR_OK;
+}
+
+static void log_stream(orr_sim *sim, OrrLiveStream *stream)
+{
+    sim->machine.journal.call.item.stream = orr_live_stream_row(&sim->machine, stream);
+}
+
+static orr_status stream_wait(orr_sim *sim, orr_stream handle, orr_fence fence)
+{
+    OrrLiveStream *stream = NULL;
+    OrrFlight *flight = NULL;
+    ORR_TRY(orr_sim_flight(sim, fence, ORR_FREED, &flight));
+    ORR_TRY(orr_sim_stream(sim, handle, &stream));
+    orr_live_stream_await(stream, flight->mark);
+    log_stream(sim, stream);
+    return ORR_OK;
+}
+
+orr_status orr_stream_wait(orr_sim *sim, orr_stream stream, orr_fence fence)
+{
+    return ORR_CALL(sim, ORR_CALL_STREAM_WAIT, stream_wait(sim, stream, fence));
+}
+
+static orr_status drain(orr_sim *sim, OrrLiveStream *stream)
+{
+    if (orr_machine_switch(&sim->machine, ORR_SYNCHRONIZE_FAILS))
+        return ORR_REFUSE(sim->problem, ORR_INDETERMINATE,
+                          "synchronizing %s failed, so its work may still be running; try again",
+                          orr_live_stream_title(stream).text);
+    ORR_TRY(orr_host_wait_for_stream(&sim->machine, stream));
+    log_stream(sim, stream);
+    sim->machine.counters[ORR_COUNT_SYNCHRONIZES]++;
+    return ORR_OK;
+}
+
+static orr_status synchronize(orr_sim *sim, orr_stream handle)
+{
+    OrrLiveStream *stream = NULL;
+    ORR_TRY(orr_sim_stream(sim, handle, &stream));
+    ORR_TRY(drain(sim, stream));
+    for (GList *link = stream->unsettled.head, *next = NULL; link; link = next) {
+        next = link->next;
+        orr_flight_observe(link->data);
+    }
+    return ORR_OK;
+}
+
+orr_status orr_synchronize(orr_sim *sim, orr_stream stream)
+{
+    return ORR_CALL(sim, ORR_CALL_STREAM_SYNC, synchronize(sim, stream));
+}
+
+static orr_status query_stream(orr_sim *sim, orr_stream handle, orr_stream_state *out_state)
+{
+    OrrLiveStream *stream = NULL;
+    ORR_TRY(orr_sim_stream(sim, handle, &stream));
+    ORR_TRY(orr_require(out_state, "`out_state`", sim->problem));
+    ORR_TRY(orr_sim_pass(sim, ORR_HOLD_STREAM_QUERY));
+    log_stream(sim, stream);
+    bool idle = orr_sim_poll(sim, stream->device, stream->tail) && !stream->holding;
+    if (stream->quarantined || stream->closed)
+        *out_state = stream->quarantined ? ORR_STREAM_QUARANTINED : ORR_STREAM_CLOSED;
+    else if (stream->crashed || orr_machine_switch(&sim->machine, ORR_STREAMS_FAILED))
+        *out_state = ORR_STREAM_FAILED;
+    else if (stream->encoded || stream->capture)
+        *out_state = ORR_STREAM_RECORDING;
+    else
+        *out_state = idle ? ORR_STREAM_READY : ORR_STREAM_SUBMITTED;
+    if (*out_state == ORR_STREAM_READY && stream->tail)
+        return orr_host_wait(&sim->machine, &stream->tail, 1, 0);
+    return ORR_OK;
+}
+
+orr_status orr_stream_query(orr_sim *sim, orr_stream stream, orr_stream_state *out_state)
+{
+    return ORR_CALL(sim, ORR_CALL_QUERY, query_stream(sim, stream, out_state));
+}
+
+static GList *next_in_doubt(GList *link)
+{
+    while (link && !((const OrrFlight *)link->data)->in_doubt)
+        link = link->next;
+    return link;
+}
+
+orr_status orr_sim_recover(orr_sim *sim, OrrLiveStream *stream)
+{
+    if (!next_in_doubt(stream->unsettled.head) && !stream->quarantined)
+        return ORR_OK;
+    stream->quarantined = true;
+    ORR_TRY(drain(sim, stream));
+    stream->quarantined = stream->crashed = false;
+    stream->closed = true;
+    for (GList *link = next_in_doubt(stream->unsettled.head), *next = NULL; link; link = next) {
+        next = next_in_doubt(link->next);
+        orr_flight_settle(link->data, ORR_FENCE_INDETERMINATE);
+    }
+    return ORR_OK;
+}
+
+static orr_status recover(orr_sim *sim, orr_stream handle)
+{
+    OrrLiveStream *stream = NULL;
+    ORR_TRY(orr_sim_stream(sim, handle, &stream));
+    return orr_sim_recover(sim, stream);
+}
+
+orr_status orr_stream_recover(orr_sim *sim, orr_stream stream)
+{
+    return ORR_CALL(sim, ORR_CALL_STREAM_SYNC, recover(sim, stream));
+}

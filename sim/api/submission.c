@@ -1,0 +1,223 @@
+/* A batch's way to its stream: all that can refuse it, then its rows and its sending (group F). */
+#include "sim/api/sim.h"
+
+#include "model/batch/rules.h"
+
+#include <inttypes.h>
+
+/* A batch on its way from the caller to a stream. */
+typedef struct {
+    OrrLiveStream *stream;
+    const orr_batch *options;
+    OrrProgram *capture; /* owned */
+    OrrFlight *flight;   /* has the commands */
+    guint merged;
+} Submission;
+
+static void check_buffer(OrrFlight *flight, const OrrOperand *operand, void *data)
+{
+    OrrMachine *machine = flight->machine;
+    orr_status *status = data;
+    if (*status != ORR_OK)
+        return;
+    if (orr_machine_switch(machine, ORR_SIZE_MISREPORTED))
+        *status = ORR_REFUSE(&machine->problem, ORR_CONTRACT,
+                             "%s reports %" PRIu64 " bytes, where %" PRIu64
+                             " were asked for; allocate it again",
+                             orr_buffer_title(operand->buffer).text,
+                             operand->buffer->info.bytes + 1, operand->buffer->info.bytes);
+    else if (!operand->buffer->slice)
+        *status = orr_machine_back(machine, operand->buffer);
+}
+
+/* Everything that can refuse a batch. */
+static orr_status admit(orr_sim *sim, Submission *submission)
+{
+    OrrLiveStream *stream = submission->stream;
+    OrrFlight *flight = submission->flight;
+    const orr_batch *options = submission->options;
+    ORR_TRY(orr_sim_check_open(sim, stream));
+    if (options->step &&
+        orr_ranges_run(&stream->device->steps, options->step - 1, options->step).value)
+        return ORR_REFUSE(sim->problem, ORR_CONTRACT,
+                          "step %" PRIu64 " has been submitted; only NOT_SUBMITTED allows a retry",
+                          options->step);
+    submission->merged = orr_batch_merge_bindings(flight->commands);
+    ORR_TRY(orr_batch_check(flight->commands, options, submission->capture != NULL, sim->problem));
+    if (submission->capture) {
+        ORR_TRY(orr_sim_check_unsealed(sim, stream->device));
+        ORR_TRY(orr_program_fill(submission->capture, flight->commands, sim->machine.journal.names,
+                                 sim->problem));
+    }
+    orr_flight_plan(flight);
+    ORR_TRY(orr_sim_check_room(sim, flight->piece_count));
+    ORR_TRY(orr_sim_check_description(sim));
+    if (orr_machine_switch(&sim->machine, ORR_SUBMIT_REFUSES) ||
+        orr_sim_probed(sim, ORR_PROBE_SUBMIT))
+        return ORR_REFUSE(sim->problem, ORR_NOT_SUBMITTED,
+                          "the device refused the batch, so nothing ran; it may be tried again");
+    orr_status status = ORR_OK;
+    orr_flight_visit(flight, check_buffer, &status);
+    return status;
+}
+
+/* A launch that does not compile is submitted all the same, to taint what it would write (E5). */
+static void compile_launches(orr_sim *sim, OrrFlight *flight)
+{
+    OrrMachine *machine = &sim->machine;
+    size_t at = 0;
+    for (guint i = 0; i < flight->commands->len; i++) {
+        const OrrEncoded *command = flight->commands->pdata[i];
+        const char *name = orr_names_text(machine->journal.names, command->name);
+        OrrFailure *failure = command->op == ORR_OP_LAUNCH ? orr_sim_compile(sim, name) : NULL;
+        if (!failure)
+            continue;
+        orr_journal_note(&machine->journal, flight->call, "compile_failure", name, failure->message,
+                         failure->id);
+        if (!flight->launch_failure)
+            orr_problem_copy(flight->launch_failure = g_new0(OrrProblem, 1), &sim->problem->error);
+        while (at < flight->piece_count && flight->pieces[at].index < i)
+            at++;
+        if (machine->dry_runs)
+            orr_failure_drop(&machine->failures, failure, 1);
+        else
+            flight->pieces[at].uncompiled = failure;
+    }
+}
+
+static void count_commands(OrrMachine *machine, const OrrFlight *flight)
+{
+    machine->counters[ORR_COUNT_SUBMISSIONS]++;
+    for (guint i = 0; i < flight->commands->len; i++) {
+        orr_op op = ((const OrrEncoded *)flight->commands->pdata[i])->op;
+        machine->counters[ORR_COUNT_DISPATCHES] += op == ORR_OP_LAUNCH && !machine->dry_runs;
+        machine->counters[ORR_COUNT_REPLAYS] += op == ORR_OP_REPLAY && !machine->dry_runs;
+        machine->counters[ORR_COUNT_UPLOADS] += op == ORR_OP_UPLOAD;
+        machine->counters[ORR_COUNT_DOWNLOADS] += op == ORR_OP_DOWNLOAD;
+    }
+}
+
+static OrrCallKind call_kind_of(const GPtrArray *commands)
+{
+    static const OrrCallKind kinds[] = {
+        [ORR_OP_LAUNCH] = ORR_CALL_LAUNCH,       [ORR_OP_UPLOAD] = ORR_CALL_COPY_ASYNC,
+        [ORR_OP_DOWNLOAD] = ORR_CALL_COPY_ASYNC, [ORR_OP_COPY] = ORR_CALL_COPY_ASYNC,
+        [ORR_OP_FILL] = ORR_CALL_FILL,           [ORR_OP_BIND] = ORR_CALL_LAUNCH,
+        [ORR_OP_REPLAY] = ORR_CALL_GRAPH_LAUNCH};
+    return commands->len > 1 ? ORR_CALL_LAUNCH : kinds[((OrrEncoded *)commands->pdata[0])->op];
+}
+
+static void log_submission(OrrMachine *machine, const Submission *submission)
+{
+    OrrJournal *journal = &machine->journal;
+    const OrrFlight *flight = submission->flight;
+    const OrrProgram *capture = submission->capture;
+    OrrBatch row = {flight->call, orr_live_stream_row(machine, submission->stream),
+                    orr_journal_name(journal, submission->options->label), 0};
+    row.outcome = orr_journal_name(journal, flight->crashed ? "indeterminate" : "submitted");
+    orr_journal_put(journal, ORR_TABLE_BATCH, flight->batch, &row);
+    journal->call.item.kind = (uint8_t)call_kind_of(flight->commands);
+    journal->call.item.stream = row.stream;
+
+    g_autofree char *text = orr_batch_text(flight->commands, submission->options, capture != NULL);
+    orr_journal_note(journal, flight->call, "submission", NULL, text, flight->batch);
+    if (submission->merged)
+        orr_journal_note(journal, flight->call, "merge", NULL, NULL, submission->merged);
+    if (capture) {
+        g_autofree char *rebound = orr_program_text(capture);
+        orr_journal_note(journal, flight->call, "capture",
+                         orr_names_text(journal->names, capture->key), rebound,
+                         capture->segments->len);
+    }
+}
+
+/* Sends a batch that was admitted. Unless `keep` is set, its flight may be gone afterwards. */
+static void send_batch(orr_sim *sim, Submission *submission, bool keep)
+{
+    OrrMachine *machine = &sim->machine;
+    OrrLiveStream *stream = submission->stream;
+    OrrFlight *flight = submission->flight;
+    const orr_batch *options = submission->options;
+    flight->call = orr_journal_call(&machine->journal);
+    flight->batch = orr_journal_next(&machine->journal, ORR_TABLE_BATCH);
+    flight->timing = options->timing;
+    flight->attributed = options->needs_attribution || options->timing == ORR_TIMING_KERNEL ||
+                         options->timing == ORR_TIMING_VERIFICATION;
+    flight->request_count = options->request_count;
+    flight->requests = g_new(uint64_t, options->request_count);
+    for (size_t i = 0; i < options->request_count; i++)
+        flight->requests[i] = options->requests[i];
+    stream->crashed = flight->crashed = flight->in_doubt =
+        orr_machine_switch(machine, ORR_SUBMIT_CRASHES);
+    flight->doomed = orr_sim_probed(sim, ORR_PROBE_FENCE);
+    if (!flight->mark->fence) {
+        flight->released = !keep || flight->crashed;
+        if (!flight->crashed)
+            orr_flight_number(flight);
+    }
+    if (options->step)
+        orr_ranges_set(&stream->device->steps, options->step - 1, options->step, 1);
+
+    count_commands(machine, flight);
+    if (machine->journal.sink)
+        log_submission(machine, submission);
+    compile_launches(sim, flight);
+    if (submission->capture) {
+        OrrProgram *program = g_steal_pointer(&submission->capture);
+        g_hash_table_insert(stream->device->programs,
+                            (char *)orr_names_text(machine->journal.names, program->key), program);
+    }
+    orr_host_work(machine, orr_machine_cost(machine, stream->device->description.costs.submit_ns));
+    orr_flight_submit(flight, stream);
+    orr_host_work(machine, 0);
+}
+
+static orr_status find_flight(orr_sim *sim, orr_fence reserved, OrrFlight **out_flight)
+{
+    if (!reserved.id) {
+        *out_flight = orr_flight_new(&sim->machine);
+        return ORR_OK;
+    }
+    ORR_TRY(orr_sim_flight(sim, reserved, ORR_FREED, out_flight));
+    if ((*out_flight)->mark->stream)
+        return ORR_REFUSE(sim->problem, ORR_INVALID,
+                          "fence %" PRIu64 " has a batch already; reserve another", reserved.id);
+    return ORR_OK;
+}
+
+orr_status orr_sim_submit(orr_sim *sim, OrrLiveStream *stream, GPtrArray *commands,
+                          OrrProgram *capture, const orr_batch *options, orr_fence *out_fence)
+{
+    OrrMachine *machine = &sim->machine;
+    Submission submission = {stream, options, capture, NULL, 0};
+    orr_status status = orr_require_input(options, sizeof *options, "`batch`", sim->problem);
+    if (status == ORR_OK)
+        status = find_flight(sim, options->fence, &submission.flight);
+    if (status != ORR_OK) {
+        g_ptr_array_unref(commands);
+    } else {
+        submission.flight->commands = commands;
+        if ((status = admit(sim, &submission)) != ORR_OK)
+            orr_flight_withdraw(submission.flight);
+    }
+    if (status != ORR_OK) {
+        g_clear_pointer(&submission.capture, orr_program_free);
+        sim->problem->error.retryable = status == ORR_NOT_SUBMITTED;
+        return status;
+    }
+
+    send_batch(sim, &submission, out_fence != NULL);
+    if (stream->crashed)
+        return ORR_REFUSE(sim->problem, ORR_INDETERMINATE,
+                          "the submit crashed, and the batch may have run; recover %s, and do not "
+                          "try it again",
+                          orr_live_stream_title(stream).text);
+    if (out_fence)
+        *out_fence = (orr_fence){submission.flight->mark->fence, machine->fences.owner};
+    if (!orr_machine_switch(machine, ORR_DRIFT_AT_SUBMIT))
+        return ORR_OK;
+    machine->faults.drifted = true;
+    return ORR_REFUSE(sim->problem, ORR_CONTRACT,
+                      "the device's description changed during the submit; wait for its fence "
+                      "before reusing its buffers");
+}
