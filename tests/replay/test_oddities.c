@@ -214,6 +214,42 @@ TEST(oddities, events_at_one_instant_cannot_wait_for_each_other)
     ck_assert_str_eq(starts_under("kernel=2"), "0 0");
 }
 
+TEST(oddities, work_that_seems_to_start_during_a_polling_loop_follows_the_loop)
+{
+    begin();
+    call(1, "cudaLaunchKernel", 1, 0, 5);
+    for (uint32_t i = 1; i <= 3; i++)
+        call(1, "cudaEventQuery", 1 + i, (OrrTime)i * 20, (OrrTime)i * 20 + 2);
+    call(1, "cudaLaunchKernel", 5, 70, 75);
+    kernel(7, 1, 10, 58);
+    kernel(7, 5, 0, 0);
+    orr_commands(workload)[2].recorded = ORR_NO_SPAN;
+    ck_assert_str_eq(starts_under("kernel=2"), "0 96");
+}
+
+TEST_LOOP(oddities, a_what_if_makes_no_cycle_of_work_that_precedes_its_launch, 2)
+{
+    begin();
+    OrrScope all = {{0, 200000}, .thread = orr_workload_thread(workload, 1, 1)};
+    orr_workload_add(workload, ORR_TABLE_SCOPE, &all);
+    call(1, "cudaMemcpy", 1, 0, 100);
+    call(1, "cudaMemcpyAsync", 2, 110, 115);
+    kernel(7, 2, 10, 20);
+    kernel(7, 1, 30, 100);
+    for (OrrId id = 1; id <= 2; id++) {
+        orr_commands(workload)[id].kind = ORR_COMMAND_DOWNLOAD;
+        orr_commands(workload)[id].host_memory = ORR_HOST_MEMORY_PAGEABLE;
+    }
+    ck_assert(orr_recording_link(&(OrrRecording){.workload = workload}, NULL));
+    replay = orr_replay_new(workload, &(OrrStepOptions){0}, NULL);
+    g_autoptr(OrrScenario) scenario = orr_scenario_new();
+    orr_scenario_add(scenario, _i ? ORR_CHANGE_PINNED : ORR_CHANGE_GRAPH, "*", 1);
+    OrrReplay *changed = orr_replay_change(replay, scenario, NULL);
+    ck_assert_ptr_nonnull(changed);
+    orr_replay_free(changed);
+    end();
+}
+
 TEST(oddities, calls_are_known_by_name)
 {
     ck_assert_int_eq(orr_call_kind_of("hipExtModuleLaunchKernel"), ORR_CALL_LAUNCH);

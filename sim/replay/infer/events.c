@@ -338,3 +338,22 @@ void orr_infer_polling(OrrInference *inference, OrrId call)
                         orr_point(ORR_POINT_CALL_END, fold_queries(network, call, last)),
                         ORR_CAUSE_POLL, true);
 }
+
+/* An earlier rule may have waited for a query that is now part of a loop, and never simulated. */
+void orr_infer_rehome_edges(OrrInference *inference)
+{
+    const OrrNetwork *network = inference->network;
+    for (uint32_t i = 1; i < network->edges->len; i++) {
+        OrrEdge *edge = orr_network_edge(network, i);
+        OrrPointKind kind = orr_point_kind(edge->from);
+        if (kind != ORR_POINT_CALL_START && kind != ORR_POINT_CALL_END)
+            continue;
+        const OrrNetCall *query = orr_network_call(network, orr_point_id(edge->from));
+        if (!query->passive)
+            continue;
+        OrrPoint loop_end = orr_point(ORR_POINT_CALL_END, query->previous);
+        edge->from = orr_infer_time(inference, loop_end) < orr_infer_time(inference, edge->to)
+                         ? loop_end
+                         : orr_point(ORR_POINT_CALL_START, query->previous);
+    }
+}

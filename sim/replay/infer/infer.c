@@ -68,6 +68,7 @@ static void apply_rules(OrrInference *inference)
     orr_infer_handoffs(inference);
     inference->events = orr_event_book_new(inference);
     sweep_calls(inference);
+    orr_infer_rehome_edges(inference);
     orr_infer_blocking_launches(inference);
     orr_infer_late_starts(inference);
     orr_infer_crowding(inference);

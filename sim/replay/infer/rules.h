@@ -143,6 +143,7 @@ void orr_infer_blocking_copy(OrrInference *inference, OrrId call);
 void orr_infer_unannounced_sync(OrrInference *inference, OrrId call);
 
 /* Then: */
+void orr_infer_rehome_edges(OrrInference *inference);      /* events.c */
 void orr_infer_blocking_launches(OrrInference *inference); /* syncs.c */
 void orr_infer_late_starts(OrrInference *inference);       /* order.c */
 void orr_infer_crowding(OrrInference *inference);          /* crowding.c */

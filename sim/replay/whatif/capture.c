@@ -55,10 +55,30 @@ static void find_pieces(Capture *capture, const GArray *calls)
     }
 }
 
+/* Whether a launch edge can come from the call `first` instead, and close no cycle. That is in
+ * doubt only where clocks disagree or are coarse, and the command seems to start no later than that
+ * call. */
+static bool can_follow(const OrrNetwork *network, const OrrEdge *edge, OrrId first)
+{
+    if (orr_network_command(network, orr_point_id(edge->to))->recorded.start_ns >
+        orr_network_call(network, first)->recorded.start_ns)
+        return true;
+    OrrId from = orr_point_id(edge->from);
+    OrrPointKind kind = orr_point_kind(edge->from);
+    if (kind != ORR_POINT_CALL_START && kind != ORR_POINT_CALL_END)
+        return false;
+    return from == first ||
+           (from > first && from <= orr_workload_count(network->workload, ORR_TABLE_CALL) &&
+            orr_network_call_item(network, from)->thread ==
+                orr_network_call_item(network, first)->thread);
+}
+
 static void retime_edges(OrrNetwork *network, const OrrNetCommand *command, OrrId launch)
 {
     ORR_EACH_EDGE (edge, network, command->start_causes) {
         if (edge->cause == ORR_CAUSE_LAUNCH) {
+            if (!can_follow(network, edge, orr_network_call(network, launch)->next))
+                continue;
             edge->from = orr_point(ORR_POINT_CALL_END, launch);
             edge->lag_ns = network->usual.launch_lag_ns;
             edge->unexplained_ns = 0;

@@ -67,15 +67,19 @@ static void stop_blocking(OrrNetwork *network, const OrrNetCommand *copy, bool *
 {
     OrrNetCall *call = orr_network_call(network, copy->call);
     call->own_ns = MIN(call->own_ns, network->usual.launch_call_ns);
-    if (call->kind == ORR_CALL_COPY_ASYNC && !freed[copy->call])
-        orr_drop_edges(network, copy->call, ORR_CAUSE_SYNC);
+    if (call->kind != ORR_CALL_COPY_ASYNC)
+        return;
+    /* The call now waits for nothing, so the copy can wait for the call. */
+    ORR_EACH_EDGE (edge, network, freed[copy->call] ? 0 : call->end_causes)
+        edge->cause = ORR_CAUSE_NONE;
     freed[copy->call] = true;
 
     /* The transfer no longer waits for its data to be staged. */
     ORR_EACH_EDGE (edge, network, copy->start_causes) {
-        if (edge->cause != ORR_CAUSE_LAUNCH || call->kind != ORR_CALL_COPY_ASYNC)
+        if (edge->cause != ORR_CAUSE_LAUNCH)
             continue;
-        edge->from = orr_point(ORR_POINT_CALL_END, orr_point_id(edge->from));
+        if (edge->from == orr_point(ORR_POINT_CALL_START, copy->call))
+            edge->from = orr_point(ORR_POINT_CALL_END, copy->call);
         edge->lag_ns = MIN(edge->lag_ns, network->usual.launch_lag_ns);
         edge->unexplained_ns = 0;
     }
