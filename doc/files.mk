@@ -8,6 +8,7 @@ manual += \
 	doc/explore.md \
 	doc/inputs.md \
 	doc/library.md \
+	doc/limits.md \
 	doc/memory.md \
 	doc/model.md \
 	doc/nsight.md \

@@ -61,10 +61,10 @@ static void streams_and_syncs(int n, int at_us)
 
 static void streams_and_frees_on_a_busy_device(int n, int at_us)
 {
-    if (n == 1)
-        launch(1, (Work){.stream = COUNT + 1, .duration_us = END_US});
     launch(at_us, (Work){.stream = n});
     call("cudaFree", 0, at_us + 20);
+    if (n == COUNT)
+        launch(1, (Work){.stream = COUNT + 1, .duration_us = END_US});
 }
 
 static void devices_with_memory(int n, int at_us)
