@@ -1,6 +1,8 @@
 # The files of traces/, for Makefile.am.
 
 library_sources += \
+	traces/export/events.c \
+	traces/export/events.h \
 	traces/export/export.c \
 	traces/export/export.h \
 	traces/export/outcome.c \
@@ -91,11 +93,13 @@ library_sources += \
 
 assets += \
 	traces/export/outcome.sql \
+	traces/export/windows.sql \
 	traces/queries/blocking.sql \
 	traces/queries/breakdown.sql \
 	traces/queries/calls.sql \
 	traces/queries/collectives.sql \
 	traces/queries/critical_path.sql \
+	traces/queries/diagnostics.sql \
 	traces/queries/fences.sql \
 	traces/queries/fragmentation.sql \
 	traces/queries/gaps.sql \

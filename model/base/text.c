@@ -64,11 +64,13 @@ static bool is_signature(const char *name)
 
 static void drop_return_type(GString *name)
 {
-    int depth = 0;
+    int angles = 0;
+    int parentheses = 0; /* inside which < and > may be operators */
     for (size_t i = 0; i < name->len; i++) {
         char c = name->str[i];
-        depth += (c == '<' || c == '(') - (c == '>' || c == ')');
-        if (c == ' ' && depth == 0) {
+        parentheses += (c == '(') - (c == ')');
+        angles += parentheses ? 0 : (c == '<') - (c == '>');
+        if (c == ' ' && angles == 0 && parentheses == 0) {
             g_string_erase(name, 0, (gssize)i + 1);
             return;
         }

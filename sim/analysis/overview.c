@@ -1,6 +1,7 @@
 /* Sums for the summary. */
 #include "sim/analysis/overview.h"
 
+#include "model/base/sort.h"
 #include "model/base/text.h"
 
 /* Above this share of the critical path, unexplained time gets a warning. */
@@ -71,6 +72,16 @@ static void add_to(GArray *totals, guint index, const char *name, OrrTime ns, in
         total->bytes = orr_time_after(MAX(total->bytes, 0), bytes);
 }
 
+/* `known` has the answer by name, once it was asked for. */
+static OrrName stem_of(OrrNames *stems, OrrName *known, const OrrWorkload *workload, OrrName name)
+{
+    if (!known[name]) {
+        g_autofree char *stem = orr_text_stem(orr_workload_text(workload, name));
+        known[name] = orr_names_add(stems, stem);
+    }
+    return known[name];
+}
+
 static void sum_commands(OrrOverview *overview, const OrrReplay *replay)
 {
     static const char *const transfers[][2] = {
@@ -80,7 +91,9 @@ static void sum_commands(OrrOverview *overview, const OrrReplay *replay)
         [ORR_COMMAND_FILL] = {"fill", "fill (pageable)"},
     };
     const OrrWorkload *workload = replay->workload;
-    overview->kernels = totals_new(orr_names_count(workload->names) + 1);
+    g_autofree OrrName *known = g_new0(OrrName, orr_names_count(workload->names) + 1);
+    overview->stems = orr_names_new();
+    overview->kernels = totals_new(0);
     overview->transfers = totals_new(2 * G_N_ELEMENTS(transfers));
     for (OrrId id = 1; id < replay->network->commands->len; id++) {
         if (!counts(replay, id))
@@ -90,12 +103,15 @@ static void sum_commands(OrrOverview *overview, const OrrReplay *replay)
         bool pageable =
             orr_network_command(replay->network, id)->host_memory == ORR_HOST_MEMORY_PAGEABLE;
         overview->commands++;
-        if (item->kind < G_N_ELEMENTS(transfers) && transfers[item->kind][0])
+        overview->command_ns = orr_time_after(overview->command_ns, ns);
+        if (item->kind < G_N_ELEMENTS(transfers) && transfers[item->kind][0]) {
             add_to(overview->transfers, 2U * item->kind + pageable, transfers[item->kind][pageable],
                    ns, item->bytes);
-        else
-            add_to(overview->kernels, item->name, orr_workload_text(workload, item->name), ns,
-                   ORR_NULL);
+        } else {
+            OrrName stem = stem_of(overview->stems, known, workload, item->name);
+            g_array_set_size(overview->kernels, orr_names_count(overview->stems) + 1);
+            add_to(overview->kernels, stem, orr_names_text(overview->stems, stem), ns, ORR_NULL);
+        }
     }
     rank_totals(overview->kernels);
     rank_totals(overview->transfers);
@@ -108,43 +124,118 @@ static int by_rank(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Each wait in a meeting is charged to the rank that came last. */
+/* By meeting: from the first rank's arrival to the last one's. The caller frees the array. */
+static OrrSpan *arrivals_of(const OrrReplay *replay)
+{
+    const OrrNetwork *network = replay->network;
+    OrrSpan *arrivals = g_new(OrrSpan, network->meetings->len);
+    for (OrrId id = 0; id < network->meetings->len; id++)
+        arrivals[id] = (OrrSpan){ORR_MAX_TIME, 0};
+    for (OrrId id = 1; id < network->commands->len; id++) {
+        OrrSpan *span = &arrivals[orr_network_command(network, id)->meeting];
+        OrrTime start_ns = orr_timeline_command(replay->timeline, id).start_ns;
+        *span = (OrrSpan){MIN(span->start_ns, start_ns), MAX(span->end_ns, start_ns)};
+    }
+    return arrivals;
+}
+
+/* What is united for each process: its figures are at PARTS * (process - 1) and on. */
+enum {
+    PART_TRANSFER,
+    PART_PEER_WAIT,
+    PART_HELD_UP,
+    PARTS
+};
+
+/* The caller frees the array. */
+static OrrTime *unite_parts(const OrrReplay *replay, OrrId processes)
+{
+    const OrrWorkload *workload = replay->workload;
+    g_autofree OrrSpan *arrivals = arrivals_of(replay);
+    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
+    for (OrrId id = 1; id < replay->network->commands->len; id++) {
+        const OrrNetCommand *command = orr_network_command(replay->network, id);
+        if (!command->meeting || !counts(replay, id))
+            continue;
+        OrrId first = PARTS * (orr_stream_process(workload, orr_commands(workload)[id].stream) - 1);
+        OrrSpan span = orr_timeline_command(replay->timeline, id);
+        OrrSpan others = arrivals[command->meeting];
+        OrrTime met_ns = span.end_ns - command->duration_ns;
+        OrrSortKey parts[PARTS] = {
+            {met_ns, span.end_ns, first + PART_TRANSFER},
+            {span.start_ns, met_ns, first + PART_PEER_WAIT},
+            {span.start_ns == others.end_ns ? others.start_ns : span.start_ns, span.start_ns,
+             first + PART_HELD_UP},
+        };
+        g_array_append_vals(keys, parts, PARTS);
+    }
+    orr_sort_keys((void *)keys->data, keys->len);
+    g_autofree OrrTime *until_ns = g_new0(OrrTime, (size_t)PARTS * processes);
+    OrrTime *united_ns = g_new0(OrrTime, (size_t)PARTS * processes);
+    for (guint i = 0; i < keys->len; i++) {
+        const OrrSortKey *part = &g_array_index(keys, OrrSortKey, i);
+        united_ns[part->id] += MAX(0, part->minor - MAX(part->major, until_ns[part->id]));
+        until_ns[part->id] = MAX(until_ns[part->id], part->minor);
+    }
+    return united_ns;
+}
+
 static void sum_ranks(OrrOverview *overview, const OrrReplay *replay)
 {
     const OrrWorkload *workload = replay->workload;
-    const OrrNetwork *network = replay->network;
     overview->ranks = g_array_new(FALSE, TRUE, sizeof(OrrRankTotal));
     overview->straggler = ORR_NULL32;
-    if (network->meetings->len == 1)
+    if (replay->network->meetings->len == 1)
         return;
     OrrId count = orr_workload_count(workload, ORR_TABLE_PROCESS);
-    OrrRankTotal *totals = (void *)g_array_set_size(overview->ranks, count)->data;
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        const OrrNetCommand *command = orr_network_command(network, id);
-        if (!command->meeting || !counts(replay, id))
-            continue;
-        OrrPoint meeting = orr_point(ORR_POINT_MEETING, command->meeting);
-        OrrId last = orr_point_id(
-            orr_network_edge(network, orr_timeline_moment(replay->timeline, meeting)->cause)->from);
-        OrrRankTotal *own =
-            &totals[orr_stream_process(workload, orr_commands(workload)[id].stream) - 1];
-        OrrRankTotal *late =
-            &totals[orr_stream_process(workload, orr_commands(workload)[last].stream) - 1];
-        OrrTime wait_ns =
-            orr_span_ns(orr_timeline_command(replay->timeline, id)) - command->duration_ns;
-        own->transfer_ns = orr_time_after(own->transfer_ns, command->duration_ns);
-        own->peer_wait_ns = orr_time_after(own->peer_wait_ns, wait_ns);
-        late->held_up_ns = orr_time_after(late->held_up_ns, wait_ns);
-    }
+    g_autofree OrrTime *united_ns = unite_parts(replay, count);
     OrrTime most_ns = 0;
-    for (OrrId i = 0; i < count; i++) {
-        totals[i].rank = orr_processes(workload)[i + 1].rank;
-        if (totals[i].held_up_ns > most_ns) {
-            most_ns = totals[i].held_up_ns;
-            overview->straggler = totals[i].rank;
+    const OrrTime *parts_ns = united_ns;
+    for (OrrId process = 1; process <= count; process++, parts_ns += PARTS) {
+        OrrRankTotal total = {orr_processes(workload)[process].rank, parts_ns[PART_TRANSFER],
+                              parts_ns[PART_PEER_WAIT], parts_ns[PART_HELD_UP]};
+        g_array_append_val(overview->ranks, total);
+        if (total.held_up_ns > most_ns) {
+            most_ns = total.held_up_ns;
+            overview->straggler = total.rank;
         }
     }
     g_array_sort(overview->ranks, by_rank);
+}
+
+/* All time, or under --steps from the start of their first period to the end of their last. */
+static OrrSpan window_of(const OrrReplay *replay)
+{
+    const OrrSteps *steps = replay->steps;
+    if (orr_steps_count(steps, 0))
+        return (OrrSpan){-ORR_MAX_TIME, ORR_MAX_TIME};
+    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, replay->network, replay->timeline);
+    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, replay->network, replay->timeline);
+    OrrSpan window = {ORR_MAX_TIME, 0};
+    for (OrrId i = 1; i < steps->marks->len; i++)
+        if (orr_steps_count(steps, i) && periods_ns[i] != ORR_NULL)
+            window = (OrrSpan){MIN(window.start_ns, spans[i].end_ns - periods_ns[i]),
+                               MAX(window.end_ns, spans[i].end_ns)};
+    return window;
+}
+
+static void sum_path(OrrOverview *overview, const OrrResult *result)
+{
+    OrrSpan window = window_of(result->replay);
+    overview->path = totals_new(ORR_CAUSE_COUNT);
+    for (guint i = 0; i < result->path->len; i++) {
+        const OrrLink *link = &g_array_index(result->path, OrrLink, i);
+        OrrTime ns =
+            MIN(link->span.end_ns, window.end_ns) - MAX(link->span.start_ns, window.start_ns);
+        if (ns <= 0)
+            continue;
+        add_to(overview->path, link->cause, orr_cause_words[link->cause], ns, ORR_NULL);
+        overview->path_ns += ns;
+        overview->unexplained_ns += link->cause == ORR_CAUSE_UNEXPLAINED ? ns : 0;
+    }
+    rank_totals(overview->path);
+    if (!overview->commands)
+        overview->path_ns = overview->unexplained_ns = ORR_NULL;
 }
 
 static OrrBound usual_bound(const GArray *steps)
@@ -161,13 +252,13 @@ static void find_warnings(OrrOverview *overview, const OrrResult *result)
 {
     const OrrRunRow *run = &result->run;
     overview->warnings = g_ptr_array_new_with_free_func(g_free);
-    if (run->unexplained_ns > 0 &&
-        (double)run->unexplained_ns > MOST_TRUSTED_SHARE * (double)run->critical_path_ns)
+    if (overview->unexplained_ns > 0 &&
+        (double)overview->unexplained_ns > MOST_TRUSTED_SHARE * (double)overview->path_ns)
         g_ptr_array_add(
             overview->warnings,
             g_strdup_printf("%s of the critical path has no known cause. No what-if changes that "
                             "part, so do not trust a prediction more closely.",
-                            orr_share(run->unexplained_ns, run->critical_path_ns).text));
+                            orr_share(overview->unexplained_ns, overview->path_ns).text));
     bool host_bound =
         overview->bound == ORR_BOUND_HOST ||
         (overview->commands && overview->load_before.busy_ns < overview->load_before.span_ns / 2);
@@ -188,14 +279,11 @@ OrrOverview *orr_overview_new(const OrrResult *result)
     overview->load_before =
         replay->baseline == replay ? overview->load : load_of(replay->baseline, &overview->devices);
     overview->bound = usual_bound(result->steps);
+    for (guint i = 0; i < result->steps->len; i++)
+        overview->timed_steps += g_array_index(result->steps, OrrStep, i).period_ns != ORR_NULL;
     sum_commands(overview, replay);
     sum_ranks(overview, replay);
-
-    overview->path = totals_new(ORR_CAUSE_COUNT);
-    for (OrrCause cause = 0; cause < ORR_CAUSE_COUNT; cause++)
-        if (result->path_ns[cause])
-            add_to(overview->path, cause, orr_cause_words[cause], result->path_ns[cause], ORR_NULL);
-    rank_totals(overview->path);
+    sum_path(overview, result);
     find_warnings(overview, result);
     return overview;
 }
@@ -204,6 +292,7 @@ void orr_overview_free(OrrOverview *overview)
 {
     if (!overview)
         return;
+    orr_names_free(overview->stems);
     g_array_unref(overview->kernels);
     g_array_unref(overview->transfers);
     g_array_unref(overview->path);

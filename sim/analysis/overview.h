@@ -1,5 +1,4 @@
-/* A result boiled down to the figures that its summary shows. All but the critical path's are over
- * the steps in range. */
+/* A result boiled down to the figures that its summary shows. All are over the steps in range. */
 #pragma once
 
 #include "sim/replay/result.h"
@@ -17,25 +16,31 @@ typedef struct {
     OrrTime busy_ns; /* a device was running something: the mean over those that have work */
 } OrrLoad;
 
+/* Each time is united over the rank's collectives, as in the query @stragglers. */
 typedef struct {
     int32_t rank;
     OrrTime transfer_ns;  /* in matched collectives */
     OrrTime peer_wait_ns; /* in those, waiting for other ranks */
-    OrrTime held_up_ns;   /* that other ranks waited for this one */
+    OrrTime held_up_ns;   /* in which others waited, and this one came last */
 } OrrRankTotal;
 
 typedef struct {
     int64_t commands;
-    int64_t devices; /* with work */
+    int64_t devices;     /* with work */
+    int64_t timed_steps; /* that launch work, and so have a period */
     OrrLoad load;
-    OrrLoad load_before; /* without the what-ifs */
-    OrrBound bound;      /* of most steps */
-    GArray *kernels;     /* OrrTotal, by name, longest first */
-    GArray *transfers;   /* OrrTotal, by kind */
-    GArray *path;        /* OrrTotal, by cause, longest first */
-    GArray *ranks;       /* OrrRankTotal; empty unless collectives were matched */
-    int32_t straggler;   /* the rank that held the others up most, or ORR_NULL32 */
-    GPtrArray *warnings; /* reasons to distrust a prediction */
+    OrrLoad load_before;    /* without the what-ifs */
+    OrrBound bound;         /* of most steps */
+    OrrTime command_ns;     /* the sum over `kernels` and `transfers` */
+    OrrNames *stems;        /* that `kernels` are named by */
+    GArray *kernels;        /* OrrTotal, by stem, longest first */
+    GArray *transfers;      /* OrrTotal, by kind */
+    GArray *path;           /* OrrTotal, by cause, longest first */
+    OrrTime path_ns;        /* the sum over `path`; ORR_NULL with no work */
+    OrrTime unexplained_ns; /* its part with that cause */
+    GArray *ranks;          /* OrrRankTotal; empty unless collectives were matched */
+    int32_t straggler;      /* the rank that held the others up most, or ORR_NULL32 */
+    GPtrArray *warnings;    /* reasons to distrust a prediction */
 } OrrOverview;
 
 OrrOverview *orr_overview_new(const OrrResult *result);

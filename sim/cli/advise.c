@@ -53,7 +53,8 @@ static void print_for_people(const OrrCliRun *run, const GArray *list)
 
 static void print_table(const OrrCliRun *run, const GArray *list, OrrStyle style)
 {
-    OrrPrintOptions options = {.style = style, .width = orr_cli_columns()};
+    OrrPrintOptions options = orr_cli_print_options();
+    options.style = style;
     g_autoptr(OrrPrinter) table =
         orr_printer_new(stdout, options,
                         (const char *[]){"change", "saved_ns", "saved_percent", "period_ns",
@@ -76,16 +77,18 @@ static bool run_advise(const OrrCliCommand *command, int argc, char **argv, GErr
     g_auto(OrrCliFlags) flags = {0};
     orr_cli_flags_init(&flags);
     g_autofree char *format = NULL;
+    gboolean json = FALSE;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
          "List every change as a table, csv, json or markdown", "FORMAT"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "The same as --format json", NULL},
         {0},
     };
     g_auto(GStrv) paths = orr_cli_parse(
         command, argc, argv, (const GOptionEntry *[]){entries, flags.input_entries, NULL}, 1,
         G_MAXUINT, error);
     OrrStyle style = ORR_STYLE_TABLE;
-    if (!paths || !orr_style_parse(format, &style, error))
+    if (!paths || !orr_style_parse(json ? "json" : format, &style, error))
         return false;
     g_autoptr(OrrCliSource) source = orr_cli_source_anew((const char *const *)paths, &flags, error);
     if (!source)
@@ -99,7 +102,7 @@ static bool run_advise(const OrrCliCommand *command, int argc, char **argv, GErr
             paths[0]);
 
     g_autoptr(GArray) advice = orr_advise(run->baseline);
-    if (format)
+    if (format || json)
         print_table(run, advice, style);
     else
         print_for_people(run, advice);

@@ -72,6 +72,11 @@ size_t orr_cli_columns(void)
     return terminal_columns(STDOUT_FILENO);
 }
 
+OrrPrintOptions orr_cli_print_options(void)
+{
+    return (OrrPrintOptions){.width = orr_cli_columns(), .terminal = isatty(STDOUT_FILENO)};
+}
+
 typedef struct {
     int64_t due_us; /* on the wall clock, which reaches nothing but this bar */
     bool drawn;

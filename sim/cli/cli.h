@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/analysis/load.h"
+#include "traces/table/printer.h"
 
 #include <stdio.h>
 
@@ -44,6 +45,9 @@ void orr_cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* The width of the terminal on stdout, or $COLUMNS, or 100. */
 size_t orr_cli_columns(void);
+
+/* For a table that fits stdout. */
+OrrPrintOptions orr_cli_print_options(void);
 
 /* Flushes stdout, prints what went wrong, and gives the exit status for a command's outcome. */
 OrrExit orr_cli_finish(bool done, const GError *error);

@@ -1,6 +1,7 @@
 /* orrery query: SQL or a named query on a run, printed as a table. */
 #include "traces/queries/query.h"
 #include "sim/cli/source.h"
+#include "traces/queries/functions.h"
 #include "traces/queries/named.h"
 
 #include <string.h>
@@ -32,7 +33,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, clear_flags)
 static void list_queries(OrrPrintOptions options)
 {
     g_auto(GStrv) names = orr_named_queries();
-    options.exact = true;
+    options.exact |= options.style == ORR_STYLE_CSV; /* these are no formulas */
     g_autoptr(OrrPrinter) printer =
         orr_printer_new(stdout, options, (const char *const[]){"query", "summary", NULL});
     for (char **name = names; *name; name++) {
@@ -48,9 +49,14 @@ static bool show_query(const char *word, GError **error)
     if (!word)
         return orr_fail(error, ORR_ERROR_USAGE, "--show needs a query's name, such as @kernels");
     const char *sql = orr_named_query(word + (*word == '@'), error);
-    if (sql)
-        (void)fputs(sql, stdout);
-    return sql;
+    if (!sql)
+        return false;
+    (void)fputs(sql, stdout);
+    g_autofree char *functions = orr_functions_called(sql);
+    if (functions)
+        printf("\n-- Run this with `orrery query RUN.db FILE.sql`: other SQLite clients lack %s.\n",
+               functions);
+    return true;
 }
 
 /* `path` is "-" for stdin. */
@@ -78,6 +84,14 @@ static char *take_sql(const Flags *flags, char **arguments, GError **error)
                  "queries");
         return NULL;
     }
+    for (guint i = 0; i + 1 < count; i++) {
+        if (*arguments[i] == '@' && !g_file_test(arguments[i], G_FILE_TEST_EXISTS)) {
+            orr_fail(error, ORR_ERROR_USAGE,
+                     "the query comes last, and its parameters go with -p, as in 'orrery query "
+                     "run.db @kernels -p top=5'");
+            return NULL;
+        }
+    }
     g_autofree char *word = g_steal_pointer(&arguments[count - 1]);
     if (*word == '@')
         return g_strdup(orr_named_query(word + 1, error));
@@ -104,17 +118,24 @@ static bool attach(sqlite3 *database, const char *attachment, GError **error)
     return other && orr_query_attach(database, name, other->database, other->path, error);
 }
 
-static bool print_results(GPtrArray *statements, OrrPrintOptions options, GError **error)
+static bool print_results(GPtrArray *statements, const char *sql, OrrPrintOptions options,
+                          GError **error)
 {
     if (statements->len > 1 && (options.style == ORR_STYLE_CSV || options.style == ORR_STYLE_JSON))
         return orr_fail(error, ORR_ERROR_USAGE,
                         "CSV and JSON hold one result, and the SQL has %u statements: run them one "
                         "by one",
                         statements->len);
+    int64_t rows = 0;
     for (guint i = 0; i < statements->len; i++) {
         (void)fputs(i ? "\n" : "", stdout);
-        if (!orr_query_print(statements->pdata[i], stdout, options, error))
+        if (!orr_query_print(statements->pdata[i], stdout, options, &rows, error))
             return false;
+    }
+    g_autofree char *needs = rows == 0 ? orr_named_query_needs(sql) : NULL;
+    if (needs) {
+        (void)fflush(stdout);
+        orr_cli_warn("no rows: the query needs %s", needs);
     }
     return true;
 }
@@ -127,7 +148,7 @@ static bool answer(sqlite3 *database, const char *sql, const Flags *flags, OrrPr
             return false;
     g_autoptr(GPtrArray) statements =
         orr_query_prepare(database, sql, (const char *const *)flags->settings, error);
-    return statements && print_results(statements, options, error);
+    return statements && print_results(statements, sql, options, error);
 }
 
 static bool run(const OrrCliCommand *command, int argc, char **argv, GError **error)
@@ -154,8 +175,8 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
     const GOptionEntry *const tables[] = {entries, flags.replay.input_entries,
                                           flags.replay.whatif_entries, NULL};
     g_auto(GStrv) arguments = orr_cli_parse(command, argc, argv, tables, 0, G_MAXUINT, error);
-    OrrPrintOptions options = {
-        .width = orr_cli_columns(), .terminal = isatty(STDOUT_FILENO), .exact = flags.exact};
+    OrrPrintOptions options = orr_cli_print_options();
+    options.exact = flags.exact;
     if (!arguments || !orr_style_parse(flags.format, &options.style, error))
         return false;
     if (flags.list) {

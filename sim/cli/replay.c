@@ -29,7 +29,12 @@ static char **parse(const OrrCliCommand *command, int argc, char **argv, guint l
     };
     const GOptionEntry *const tables[] = {entries, options->flags.whatif_entries,
                                           options->flags.input_entries, NULL};
-    return orr_cli_parse(command, argc, argv, tables, least, most, error);
+    g_auto(GStrv) arguments = orr_cli_parse(command, argc, argv, tables, least, most, error);
+    if (arguments && g_strcmp0(options->output, "-") == 0) {
+        orr_fail(error, ORR_ERROR_USAGE, "a run database cannot go to stdout: give -o a file");
+        return NULL;
+    }
+    return g_steal_pointer(&arguments);
 }
 
 static bool store_and_summarize(const OrrCliRun *run, const Options *options, GError **error)
@@ -53,7 +58,7 @@ static bool store_and_summarize(const OrrCliRun *run, const Options *options, GE
     if (options->json)
         orr_summary_write_json(run->result, digest_text.text, stdout);
     else
-        orr_summary_print(run->result, stdout);
+        orr_summary_print(run->result, options->output, stdout);
     return true;
 }
 

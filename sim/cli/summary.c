@@ -5,7 +5,6 @@
 #include "sim/analysis/overview.h"
 #include "sim/cli/cli.h"
 #include "sim/cli/memory_summary.h"
-#include "traces/table/printer.h"
 
 #define MOST_STEPS 8
 #define MOST_KERNELS 6
@@ -19,8 +18,9 @@ static const char *plural(int64_t count)
 static OrrPrinter *begin_table(FILE *out, const char *const *headings)
 {
     fputc('\n', out);
-    return orr_printer_new(out, (OrrPrintOptions){.width = orr_cli_columns(), .indent = 2},
-                           headings);
+    OrrPrintOptions options = orr_cli_print_options();
+    options.indent = 2;
+    return orr_printer_new(out, options, headings);
 }
 
 static void print_source(const OrrResult *result, const OrrOverview *overview, FILE *out)
@@ -70,8 +70,11 @@ static void print_headline(const OrrResult *result, const OrrOverview *overview,
     bool marked = result->replay->steps->marked;
     if (marked) {
         print_time(result, "Step", run->recorded_period_ns, run->period_ns, out);
-        fprintf(out, ", the median of %s%s\n", orr_count(result->steps->len).text,
-                verdicts[overview->bound]);
+        OrrId ranks = orr_workload_count(result->replay->workload, ORR_TABLE_PROCESS);
+        fprintf(out, ", the median of %s", orr_count(overview->timed_steps).text);
+        if (ranks > 1)
+            fprintf(out, " on %s ranks", orr_count(ranks).text);
+        fprintf(out, "%s\n", verdicts[overview->bound]);
     }
     OrrLoad load = overview->load;
     print_time(result, "Device span", overview->load_before.span_ns, load.span_ns, out);
@@ -84,22 +87,48 @@ static void print_headline(const OrrResult *result, const OrrOverview *overview,
     fprintf(out, "%-13s", "Critical path");
     for (guint i = 0; i < overview->path->len; i++) {
         const OrrTotal *total = &g_array_index(overview->path, OrrTotal, i);
-        if (total->total_ns >= run->critical_path_ns / 100 &&
+        if (total->total_ns >= overview->path_ns / 100 &&
             total->name != orr_cause_words[ORR_CAUSE_UNEXPLAINED])
             fprintf(out, " %s %s,", total->name,
-                    orr_share(total->total_ns, run->critical_path_ns).text);
+                    orr_share(total->total_ns, overview->path_ns).text);
     }
-    fprintf(out, " unexplained %s\n", orr_share(run->unexplained_ns, run->critical_path_ns).text);
+    fprintf(out, " unexplained %s\n", orr_share(overview->unexplained_ns, overview->path_ns).text);
 }
 
-static void print_omitted(guint count, guint most, const char *query, FILE *out)
+static void print_omitted(guint count, guint most, const char *query, const char *database,
+                          FILE *out)
 {
-    if (count > most)
-        fprintf(out, "  and %s more: see `orrery query RUN.db @%s`\n", orr_count(count - most).text,
-                query);
+    if (count <= most)
+        return;
+    fprintf(out, "  and %s more: ", orr_count(count - most).text);
+    g_autofree char *word = database ? orr_shell_word(database) : NULL;
+    g_autofree char *printable = word ? orr_text_printable(word) : NULL;
+    if (printable)
+        fprintf(out, "see `orrery query %s @%s`\n", printable, query);
+    else
+        fprintf(out, "save the run with -o, and query it for @%s\n", query);
 }
 
-static void print_steps(const OrrResult *result, FILE *out)
+/* For each position in order, the step of the rank that takes longest. */
+static GPtrArray *slowest_steps(const GArray *steps)
+{
+    GPtrArray *slowest = g_ptr_array_new();
+    for (guint i = 0; i < steps->len; i++) {
+        OrrStep *step = &g_array_index(steps, OrrStep, i);
+        g_ptr_array_set_size(slowest, MAX((int)slowest->len, step->position + 1));
+        const OrrStep *other = slowest->pdata[step->position];
+        if (!other || step->period_ns > other->period_ns)
+            slowest->pdata[step->position] = step;
+    }
+    guint kept = 0;
+    for (guint i = 0; i < slowest->len; i++)
+        if (slowest->pdata[i])
+            slowest->pdata[kept++] = slowest->pdata[i];
+    g_ptr_array_set_size(slowest, (int)kept);
+    return slowest;
+}
+
+static void print_steps(const OrrResult *result, const char *database, FILE *out)
 {
     const OrrWorkload *workload = result->replay->workload;
     bool changed = result->replay->baseline != result->replay;
@@ -107,7 +136,7 @@ static void print_steps(const OrrResult *result, FILE *out)
     const char *headings[8] = {"step"};
     size_t count = 1;
     if (ranks)
-        headings[count++] = "rank";
+        headings[count++] = "slowest_rank";
     headings[count++] = "name";
     if (changed)
         headings[count++] = "before_ns";
@@ -115,9 +144,10 @@ static void print_steps(const OrrResult *result, FILE *out)
     headings[count++] = "busy_ns";
     headings[count++] = "bound";
 
+    g_autoptr(GPtrArray) steps = slowest_steps(result->steps);
     OrrPrinter *table = begin_table(out, headings);
-    for (guint i = 0; i < MIN(result->steps->len, MOST_STEPS); i++) {
-        const OrrStep *step = &g_array_index(result->steps, OrrStep, i);
+    for (guint i = 0; i < MIN(steps->len, MOST_STEPS); i++) {
+        const OrrStep *step = steps->pdata[i];
         orr_printer_integer(table, step->position);
         if (ranks)
             orr_printer_integer(table, orr_processes(workload)[step->process].rank);
@@ -129,41 +159,40 @@ static void print_steps(const OrrResult *result, FILE *out)
         orr_printer_text(table, step->bound ? orr_bound_words[step->bound] : NULL);
     }
     orr_printer_close(table);
-    print_omitted(result->steps->len, MOST_STEPS, "steps", out);
+    print_omitted(steps->len, MOST_STEPS, "steps", database, out);
 }
 
-static void print_kernels(const GArray *kernels, FILE *out)
+/* A row's first four cells. */
+static void put_total(OrrPrinter *table, const OrrTotal *total, const OrrOverview *overview)
 {
-    double all_ns = 0;
-    for (guint i = 0; i < kernels->len; i++)
-        all_ns += (double)g_array_index(kernels, OrrTotal, i).total_ns;
+    orr_printer_text(table, total->name);
+    orr_printer_integer(table, total->count);
+    orr_printer_integer(table, total->total_ns);
+    orr_printer_real(table, 100 * (double)total->total_ns / (double)MAX(overview->command_ns, 1));
+}
+
+static void print_kernels(const OrrOverview *overview, const char *database, FILE *out)
+{
     OrrPrinter *table =
         begin_table(out, (const char *[]){"kernel", "count", "total_ns", "percent", NULL});
-    for (guint i = 0; i < MIN(kernels->len, MOST_KERNELS); i++) {
-        const OrrTotal *total = &g_array_index(kernels, OrrTotal, i);
-        orr_printer_text(table, total->name);
-        orr_printer_integer(table, total->count);
-        orr_printer_integer(table, total->total_ns);
-        orr_printer_real(table, 100 * (double)total->total_ns / MAX(all_ns, 1));
-    }
+    for (guint i = 0; i < MIN(overview->kernels->len, MOST_KERNELS); i++)
+        put_total(table, &g_array_index(overview->kernels, OrrTotal, i), overview);
     orr_printer_close(table);
-    print_omitted(kernels->len, MOST_KERNELS, "kernels", out);
+    print_omitted(overview->kernels->len, MOST_KERNELS, "kernels", database, out);
 }
 
-static void print_transfers(const GArray *transfers, FILE *out)
+static void print_transfers(const OrrOverview *overview, FILE *out)
 {
-    g_autoptr(OrrPrinter) table =
-        begin_table(out, (const char *[]){"transfer", "count", "total_ns", "bytes", NULL});
-    for (guint i = 0; i < transfers->len; i++) {
-        const OrrTotal *total = &g_array_index(transfers, OrrTotal, i);
-        orr_printer_text(table, total->name);
-        orr_printer_integer(table, total->count);
-        orr_printer_integer(table, total->total_ns);
+    g_autoptr(OrrPrinter) table = begin_table(
+        out, (const char *[]){"transfer", "count", "total_ns", "percent", "bytes", NULL});
+    for (guint i = 0; i < overview->transfers->len; i++) {
+        const OrrTotal *total = &g_array_index(overview->transfers, OrrTotal, i);
+        put_total(table, total, overview);
         orr_printer_integer(table, total->bytes);
     }
 }
 
-static void print_ranks(const OrrOverview *overview, FILE *out)
+static void print_ranks(const OrrOverview *overview, const char *database, FILE *out)
 {
     OrrPrinter *table =
         begin_table(out, (const char *[]){"rank", "collective_transfer_ns", "waits_for_peers_ns",
@@ -176,12 +205,12 @@ static void print_ranks(const OrrOverview *overview, FILE *out)
         orr_printer_integer(table, total->held_up_ns);
     }
     orr_printer_close(table);
-    print_omitted(overview->ranks->len, MOST_RANKS, "stragglers", out);
+    print_omitted(overview->ranks->len, MOST_RANKS, "stragglers", database, out);
     if (overview->straggler != ORR_NULL32)
         fprintf(out, "  The straggler is rank %d.\n", overview->straggler);
 }
 
-/* Each has been explained already: on stderr, or with the memory figures. */
+/* Only their kinds: most have been explained on stderr, or with the memory figures. */
 static void print_diagnostics(const OrrResult *result, FILE *out)
 {
     const OrrWorkload *workload = result->replay->workload;
@@ -196,23 +225,23 @@ static void print_diagnostics(const OrrResult *result, FILE *out)
     }
     g_autofree char *printable = orr_text_printable(line->str);
     if (line->len)
-        fprintf(out, "\n%-13s %s\n", "Diagnostics", printable);
+        fprintf(out, "\n%-13s %s (the query @diagnostics explains)\n", "Diagnostics", printable);
 }
 
-void orr_summary_print(const OrrResult *result, FILE *out)
+void orr_summary_print(const OrrResult *result, const char *database, FILE *out)
 {
     g_autoptr(OrrOverview) overview = orr_overview_new(result);
     print_source(result, overview, out);
     if (overview->commands)
         print_headline(result, overview, out);
     if (result->replay->steps->marked)
-        print_steps(result, out);
+        print_steps(result, database, out);
     if (overview->kernels->len)
-        print_kernels(overview->kernels, out);
+        print_kernels(overview, database, out);
     if (overview->transfers->len)
-        print_transfers(overview->transfers, out);
+        print_transfers(overview, out);
     if (overview->ranks->len)
-        print_ranks(overview, out);
+        print_ranks(overview, database, out);
     orr_memory_summary_print(result->memory, out);
     print_diagnostics(result, out);
     for (guint i = 0; i < overview->warnings->len; i++)

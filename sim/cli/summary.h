@@ -5,5 +5,6 @@
 
 #include <stdio.h>
 
-void orr_summary_print(const OrrResult *result, FILE *out);
+/* `database` is where the run was stored, or NULL. */
+void orr_summary_print(const OrrResult *result, const char *database, FILE *out);
 void orr_summary_write_json(const OrrResult *result, const char *digest, FILE *out);

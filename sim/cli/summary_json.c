@@ -30,8 +30,8 @@ static void write_headline(OrrJsonWriter *json, const OrrResult *result,
     orr_json_put_integer(json, "busy_ns", load.busy_ns);
     orr_json_put_integer(json, "idle_ns",
                          overview->devices ? load.span_ns - load.busy_ns : ORR_NULL);
-    orr_json_put_integer(json, "critical_path_ns", run->critical_path_ns);
-    orr_json_put_integer(json, "unexplained_ns", run->unexplained_ns);
+    orr_json_put_integer(json, "critical_path_ns", overview->path_ns);
+    orr_json_put_integer(json, "unexplained_ns", overview->unexplained_ns);
     orr_json_put_integer(json, "recorded_device_span_ns", run->recorded_device_span_ns);
 
     orr_json_begin_object(json, "before");

@@ -77,6 +77,9 @@ TEST(text, a_long_name_loses_its_least_telling_parts_first)
     ck_assert_str_eq(test_keep(orr_text_shorten(name, 30)), "fill<4, Add<float> >");
     ck_assert_str_eq(test_keep(orr_text_shorten(name, 14)), "fill<4, Add<>>");
     ck_assert_str_eq(test_keep(orr_text_shorten(name, 5)), "fill…");
+    ck_assert_str_eq(
+        test_keep(orr_text_shorten("std::enable_if<((8)>(0)), void>::type norm<8>(int)", 30)),
+        "norm<8>(int)");
     ck_assert_str_eq(test_keep(orr_text_shorten("Memcpy HtoD (Pinned -> Device)", 12)),
                      "Memcpy HtoD…");
     ck_assert_str_eq(test_keep(orr_text_shorten("D:\\code\\model.py:88 (step)", 20)),

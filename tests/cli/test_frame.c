@@ -55,7 +55,7 @@ static const struct {
     {"\"$0\" replay x --json=yes", "--json takes no value"},
     {"\"$0\" replay x -o", "usage: orrery replay"},
     {"\"$0\" report", "too few arguments"},
-    {"\"$0\" export a b", "unexpected argument 'b'"},
+    {"\"$0\" demo b", "unexpected argument 'b'"},
     {"\"$0\" replay -- --no-flag", "--no-flag: "},
     {"\"$0\" $'\\e[2J'", "'\\x1b[2J'"},
     {"\"$0\" --help >/dev/full", "cannot write the output"},

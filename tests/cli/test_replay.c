@@ -22,8 +22,9 @@ TEST(summary, gives_the_headline_steps_kernels_and_transfers)
     assert_contains(out, "kineto: 88 commands on 1 device");
     assert_contains(out, "the median of 4, bound by the device");
     assert_contains(out, "ProfilerStep#3");
-    ck_assert(g_regex_match_simple("gemm +40 +12.0 ms +99.3%", out, 0, 0));
-    ck_assert(g_regex_match_simple("upload \\(pageable\\) +4 +806 us +4.58 MiB", out, 0, 0));
+    ck_assert(g_regex_match_simple("gemm +40 +12.0 ms +93.1%", out, 0, 0));
+    ck_assert(
+        g_regex_match_simple("upload \\(pageable\\) +4 +806 us +6.[23]% +4.58 MiB", out, 0, 0));
     ck_assert_ptr_null(strstr(out, "Warning"));
 }
 
@@ -64,6 +65,70 @@ TEST(summary, warns_of_python_stacks_only_when_the_host_is_the_limit)
     }
 }
 
+TEST(summary, narrows_the_critical_path_to_the_steps_as_a_query_does)
+{
+    const char *json = ORRERY_OK("replay", training(300000), "--steps", "1:3", "--json");
+    const char *sql = "select sum(duration_ns) || '|' || sum(duration_ns * (cause = 'device')) "
+                      "as ns from critical_path";
+    assert_contains(ORRERY_OK("query", "t.json", sql, "--steps", "1:3"),
+                    ask(json, "select json_extract(json, '$.critical_path_ns'), "
+                              "json_extract(json, '$.critical_path.device') from output"));
+}
+
+TEST(summary, groups_kernels_by_stem_and_says_where_the_rest_are)
+{
+    TestProgram *p = test_program_new((TestProgramOptions){0});
+    test_begin_step(p);
+    for (const char *name = "abcdefg"; *name; name++)
+        test_launch(p, 7, (char[]){*name, 0}, 1000);
+    test_launch(p, 7, "triton_poi_fused_add_0", 5000);
+    test_launch(p, 7, "triton_poi_fused_add_1", 5000);
+    test_end(p);
+    test_begin_step(p); /* which launches nothing, and so has no period */
+    test_think(p, 1000);
+    test_end(p);
+    test_program_finish(p, "t.json");
+    const char *out = ORRERY_OK("replay", "t.json");
+    assert_contains(out, "the median of 1,");
+    ck_assert_msg(g_regex_match_simple("triton_poi_fused_add_\\* +2 +10.0 us", out, 0, 0), "%s",
+                  out);
+    assert_contains(out, "and 2 more: save the run with -o");
+    assert_contains(ORRERY_OK("replay", "t.json", "-o", "my run.db"),
+                    "see `orrery query 'my run.db' @kernels`");
+    assert_contains(ORRERY("replay", "t.json", "-o", "-").err, "cannot go to stdout");
+    assert_contains(ORRERY("replay", "t.json", "-o", "").err, "name is empty");
+}
+
+TEST(summary, shows_each_steps_slowest_rank_and_the_straggler_of_the_query)
+{
+    TestProgram *ranks[3];
+    for (int rank = 0; rank < 3; rank++)
+        ranks[rank] = test_program_new((TestProgramOptions){.rank = rank});
+    for (int step = 0; step < 5; step++) {
+        for (int rank = 0; rank < 3; rank++) {
+            test_begin_step(ranks[rank]);
+            test_launch(ranks[rank], 7, "gemm", rank == 1 ? 300000 : 100000);
+        }
+        test_all_reduce(ranks, 3, 7, 50000);
+        for (int rank = 0; rank < 3; rank++) {
+            test_stream_sync(ranks[rank], 7);
+            test_end(ranks[rank]);
+        }
+    }
+    const char *const paths[] = {"0.json", "1.json", "2.json"};
+    for (int rank = 0; rank < 3; rank++)
+        test_program_finish(ranks[rank], paths[rank]);
+    const char *out = ORRERY_OK("replay", paths[0], paths[1], paths[2], "-o", "run.db");
+    assert_contains(out, "the median of 15 on 3 ranks");
+    assert_contains(out, "slowest_rank");
+    assert_contains(out, "ProfilerStep#4");
+    assert_contains(out, "The straggler is rank 1.");
+    /* Five waits of 200 us: two ranks wait at once, which counts once. */
+    assert_contains(ORRERY_OK("replay", "run.db", "--json"), "\"held_up_ns\": 1000000}");
+    assert_contains(ORRERY_OK("query", "run.db", "@stragglers", "--format", "csv"),
+                    "\n1,5,5,1000000,0\n");
+}
+
 TEST(summary, names_stay_text)
 {
     TestProgram *p = test_program_new((TestProgramOptions){0});
@@ -97,6 +162,7 @@ TEST(advise, ranks_by_time_saved_and_each_line_reproduces)
         g_strsplit(ask(json, "select json_extract(value, '$.period_ns'), "
                              "json_extract(value, '$.flags') from output, json_each(output.json)"),
                    ";", -1);
+    ck_assert_str_eq(ORRERY_OK("advise", "t.json", "--json"), json);
     ck_assert_str_eq(strchr(rows[0], '|') + 1, "--scale kernel=0.5");
     ck_assert_uint_gt(g_strv_length(rows), 10);
     for (char **row = rows; *row; row++) {

@@ -126,6 +126,36 @@ TEST(export, a_declared_step_stays_a_step)
     ck_assert_str_eq(test_sql("again.db", "select name from step"), "ProfilerStep#0");
 }
 
+#define THREE_ROUNDS                                                                               \
+    DEVICE "{'op':'repeat','count':3}\n{'op':'begin','scope':'round'}\n"                           \
+           "{'op':'dispatch','kernel':'k','ns':5000,'fence':'f'}\n{'op':'wait','fence':'f'}\n"     \
+           "{'op':'end'}\n{'op':'repeat_end'}\n"
+
+TEST(export, takes_any_input_with_what_ifs_and_steps)
+{
+    test_write("w.jsonl", test_json(THREE_ROUNDS));
+    ORRERY_OK("export", "w.jsonl", "--scale", "kernel=2", "--step", "round", "--steps", "1:", "-o",
+              "two.json");
+    ORRERY_OK("replay", "two.json", "-o", "two.db");
+    ck_assert_str_eq(test_sql("two.db", "select step, duration_ns from command"),
+                     "0|10000;1|10000");
+
+    ORRERY_OK("export", "two.db", "--steps", "1", "-o", "one.json");
+    ORRERY_OK("replay", "one.json", "-o", "one.db");
+    ck_assert_str_eq(test_sql("one.db", "select name from step"), "ProfilerStep#1");
+    ck_assert_str_eq(test_sql("one.db", "select count(*) from command"), "1");
+
+    ck_assert_str_eq(ORRERY_OK("export", "w.jsonl", "--steps", "0", "-o", "-"),
+                     ORRERY_OK("export", "w.jsonl", "-o", "-"));
+}
+
+TEST(export, a_free_of_two_gibibytes_is_no_null)
+{
+    test_write("w.jsonl", test_json("{'op':'alloc','buffer':'b','bytes':2147483648}\n"
+                                    "{'op':'free','buffer':'b'}\n"));
+    assert_contains(ORRERY_OK("export", "w.jsonl", "-o", "-"), "\"Bytes\": -2147483648,");
+}
+
 TEST(export, replaces_only_another_export)
 {
     const char *recording = test_read(write_rank("a.json", 0, 100));
@@ -135,6 +165,6 @@ TEST(export, replaces_only_another_export)
     assert_contains(ORRERY("export", "run.db", "-o", "a.json").err, "not be overwritten");
     ck_assert_int_eq(ORRERY("export", "run.db", "-o", "run.db").status, 2);
     ck_assert_str_eq(test_read("a.json"), recording);
-    ck_assert_int_eq(ORRERY("export", "a.json", "-o", "new.json").status, 2);
+    ck_assert_int_eq(ORRERY("export", test_write("notes", "no run"), "-o", "new.json").status, 2);
     ck_assert(!g_file_test("new.json", G_FILE_TEST_EXISTS));
 }

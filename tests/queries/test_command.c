@@ -51,6 +51,24 @@ static const char *const uses[][2] = {
     {TRACE "orrery replay t.json --scale kernel=0.5 -o w.db > /dev/null;"
            "orrery query w.db --steps 0 'select duration_ns from command' --format csv",
      "duration_ns\n4000\n"},
+    {"orrery query --show @kernels | grep -o 'clients lack.*'",
+     "clients lack united() and percentile().\n"},
+    {"orrery query --show @steps | grep -c lack || true", "0\n"},
+    {"orrery query run.db @relations | grep -c '^command .*, stem_id$'", "1\n"},
+    {TRACE "orrery query t.json @peak 2>&1 | grep -o 'no rows.*events'",
+     "no rows: the query needs memory events\n"},
+    {TRACE "sed 's/\\]}$/,/' t.json > cut.json;"
+           "orrery query cut.json @diagnostics --format csv 2> /dev/null | cut -d, -f1,2",
+     "kind,count\ncut_short,1\n"},
+    {TRACE
+     "sed 's/\\]}$/, {\"ph\": \"i\", \"name\": \"[memory]\", \"pid\": 1, \"tid\": 1, \"ts\": 11,"
+     "\"args\": {\"Device Type\": 1, \"Device Id\": 0, \"Addr\": 64, \"Bytes\": 512,"
+     "\"Total Allocated\": 2048}}]}/' t.json > m.json;"
+     "orrery query m.json @peak --format csv | cut -d, -f1-4",
+     "site,buffers,bytes,percent\n(older than the recording),,1536,75\n512 bytes,1,512,25\n"},
+    {"echo '{\"op\": \"alloc\", \"buffer\": \"b\", \"bytes\": 9}' > w.jsonl;"
+     "orrery query w.jsonl 'select least_capacity_bytes as n from memory_fit' --format csv",
+     "n\n2097152\n"},
     {"orrery query --list | grep -c '^@kernels  *Kernels by'", "1\n"},
     {"cp run.db b.db; orrery query run.db --attach b.db --attach c=b.db --format csv "
      "'select count(*) as n from command, other.command, c.step'",
@@ -83,6 +101,9 @@ static const char *const mistakes[][2] = {
     {"orrery query run.db @kernels -p top=many", "whole number"},
     {"orrery query run.db @idle -p min_ns=soon", "a time such as"},
     {"orrery query run.db @kernels --steps 5:", "selects none"},
+    {"orrery query run.db @kernels top=3", "parameters go with -p"},
+    {"orrery query run.db 'select * from kernels'", "did you mean '@kernels'"},
+    {"orrery query run.db 'select * from steps'", "did you mean 'step'"},
     {"orrery query run.db 'select :x'", "-p x=VALUE"},
     {"orrery query run.db 'select 1; select 2' --format json", "one result"},
     {"orrery query run.db 'select nmae from command'", "did you mean 'name'"},

@@ -46,6 +46,7 @@ static const Answer answers[] = {
     {"critical_path", NULL,
      "device|gemm|2|700|41.7;host|aten::item|1|700|41.7;unexplained|null|1|120|7.1;"
      "device|bias|1|60|3.6;host|aten::mm|1|50|3.0;launch|null|1|50|3.0"},
+    {"diagnostics", NULL, ""},
     {"fences", NULL, "succeeded|null|9|340|480|480"},
     {"fragmentation", NULL, "0|0|1024|424|41.4|1|112|null"},
     {"gaps", "top=2", "170|launch|aten::mm|1|0|0|930;20|stream_order|ProfilerStep#2|1|0|0|1500"},

@@ -103,3 +103,30 @@ TEST_LOOP(printer, takes_units_from_headings, G_N_ELEMENTS(headings))
     size_t length;
     ck_assert_int_eq(orr_unit_of(headings[_i].heading, &length), headings[_i].unit);
 }
+
+#define PROSE "--scale 'kernel:fill<float>(Args)=0.5' is far too long to fit on one line of forty"
+
+static const char *print_prose(OrrPrintOptions options)
+{
+    FILE *out = fopen("out", "w");
+    OrrPrinter *printer =
+        orr_printer_new(out, options, (const char *const[]){"message", "n", NULL});
+    orr_printer_text(printer, PROSE);
+    orr_printer_integer(printer, 7);
+    orr_printer_close(printer);
+    ck_assert_int_eq(fclose(out), 0);
+    return test_read("out");
+}
+
+TEST(printer, wraps_prose_on_a_terminal_and_never_cuts_it)
+{
+    ck_assert_str_eq(print_prose((OrrPrintOptions){.width = 30, .terminal = true}),
+                     "message                      n\n"
+                     "---------------------------  -\n"
+                     "--scale                      7\n"
+                     "'kernel:fill<float>(Args)=0\n"
+                     ".5' is far too long to fit\n"
+                     "on one line of forty\n");
+    assert_contains(print_prose((OrrPrintOptions){.width = 30}), PROSE "  7\n");
+    assert_contains(print_prose((OrrPrintOptions){.style = ORR_STYLE_MARKDOWN}), "of forty | 7 |");
+}

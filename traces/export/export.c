@@ -2,138 +2,35 @@
 #include "traces/export/export.h"
 
 #include "model/workload/recording.h"
+#include "traces/export/events.h"
 #include "traces/export/outcome.h"
-#include "traces/json/json.h"
-#include "traces/json/writer.h"
 #include "traces/kineto/kineto.h"
-#include "traces/output/output.h"
 
 /* How every export begins, so that one can be told from a recording. */
 #define EXPORT_MARK "{\n  \"generator\": \"orrery\""
 
-/* The run starts here, since a time of 0 is how a profiler says that it lost one. */
-#define ORIGIN_NS 1000000000
-
-/* Above any device's pid, and any stream's number. */
-#define FIRST_MADE_UP_ID 1000000
-
-#define DRAIN_BYTES (64 << 10)
-
-typedef struct {
-    OrrWorkload *workload;
-    OrrOutput *output;
-    OrrJsonWriter json;
-    OrrId only_process; /* 0 for several */
-    OrrJson *checker;   /* of the JSON that the database holds */
-} Exporter;
-
-/* A line of the viewer. */
-typedef struct {
-    OrrId process;
-    int64_t pid;
-    int64_t tid;
-} Track;
-
-static const char *text_of(const Exporter *exporter, OrrName name)
+static const char *text_of(const OrrExporter *exporter, OrrName name)
 {
     return orr_workload_text(exporter->workload, name);
 }
 
-static bool is_wanted(const Exporter *exporter, OrrId process)
+static bool is_wanted(const OrrExporter *exporter, OrrId process)
 {
     return !exporter->only_process || process == exporter->only_process;
 }
 
-static Track host_track(OrrId process, int64_t tid)
+static bool is_in_steps(const OrrExporter *exporter, OrrId process, OrrTime time_ns)
 {
-    return (Track){process, FIRST_MADE_UP_ID + (int64_t)process, tid};
+    if (!exporter->windows)
+        return is_wanted(exporter, process);
+    OrrSpan window = exporter->windows[process];
+    return is_wanted(exporter, process) && time_ns >= window.start_ns && time_ns < window.end_ns;
 }
 
-static Track thread_track(const Exporter *exporter, OrrId id)
-{
-    const OrrThread *thread = &orr_threads(exporter->workload)[id];
-    return host_track(thread->process, thread->number == ORR_NULL ? id : thread->number);
-}
-
-static Track device_track(const Exporter *exporter, OrrId id, int64_t tid)
-{
-    const OrrDevice *device = &orr_devices(exporter->workload)[id];
-    return (Track){device->process, exporter->only_process ? MAX(device->ordinal, 0) : (int64_t)id,
-                   tid};
-}
-
-static Track stream_track(const Exporter *exporter, OrrId id)
-{
-    const OrrStream *stream = &orr_streams(exporter->workload)[id];
-    bool numbered = stream->number >= 0 && stream->kind != ORR_STREAM_DIRECT;
-    return device_track(exporter, stream->device,
-                        numbered ? stream->number : FIRST_MADE_UP_ID + (int64_t)id);
-}
-
-/* Events. */
-
-static void begin_event(Exporter *exporter, const char *phase, const char *category,
-                        const char *name, Track track, OrrTime time_ns)
-{
-    OrrJsonWriter *json = &exporter->json;
-    if (json->text->len >= DRAIN_BYTES)
-        orr_output_drain(exporter->output, json->text);
-    orr_json_begin_object(json, NULL);
-    orr_json_put_string(json, "ph", phase);
-    if (category)
-        orr_json_put_string(json, "cat", category);
-    orr_json_put_string(json, "name", name);
-    orr_json_put_integer(json, "pid", track.pid);
-    orr_json_put_integer(json, "tid", track.tid);
-    orr_json_put_decimal(json, "ts", time_ns == ORR_NULL ? 0 : ORIGIN_NS + time_ns, 3);
-}
-
-/* Up to the inside of its args. */
-static void begin_span(Exporter *exporter, const char *category, const char *name, Track track,
-                       OrrSpan span)
-{
-    begin_event(exporter, "X", category, name, track, span.start_ns);
-    orr_json_put_decimal(&exporter->json, "dur", orr_span_ns(span), 3);
-    orr_json_begin_object(&exporter->json, "args");
-}
-
-static void end_args(Exporter *exporter)
-{
-    orr_json_end(&exporter->json);
-    orr_json_end(&exporter->json);
-}
-
-static void put_known(Exporter *exporter, const char *key, int64_t number)
-{
-    if (number != ORR_NULL && number != ORR_NULL32)
-        orr_json_put_integer(&exporter->json, key, number);
-}
-
-static void put_name(Exporter *exporter, const char *key, OrrName name)
-{
-    if (name)
-        orr_json_put_string(&exporter->json, key, text_of(exporter, name));
-}
-
-/* A list that was stored as JSON, unless it was cut at the limit on names. */
-static void put_list(Exporter *exporter, const char *key, OrrName name)
-{
-    const char *text = text_of(exporter, name);
-    if (text[0] != '[')
-        return;
-    g_autoptr(GString) copy = g_string_new(NULL);
-    OrrJsonValue value;
-    orr_json_set_text(exporter->checker, text, strlen(text), "", 1);
-    orr_json_next(exporter->checker, &value);
-    orr_json_copy(exporter->checker, copy);
-    if (!orr_json_stopped(exporter->checker))
-        orr_json_put_raw(&exporter->json, key, copy->str);
-}
-
-static void write_flow(Exporter *exporter, const char *phase, OrrId call, Track track,
+static void write_flow(OrrExporter *exporter, const char *phase, OrrId call, OrrTrack track,
                        OrrTime time_ns)
 {
-    begin_event(exporter, phase, "ac2g", "ac2g", track, time_ns);
+    orr_trace_begin_event(exporter, phase, "ac2g", "ac2g", track, time_ns);
     uint32_t correlation = orr_calls(exporter->workload)[call].correlation;
     orr_json_put_integer(&exporter->json, "id", exporter->only_process ? correlation : call);
     if (phase[0] == 'f')
@@ -143,47 +40,47 @@ static void write_flow(Exporter *exporter, const char *phase, OrrId call, Track 
 
 /* Names. */
 
-static void write_label(Exporter *exporter, const char *what, Track track, const char *label)
+static void write_label(OrrExporter *exporter, const char *what, OrrTrack track, const char *label)
 {
     if (!is_wanted(exporter, track.process))
         return;
-    begin_event(exporter, "M", NULL, what, track, 0);
+    orr_trace_begin_event(exporter, "M", NULL, what, track, 0);
     orr_json_begin_object(&exporter->json, "args");
     orr_json_put_string(&exporter->json, "name", label);
-    end_args(exporter);
+    orr_trace_end_args(exporter);
 }
 
-static void write_pid(Exporter *exporter, Track track, const char *what)
+static void write_pid(OrrExporter *exporter, OrrTrack track, const char *what)
 {
     int32_t rank = orr_processes(exporter->workload)[track.process].rank;
     if (!exporter->only_process) {
-        begin_event(exporter, "M", NULL, ORR_KINETO_RANK_EVENT, track, 0);
+        orr_trace_begin_event(exporter, "M", NULL, ORR_KINETO_RANK_EVENT, track, 0);
         orr_json_begin_object(&exporter->json, "args");
-        put_known(exporter, "rank", rank);
-        end_args(exporter);
+        orr_trace_put_int32(exporter, "rank", rank);
+        orr_trace_end_args(exporter);
     }
     g_autofree char *label = g_strdup_printf("rank %d, %s", MAX(rank, 0), what);
     write_label(exporter, "process_name", track, label);
 }
 
-static void write_labels(Exporter *exporter)
+static void write_labels(OrrExporter *exporter)
 {
     const OrrWorkload *workload = exporter->workload;
     for (OrrId process = 1; process <= orr_workload_count(workload, ORR_TABLE_PROCESS); process++) {
-        write_pid(exporter, host_track(process, 0), "host");
+        write_pid(exporter, orr_host_track(process, 0), "host");
         for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_DEVICE); id++) {
             if (orr_devices(workload)[id].process != process)
                 continue;
             g_autofree char *what = g_strdup_printf("GPU %d", orr_devices(workload)[id].ordinal);
-            write_pid(exporter, device_track(exporter, id, 0), what);
+            write_pid(exporter, orr_device_track(exporter, id, 0), what);
         }
     }
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_THREAD); id++)
         if (orr_threads(workload)[id].name)
-            write_label(exporter, "thread_name", thread_track(exporter, id),
+            write_label(exporter, "thread_name", orr_thread_track(exporter, id),
                         text_of(exporter, orr_threads(workload)[id].name));
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_STREAM); id++) {
-        Track track = stream_track(exporter, id);
+        OrrTrack track = orr_stream_track(exporter, id);
         OrrName name = orr_streams(workload)[id].name;
         g_autofree char *numbered = g_strdup_printf("stream %" G_GINT64_FORMAT, track.tid);
         write_label(exporter, "thread_name", track, name ? text_of(exporter, name) : numbered);
@@ -192,7 +89,7 @@ static void write_labels(Exporter *exporter)
 
 /* The host. */
 
-static void write_scopes(Exporter *exporter)
+static void write_scopes(OrrExporter *exporter)
 {
     static const char *const categories[] = {
         [ORR_SCOPE_OPERATOR] = "cpu_op",
@@ -205,24 +102,25 @@ static void write_scopes(Exporter *exporter)
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_SCOPE); id++) {
         const OrrScope *scope = &orr_scopes(workload)[id];
         const char *name = text_of(exporter, scope->name);
-        Track track = thread_track(exporter, scope->thread);
-        if (scope->recorded.start_ns == ORR_NULL || !is_wanted(exporter, track.process))
+        OrrTrack track = orr_thread_track(exporter, scope->thread);
+        if (scope->recorded.start_ns == ORR_NULL ||
+            !is_in_steps(exporter, track.process, scope->recorded.start_ns))
             continue;
         /* In a trace, only its name makes a scope a step. */
         if (scope->kind == ORR_SCOPE_STEP && !g_str_has_prefix(name, "ProfilerStep#")) {
             g_autofree char *step = g_strdup_printf("ProfilerStep#%d", steps[track.process]++);
-            begin_span(exporter, categories[scope->kind], step, track, scope->recorded);
-            end_args(exporter);
+            orr_trace_begin_span(exporter, categories[scope->kind], step, track, scope->recorded);
+            orr_trace_end_args(exporter);
         }
-        begin_span(exporter, categories[scope->kind], name, track, scope->recorded);
+        orr_trace_begin_span(exporter, categories[scope->kind], name, track, scope->recorded);
         orr_json_put_integer(&exporter->json, "External id", id);
-        put_list(exporter, "Input Dims", scope->shapes);
-        put_list(exporter, "Input type", scope->types);
-        end_args(exporter);
+        orr_trace_put_list(exporter, "Input Dims", scope->shapes);
+        orr_trace_put_list(exporter, "Input type", scope->types);
+        orr_trace_end_args(exporter);
     }
 }
 
-static void write_sync_record(Exporter *exporter, const OrrCall *call)
+static void write_sync_record(OrrExporter *exporter, const OrrCall *call)
 {
     static const char *const kinds[] = {
         [ORR_CALL_EVENT_RECORD] = "cudaEvent", [ORR_CALL_STREAM_WAIT] = "Stream Wait Event",
@@ -235,50 +133,51 @@ static void write_sync_record(Exporter *exporter, const OrrCall *call)
     if (call->kind >= G_N_ELEMENTS(kinds) || !kinds[call->kind] || !stream)
         return;
     /* Beside its stream, as in recent profilers, since it overlaps the work there. */
-    Track track = stream_track(exporter, stream);
+    OrrTrack track = orr_stream_track(exporter, stream);
     track.tid = -1;
     bool is_record = call->kind == ORR_CALL_EVENT_RECORD;
-    begin_span(exporter, is_record ? "cuda_event" : "cuda_sync", kinds[call->kind], track,
-               call->recorded);
+    orr_trace_begin_span(exporter, is_record ? "cuda_event" : "cuda_sync", kinds[call->kind], track,
+                         call->recorded);
     if (!is_record)
         orr_json_put_string(&exporter->json, "cuda_sync_kind", kinds[call->kind]);
     if (call->event) {
-        put_known(exporter, "wait_on_stream",
-                  event->stream ? stream_track(exporter, event->stream).tid : -1);
-        put_known(exporter, "wait_on_cuda_event_record_corr_id", event->correlation);
-        put_known(exporter, "wait_on_cuda_event_id", call->event);
+        orr_trace_put_number(exporter, "wait_on_stream",
+                             event->stream ? orr_stream_track(exporter, event->stream).tid : -1);
+        orr_trace_put_number(exporter, "wait_on_cuda_event_record_corr_id", event->correlation);
+        orr_trace_put_number(exporter, "wait_on_cuda_event_id", call->event);
     }
-    put_known(exporter, "stream", call->stream ? stream_track(exporter, stream).tid : -1);
-    put_known(exporter, "correlation", call->correlation);
-    put_known(exporter, "device",
-              orr_devices(workload)[orr_streams(workload)[stream].device].ordinal);
-    end_args(exporter);
+    orr_trace_put_number(exporter, "stream",
+                         call->stream ? orr_stream_track(exporter, stream).tid : -1);
+    orr_trace_put_number(exporter, "correlation", call->correlation);
+    orr_trace_put_int32(exporter, "device",
+                        orr_devices(workload)[orr_streams(workload)[stream].device].ordinal);
+    orr_trace_end_args(exporter);
 }
 
 /* The launch that a what-if adds is not named for any API. */
-static const char *call_name(const Exporter *exporter, const OrrCall *call)
+static const char *call_name(const OrrExporter *exporter, const OrrCall *call)
 {
     const char *name = text_of(exporter, call->name);
     bool added = call->kind == ORR_CALL_GRAPH_LAUNCH && orr_call_kind_of(name) != call->kind;
     return added ? "cudaGraphLaunch" : name;
 }
 
-static void write_calls(Exporter *exporter)
+static void write_calls(OrrExporter *exporter)
 {
     for (OrrId id = 1; id <= orr_workload_count(exporter->workload, ORR_TABLE_CALL); id++) {
         const OrrCall *call = &orr_calls(exporter->workload)[id];
         const char *name = call_name(exporter, call);
-        Track track = thread_track(exporter, call->thread);
+        OrrTrack track = orr_thread_track(exporter, call->thread);
         if (call->recorded.start_ns == ORR_NULL || call->kind == ORR_CALL_IDLE ||
-            !is_wanted(exporter, track.process))
+            !is_in_steps(exporter, track.process, call->recorded.start_ns))
             continue;
         bool is_driver = g_str_has_prefix(name, "cu") && g_ascii_isupper(name[2]);
-        begin_span(exporter, is_driver ? "cuda_driver" : "cuda_runtime", name, track,
-                   call->recorded);
+        orr_trace_begin_span(exporter, is_driver ? "cuda_driver" : "cuda_runtime", name, track,
+                             call->recorded);
         if (call->scope)
-            put_known(exporter, "External id", call->scope);
-        put_known(exporter, "correlation", call->correlation);
-        end_args(exporter);
+            orr_trace_put_number(exporter, "External id", call->scope);
+        orr_trace_put_number(exporter, "correlation", call->correlation);
+        orr_trace_end_args(exporter);
         write_sync_record(exporter, call);
     }
 }
@@ -286,7 +185,7 @@ static void write_calls(Exporter *exporter)
 /* The device. */
 
 /* A transfer's name is all that tells its direction, and whether it is pinned. */
-static const char *command_name(const Exporter *exporter, const OrrCommand *command)
+static const char *command_name(const OrrExporter *exporter, const OrrCommand *command)
 {
     static const char *const transfers[][3] = {
         [ORR_COMMAND_UPLOAD] = {"Memcpy HtoD (Host -> Device)", "Memcpy HtoD (Pinned -> Device)",
@@ -311,7 +210,7 @@ static const char *command_category(const OrrCommand *command)
     return is_copy ? "gpu_memcpy" : "kernel";
 }
 
-static void put_extents(Exporter *exporter, const char *key, const int32_t extents[3])
+static void put_extents(OrrExporter *exporter, const char *key, const int32_t extents[3])
 {
     if (extents[0] == ORR_NULL32)
         return;
@@ -321,112 +220,116 @@ static void put_extents(Exporter *exporter, const char *key, const int32_t exten
     orr_json_end(&exporter->json);
 }
 
-static void put_geometry(Exporter *exporter, const OrrGeometry *geometry)
+static void put_geometry(OrrExporter *exporter, const OrrGeometry *geometry)
 {
     put_extents(exporter, "grid", geometry->grid);
     put_extents(exporter, "block", geometry->block);
-    put_known(exporter, "registers per thread", geometry->registers);
-    put_known(exporter, "shared memory", geometry->shared_bytes);
+    orr_trace_put_int32(exporter, "registers per thread", geometry->registers);
+    orr_trace_put_int32(exporter, "shared memory", geometry->shared_bytes);
 }
 
-static void put_collective(Exporter *exporter, const OrrCommand *command)
+static void put_collective(OrrExporter *exporter, const OrrCommand *command)
 {
     const OrrCollective *collective = &orr_collectives(exporter->workload)[command->collective];
     if (command->collective || !orr_kernel_is_collective(text_of(exporter, command->name)))
-        put_name(exporter, "Collective name",
-                 collective->operation ? collective->operation : command->name);
+        orr_trace_put_name(exporter, "Collective name",
+                           collective->operation ? collective->operation : command->name);
     if (!command->collective)
         return;
-    put_known(exporter, "In msg nelems", collective->elements);
-    put_known(exporter, "Seq", collective->sequence);
-    put_known(exporter, "Group size", collective->group_size);
-    put_name(exporter, "Process Group Name", collective->group);
-    put_name(exporter, "Process Group Ranks", collective->ranks);
+    orr_trace_put_number(exporter, "In msg nelems", collective->elements);
+    orr_trace_put_number(exporter, "Seq", collective->sequence);
+    orr_trace_put_int32(exporter, "Group size", collective->group_size);
+    orr_trace_put_name(exporter, "Process Group Name", collective->group);
+    orr_trace_put_name(exporter, "Process Group Ranks", collective->ranks);
 }
 
-static void write_command(Exporter *exporter, const OrrCommand *command, Track track)
+static void write_command(OrrExporter *exporter, const OrrCommand *command, OrrTrack track)
 {
     const OrrWorkload *workload = exporter->workload;
     const OrrCall *call = &orr_calls(workload)[command->call];
-    begin_span(exporter, command_category(command), command_name(exporter, command), track,
-               command->recorded);
+    orr_trace_begin_span(exporter, command_category(command), command_name(exporter, command),
+                         track, command->recorded);
     if (call->scope)
-        put_known(exporter, "External id", call->scope);
-    put_known(exporter, "device",
-              orr_devices(workload)[orr_streams(workload)[command->stream].device].ordinal);
-    put_known(exporter, "stream", track.tid);
-    put_known(exporter, "correlation", call->correlation);
-    put_known(exporter, "bytes", command->bytes);
+        orr_trace_put_number(exporter, "External id", call->scope);
+    orr_trace_put_int32(
+        exporter, "device",
+        orr_devices(workload)[orr_streams(workload)[command->stream].device].ordinal);
+    orr_trace_put_number(exporter, "stream", track.tid);
+    orr_trace_put_number(exporter, "correlation", call->correlation);
+    orr_trace_put_number(exporter, "bytes", command->bytes);
     if (command->geometry)
         put_geometry(exporter, &orr_geometries(workload)[command->geometry]);
     if (command->kind == ORR_COMMAND_COLLECTIVE)
         put_collective(exporter, command);
-    end_args(exporter);
+    orr_trace_end_args(exporter);
 }
 
-static void write_commands(Exporter *exporter)
+static void write_commands(OrrExporter *exporter)
 {
     const OrrWorkload *workload = exporter->workload;
     g_autofree bool *has_flow = g_new0(bool, orr_workload_count(workload, ORR_TABLE_CALL) + 1);
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
         const OrrCommand *command = &orr_commands(workload)[id];
         const OrrCall *call = &orr_calls(workload)[command->call];
-        Track track = stream_track(exporter, command->stream);
-        if (!is_wanted(exporter, track.process))
+        OrrTrack track = orr_stream_track(exporter, command->stream);
+        bool launched = command->call && call->recorded.start_ns != ORR_NULL;
+        if (!is_in_steps(exporter, track.process,
+                         (launched ? call->recorded : command->recorded).start_ns))
             continue;
         write_command(exporter, command, track);
-        if (!command->call || has_flow[command->call] || call->recorded.start_ns == ORR_NULL ||
-            command->recorded.start_ns == ORR_NULL)
+        if (!launched || has_flow[command->call] || command->recorded.start_ns == ORR_NULL)
             continue;
         has_flow[command->call] = true;
-        write_flow(exporter, "s", command->call, thread_track(exporter, call->thread),
+        write_flow(exporter, "s", command->call, orr_thread_track(exporter, call->thread),
                    call->recorded.start_ns);
         write_flow(exporter, "f", command->call, track, command->recorded.start_ns);
     }
 }
 
-static void write_memory_change(Exporter *exporter, const OrrMemoryEvent *event)
+static void write_memory_change(OrrExporter *exporter, const OrrMemoryEvent *event)
 {
     const OrrAllocation *allocation = &orr_allocations(exporter->workload)[event->allocation];
     const OrrDevice *device = &orr_devices(exporter->workload)[event->device];
     int64_t bytes = MAX(MAX(allocation->recorded_block_bytes, allocation->bytes), 0);
-    Track track =
-        event->thread ? thread_track(exporter, event->thread) : host_track(device->process, 0);
-    begin_event(exporter, "i", "cpu_instant_event", "[memory]", track, event->recorded_ns);
+    OrrTrack track = event->thread ? orr_thread_track(exporter, event->thread)
+                                   : orr_host_track(device->process, 0);
+    orr_trace_begin_event(exporter, "i", "cpu_instant_event", "[memory]", track,
+                          event->recorded_ns);
     orr_json_put_string(&exporter->json, "s", "t");
     orr_json_begin_object(&exporter->json, "args");
-    put_known(exporter, "Device Type", 1);
-    put_known(exporter, "Device Id", device->ordinal);
-    put_known(exporter, "Addr", allocation->recorded_address);
-    put_known(exporter, "Bytes", event->action == ORR_MEMORY_ALLOC ? bytes : -bytes);
-    put_known(exporter, "Total Allocated", event->recorded_allocated_bytes);
-    put_known(exporter, "Total Reserved", event->recorded_reserved_bytes);
-    end_args(exporter);
+    orr_trace_put_number(exporter, "Device Type", 1);
+    orr_trace_put_int32(exporter, "Device Id", device->ordinal);
+    orr_trace_put_number(exporter, "Addr", allocation->recorded_address);
+    orr_trace_put_number(exporter, "Bytes", event->action == ORR_MEMORY_ALLOC ? bytes : -bytes);
+    orr_trace_put_number(exporter, "Total Allocated", event->recorded_allocated_bytes);
+    orr_trace_put_number(exporter, "Total Reserved", event->recorded_reserved_bytes);
+    orr_trace_end_args(exporter);
 }
 
-static void write_memory(Exporter *exporter)
+static void write_memory(OrrExporter *exporter)
 {
     for (OrrId id = 1; id <= orr_workload_count(exporter->workload, ORR_TABLE_MEMORY); id++) {
         const OrrMemoryEvent *event = &orr_memory_events(exporter->workload)[id];
-        Track track = device_track(exporter, event->device, 0);
-        if (event->recorded_ns == ORR_NULL || !is_wanted(exporter, track.process))
+        OrrTrack track = orr_device_track(exporter, event->device, 0);
+        if (event->recorded_ns == ORR_NULL ||
+            !is_in_steps(exporter, track.process, event->recorded_ns))
             continue;
         if (event->allocation &&
             (event->action == ORR_MEMORY_ALLOC || event->action == ORR_MEMORY_FREE))
             write_memory_change(exporter, event);
         if (event->recorded_allocated_bytes == ORR_NULL)
             continue;
-        begin_event(exporter, "C", NULL, "memory", track, event->recorded_ns);
+        orr_trace_begin_event(exporter, "C", NULL, "memory", track, event->recorded_ns);
         orr_json_begin_object(&exporter->json, "args");
-        put_known(exporter, "allocated bytes", event->recorded_allocated_bytes);
-        put_known(exporter, "reserved bytes", event->recorded_reserved_bytes);
-        end_args(exporter);
+        orr_trace_put_number(exporter, "allocated bytes", event->recorded_allocated_bytes);
+        orr_trace_put_number(exporter, "reserved bytes", event->recorded_reserved_bytes);
+        orr_trace_end_args(exporter);
     }
 }
 
 /* The whole. */
 
-static void write_header(Exporter *exporter)
+static void write_header(OrrExporter *exporter)
 {
     const OrrWorkload *workload = exporter->workload;
     OrrJsonWriter *json = &exporter->json;
@@ -438,21 +341,21 @@ static void write_header(Exporter *exporter)
         if (!is_wanted(exporter, device->process))
             continue;
         orr_json_begin_object(json, NULL);
-        put_known(exporter, "id", device->ordinal);
-        put_name(exporter, "name", device->name);
-        put_known(exporter, "totalGlobalMem", device->memory_bytes);
+        orr_trace_put_int32(exporter, "id", device->ordinal);
+        orr_trace_put_name(exporter, "name", device->name);
+        orr_trace_put_number(exporter, "totalGlobalMem", device->memory_bytes);
         orr_json_end(json);
     }
     orr_json_end(json);
     if (exporter->only_process) {
         orr_json_begin_object(json, "distributedInfo");
-        put_known(exporter, "rank", orr_processes(workload)[exporter->only_process].rank);
+        orr_trace_put_int32(exporter, "rank", orr_processes(workload)[exporter->only_process].rank);
         orr_json_end(json);
     }
     orr_json_put_string(json, "displayTimeUnit", "ms");
 }
 
-static void write_trace(Exporter *exporter)
+static void write_trace(OrrExporter *exporter)
 {
     OrrJsonWriter *json = &exporter->json;
     orr_json_begin_object(json, NULL);
@@ -481,17 +384,15 @@ static void complete_correlations(OrrWorkload *workload)
             calls[id].correlation = ++highest;
 }
 
-static bool choose_process(Exporter *exporter, int32_t rank, const char *path, GError **error)
+static bool choose_process(OrrExporter *exporter, int32_t rank, const char *path, GError **error)
 {
     OrrId count = orr_workload_count(exporter->workload, ORR_TABLE_PROCESS);
     for (OrrId id = 1; id <= count; id++)
         if (rank == ORR_NULL32 ? count == 1 : orr_processes(exporter->workload)[id].rank == rank)
             exporter->only_process = id;
     return rank == ORR_NULL32 || exporter->only_process ||
-           orr_fail(
-               error, ORR_ERROR_USAGE,
-               "%s has no rank %d. To list its ranks: orrery query %s 'select rank from device'",
-               path, rank, path);
+           orr_fail(error, ORR_ERROR_USAGE, "%s has no rank %d: the query @streams lists its ranks",
+                    path, rank);
 }
 
 bool orr_export(sqlite3 *database, const char *database_path, const OrrExportOptions *options,
@@ -500,9 +401,12 @@ bool orr_export(sqlite3 *database, const char *database_path, const OrrExportOpt
     g_autoptr(OrrWorkload) workload = orr_outcome_load(database, database_path, error);
     if (!workload)
         return false;
+    g_autofree OrrSpan *windows =
+        options->narrowed ? orr_outcome_step_windows(database, workload) : NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(OrrJson) checker = orr_json_new(NULL, ORR_JSON_STRICT);
-    Exporter exporter = {workload, .json = {.text = text, .line_depth = 2}, .checker = checker};
+    OrrExporter exporter = {workload, .json = {.text = text, .line_depth = 2}, .windows = windows,
+                            .checker = checker};
     if (!choose_process(&exporter, options->rank, database_path, error))
         return false;
     g_autoptr(OrrOutput) output = exporter.output =

@@ -6,6 +6,7 @@
 typedef struct {
     const char *path; /* compressed if it ends in ".gz"; "-" is stdout */
     int32_t rank;     /* the only one to write, or ORR_NULL32 */
+    bool narrowed;    /* write only what began during the rows of `step` (orr_query_narrow) */
 } OrrExportOptions;
 
 /* The file appears whole or not at all, and only ever replaces another export. `database_path` is

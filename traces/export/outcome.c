@@ -34,7 +34,10 @@ static bool read_id(const OrrWorkload *workload, OrrTable table, int64_t value, 
 
 static bool overlay_scope(OrrWorkload *workload, OrrId id, sqlite3_stmt *row)
 {
-    return read_span(row, &orr_scopes(workload)[id].recorded);
+    OrrScope *scope = &orr_scopes(workload)[id];
+    if (sqlite3_column_int(row, 3))
+        scope->kind = ORR_SCOPE_STEP;
+    return read_span(row, &scope->recorded);
 }
 
 static bool overlay_call(OrrWorkload *workload, OrrId id, sqlite3_stmt *row)
@@ -53,6 +56,12 @@ static bool overlay_command(OrrWorkload *workload, OrrId id, sqlite3_stmt *row)
     command->host_memory = (uint8_t)sqlite3_column_int(row, 5);
     return read_span(row, &command->recorded) && command->host_memory <= ORR_HOST_MEMORY_PAGEABLE &&
            read_id(workload, ORR_TABLE_CALL, cell(row, 3), &command->call);
+}
+
+static bool is_table(sqlite3 *database, const OrrTableInfo *table)
+{
+    return sqlite3_table_column_metadata(database, "main", table->name, "id", NULL, NULL, NULL,
+                                         NULL, NULL) == SQLITE_OK;
 }
 
 static bool overlay_allocation(OrrWorkload *workload, OrrId id, sqlite3_stmt *row)
@@ -120,9 +129,8 @@ static bool overlay_rows(OrrWorkload *workload, size_t index, sqlite3_stmt *rows
 
 static bool overlay_all(sqlite3 *database, OrrWorkload *workload)
 {
-    /* The store has made sure of the other tables; a view in this one's place might never end. */
-    if (sqlite3_table_column_metadata(database, "main", orr_dependency_table.name, "id", NULL, NULL,
-                                      NULL, NULL, NULL) != SQLITE_OK)
+    /* The store has made sure of the other tables; a view in place of one might never end. */
+    if (!is_table(database, &orr_dependency_table) || !is_table(database, &orr_step_table))
         return false;
     const char *sql = orr_asset_find("traces/export/outcome.sql")->text;
     for (size_t i = 0; i < G_N_ELEMENTS(overlays); i++) {
@@ -149,4 +157,19 @@ OrrWorkload *orr_outcome_load(sqlite3 *database, const char *path, GError **erro
         return NULL;
     }
     return g_steal_pointer(&workload);
+}
+
+OrrSpan *orr_outcome_step_windows(sqlite3 *database, const OrrWorkload *workload)
+{
+    OrrSpan *windows = g_new0(OrrSpan, orr_workload_count(workload, ORR_TABLE_PROCESS) + 1);
+    g_autoptr(sqlite3_stmt) rows = NULL;
+    sqlite3_prepare_v2(database, orr_asset_find("traces/export/windows.sql")->text, -1, &rows,
+                       NULL);
+    while (sqlite3_step(rows) == SQLITE_ROW) {
+        OrrId process;
+        OrrSpan span;
+        if (read_id(workload, ORR_TABLE_PROCESS, cell(rows, 0), &process) && read_span(rows, &span))
+            windows[process] = span.start_ns == ORR_NULL ? (OrrSpan){INT64_MIN, INT64_MAX} : span;
+    }
+    return windows;
 }

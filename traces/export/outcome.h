@@ -4,8 +4,12 @@
 #include "traces/store/store.h"
 
 /* Its recorded fields hold what was simulated, and its stated dependencies are those obeyed. A call
- * that a what-if removed has ORR_NO_SPAN. */
+ * that a what-if removed has ORR_NO_SPAN, and the scopes that --step chose are declared steps. */
 OrrWorkload *orr_outcome_load(sqlite3 *database, const char *path, GError **error);
+
+/* By process: from the start of the first row of `step` to the end of its last, on the host. The
+ * caller frees the array. */
+OrrSpan *orr_outcome_step_windows(sqlite3 *database, const OrrWorkload *workload);
 
 /* Replaces the calls of a runtime that is not CUDA with those that CUDA would need: a launch for
  * each command or segment, and an event with a wait for each dependency on the device. Of the

@@ -2,6 +2,8 @@
 --
 -- The wait is known only where the run has the other ranks too.
 --
+-- Needs collectives.
+--
 -- :top = 20    how many rows; -1 for all
 SELECT coalesce(operation, stem) AS operation,
        count(*) AS calls,

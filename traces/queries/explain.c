@@ -102,6 +102,17 @@ static GPtrArray *known_names(sqlite3 *database, const char *sql, bool columns)
     return names;
 }
 
+/* "kernels" is no relation, but a query. One that is only a relation's plural is left out. */
+static void add_queries(GPtrArray *relations)
+{
+    g_auto(GStrv) queries = orr_named_queries();
+    for (char **query = queries; *query; query++) {
+        g_autofree char *singular = g_strndup(*query, strlen(*query) - 1);
+        if (!g_ptr_array_find_with_equal_func(relations, singular, g_str_equal, NULL))
+            g_ptr_array_add(relations, g_strconcat("@", *query, NULL));
+    }
+}
+
 static void append_advice(GString *text, sqlite3 *database, const char *sql, const char *subject)
 {
     bool column = g_str_has_prefix(text->str, "no such column");
@@ -109,6 +120,8 @@ static void append_advice(GString *text, sqlite3 *database, const char *sql, con
         return;
     g_autofree char *quoted = g_strdup_printf("\"%s\"", subject);
     g_autoptr(GPtrArray) names = known_names(database, sql, column);
+    if (!column)
+        add_queries(names);
     const char *last = strrchr(subject, '.') ? strrchr(subject, '.') + 1 : subject;
     g_autofree char *nearest =
         orr_text_nearest(last, (const char *const *)names->pdata, names->len, 1);

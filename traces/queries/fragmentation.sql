@@ -3,6 +3,8 @@
 -- `spare_bytes` is the peak reserved less the peak allocated. `passed_over_bytes` is the most that
 -- lay unused at a moment when a pool still had to grow: free, but not in a piece that would do.
 -- `stranded_bytes` is what could not have gone back to the device at the peak.
+--
+-- Needs memory events: a snapshot, profile_memory=True or nsys --cuda-memory-usage true.
 WITH change AS (
     SELECT device_id, allocated_bytes, reserved_bytes,
            reserved_bytes > lag(reserved_bytes) OVER device AS grew,

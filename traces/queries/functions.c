@@ -153,23 +153,32 @@ static void finish_percentile(sqlite3_context *context)
         sqlite3_result_double(context, number);
 }
 
+static const struct {
+    const char *name;
+    int arguments;
+    void (*add)(sqlite3_context *, int, sqlite3_value **);
+    void (*finish)(sqlite3_context *);
+} functions[] = {
+    {"united", 2, add_interval, finish_united},   {"united", 3, add_interval, finish_united},
+    {"deepest", 2, add_interval, finish_deepest}, {"deepest", 3, add_interval, finish_deepest},
+    {"median", 1, add_number, finish_percentile}, {"percentile", 2, add_number, finish_percentile},
+};
+
 void orr_functions_register(sqlite3 *database)
 {
-    static const struct {
-        const char *name;
-        int arguments;
-        void (*add)(sqlite3_context *, int, sqlite3_value **);
-        void (*finish)(sqlite3_context *);
-    } functions[] = {
-        {"united", 2, add_interval, finish_united},
-        {"united", 3, add_interval, finish_united},
-        {"deepest", 2, add_interval, finish_deepest},
-        {"deepest", 3, add_interval, finish_deepest},
-        {"median", 1, add_number, finish_percentile},
-        {"percentile", 2, add_number, finish_percentile},
-    };
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         sqlite3_create_function(database, functions[i].name, functions[i].arguments,
                                 SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, NULL, functions[i].add,
                                 functions[i].finish);
+}
+
+char *orr_functions_called(const char *sql)
+{
+    g_autoptr(GString) list = g_string_new("");
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+        g_autofree char *call = g_strconcat(functions[i].name, "(", NULL);
+        if (strstr(sql, call) && !strstr(list->str, call))
+            g_string_append_printf(list, "%s%s)", list->len ? " and " : "", call);
+    }
+    return list->len ? g_strdup(list->str) : NULL;
 }

@@ -11,3 +11,6 @@
 #include <sqlite3.h>
 
 void orr_functions_register(sqlite3 *database);
+
+/* Those that `sql` seems to call, as "united() and median()"; NULL if none. The caller frees it. */
+char *orr_functions_called(const char *sql);

@@ -3,6 +3,8 @@
 -- Lifetimes are of the buffers that were both allocated and freed in the run; `unfreed` counts
 -- those still alive at its end.
 --
+-- Needs memory events: a snapshot, profile_memory=True or nsys --cuda-memory-usage true.
+--
 -- :min_bytes = 0    only buffers of at least this size, such as 1MiB
 -- :top = 20         how many rows; -1 for all
 SELECT coalesce(site, name, bytes || ' bytes') AS site,

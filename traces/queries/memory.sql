@@ -1,4 +1,6 @@
 -- Each device's peak memory, and the least that would do.
+--
+-- Needs memory events: a snapshot, profile_memory=True or nsys --cuda-memory-usage true.
 WITH peak AS (
     SELECT device_id, max(allocated_bytes) AS allocated_bytes, max(reserved_bytes) AS reserved_bytes,
            sum(action = 'alloc') AS allocations

@@ -43,3 +43,13 @@ char *orr_named_query_summary(const char *sql)
     sql += strspn(sql, "- ");
     return g_strndup(sql, strcspn(sql, "\n"));
 }
+
+char *orr_named_query_needs(const char *sql)
+{
+    static const char lead[] = "\n-- Needs ";
+    const char *line = strstr(sql, lead);
+    if (!line)
+        return NULL;
+    line += strlen(lead);
+    return g_strndup(line, strcspn(line, "\r\n"));
+}

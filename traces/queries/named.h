@@ -11,3 +11,7 @@ const char *orr_named_query(const char *name, GError **error);
 
 /* The caller frees it. */
 char *orr_named_query_summary(const char *sql);
+
+/* What a run must have for the query to give rows, from its line "-- Needs ..."; or NULL. The
+ * caller frees it. */
+char *orr_named_query_needs(const char *sql);

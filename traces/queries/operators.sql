@@ -3,6 +3,8 @@
 -- Own work was launched directly inside the scope. Inclusive work was launched anywhere below it on
 -- its thread; @scopes also counts other threads'. `calls` are those that launched something.
 --
+-- Needs operators or ranges around launches: record with ProfilerActivity.CPU or NVTX.
+--
 -- :name = *    only operators that match this glob
 -- :top = 20    how many rows; -1 for all
 WITH RECURSIVE launched(scope_id, parent_id, name_id, own, start_ns, end_ns, device_id) AS (

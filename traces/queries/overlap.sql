@@ -1,4 +1,6 @@
 -- How much communication is hidden behind compute.
+--
+-- Needs collectives.
 WITH busy AS (
     SELECT device_id, rank, device,
            united(start_ns, end_ns) FILTER (WHERE kind = 'collective') AS communication_ns,

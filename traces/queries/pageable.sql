@@ -3,6 +3,8 @@
 -- Such a copy holds up its thread, even through an asynchronous call: `host_ns` is the time in those
 -- calls. --pinned tells what pinning the memory would buy.
 --
+-- Needs copies that are known to be pageable.
+--
 -- :top = 20    how many rows; -1 for all
 SELECT s.stem AS operator,
        t.kind,

@@ -218,7 +218,8 @@ static void print_cell(OrrPrinter *printer, sqlite3_stmt *statement, int column)
     }
 }
 
-bool orr_query_print(sqlite3_stmt *statement, FILE *out, OrrPrintOptions options, GError **error)
+bool orr_query_print(sqlite3_stmt *statement, FILE *out, OrrPrintOptions options, int64_t *rows,
+                     GError **error)
 {
     /* A query that fails at once prints nothing, not even headings. */
     int result = sqlite3_step(statement);
@@ -228,9 +229,11 @@ bool orr_query_print(sqlite3_stmt *statement, FILE *out, OrrPrintOptions options
         for (int i = 0; i < count; i++)
             headings[i] = sqlite3_column_name(statement, i);
         g_autoptr(OrrPrinter) printer = orr_printer_new(out, options, headings);
-        for (; result == SQLITE_ROW && !ferror(out); result = sqlite3_step(statement))
+        for (; result == SQLITE_ROW && !ferror(out); result = sqlite3_step(statement)) {
             for (int i = 0; i < count; i++)
                 print_cell(printer, statement, i);
+            ++*rows;
+        }
     }
     if (result == SQLITE_MISMATCH)
         return orr_fail(error, ORR_ERROR_USAGE,

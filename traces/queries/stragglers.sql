@@ -2,6 +2,8 @@
 --
 -- `last` counts the collectives that a rank was the last to reach. `held_up_ns` is the time in which
 -- others were already waiting at those, and `waited_ns` the time in which it waited itself.
+--
+-- Needs matched collectives: replay a folder with a recording of each rank.
 WITH arrival AS (
     SELECT rank, start_ns, peer_wait_ns,
            min(start_ns) OVER meeting AS first_ns,

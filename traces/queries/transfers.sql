@@ -1,4 +1,6 @@
 -- Copies and fills by direction, with the bandwidth that they reached.
+--
+-- Needs copies or fills.
 SELECT kind,
        CASE pageable WHEN 1 THEN 'pageable' WHEN 0 THEN 'pinned' END AS host_memory,
        count(*) AS calls,

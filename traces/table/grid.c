@@ -17,6 +17,7 @@ typedef struct {
     char *heading;
     OrrUnit unit;
     bool numeric;
+    bool prose;
     size_t width;
     size_t least_width;
 } Column;
@@ -30,15 +31,40 @@ typedef struct {
     size_t rows;
 } Grid;
 
-/* Text is shortened to `width` columns, unless that is 0. */
+/* Columns of these names hold no names to shorten: on a terminal they wrap, and elsewhere they stay
+ * whole. */
+static const char *const prose_headings[] = {"change", "columns", "flags", "message",
+                                             "remedy", "summary", NULL};
+
+/* A name is shortened to `width` columns, unless that is 0. */
 static char *cell_text(const Grid *grid, size_t row, size_t column, size_t width)
 {
     OrrValue value = grid->values[row * grid->column_count + column];
     if (value.type == ORR_VALUE_TEXT)
-        return orr_text_shorten(value.text, grid->options->exact ? 0 : width);
+        return orr_text_shorten(value.text,
+                                grid->options->exact || grid->columns[column].prose ? 0 : width);
     if (grid->options->exact && value.type != ORR_VALUE_NULL)
         return orr_value_exact(value);
     return orr_value_readable(value, grid->columns[column].unit);
+}
+
+/* The next line of `*text`, which moves past it: whole words, unless one is wider than the line. */
+static char *take_line(const char **text, size_t width)
+{
+    const char *start = *text;
+    const char *end = start;
+    const char *space = NULL;
+    for (size_t used = 0; *end; end = g_utf8_next_char(end)) {
+        char character[8] = "";
+        g_utf8_strncpy(character, end, 1);
+        space = *end == ' ' ? end : space;
+        used += orr_text_columns(character);
+        if (used > width && end > start)
+            break;
+    }
+    end = *end && space ? space : end;
+    *text = end + (*end == ' ');
+    return g_strndup(start, (size_t)(end - start));
 }
 
 static void measure(Grid *grid, size_t index, const char *heading)
@@ -51,6 +77,7 @@ static void measure(Grid *grid, size_t index, const char *heading)
     column->width = orr_text_columns(column->heading);
     column->least_width = grid->options->terminal ? LEAST_TEXT_WIDTH : LOOSE_TEXT_WIDTH;
     column->numeric = true;
+    column->prose = g_strv_contains(prose_headings, heading);
     for (size_t row = 0; row < grid->rows; row++) {
         g_autofree char *text = cell_text(grid, row, index, 0);
         size_t width = orr_text_columns(text);
@@ -60,6 +87,8 @@ static void measure(Grid *grid, size_t index, const char *heading)
         else
             column->least_width = MAX(column->least_width, width);
     }
+    if (column->prose && !grid->options->terminal)
+        column->least_width = column->width;
 }
 
 static size_t width_under(const Column *column, size_t cap)
@@ -113,6 +142,22 @@ static void put_aligned(const Grid *grid, size_t index, const char *text)
     pad(grid->out, column->numeric ? 0 : spaces, " ");
 }
 
+static void print_row(const Grid *grid, size_t row, size_t count)
+{
+    g_auto(GStrv) cells = g_new0(char *, count + 1);
+    g_autofree const char **rests = g_new(const char *, count);
+    for (size_t i = 0; i < count; i++)
+        rests[i] = cells[i] = cell_text(grid, row, i, grid->columns[i].width);
+    for (bool more = true; more; end_line(grid->out)) {
+        more = false;
+        for (size_t i = 0; i < count; i++) {
+            g_autofree char *line = take_line(&rests[i], grid->columns[i].width);
+            put_aligned(grid, i, line);
+            more |= *rests[i] != '\0';
+        }
+    }
+}
+
 static void print_aligned(const Grid *grid, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -126,13 +171,8 @@ static void print_aligned(const Grid *grid, size_t count)
         pad(grid->out, grid->columns[i].width, "-");
     }
     end_line(grid->out);
-    for (size_t row = 0; row < grid->rows; row++) {
-        for (size_t i = 0; i < count; i++) {
-            g_autofree char *text = cell_text(grid, row, i, grid->columns[i].width);
-            put_aligned(grid, i, text);
-        }
-        end_line(grid->out);
-    }
+    for (size_t row = 0; row < grid->rows; row++)
+        print_row(grid, row, count);
 }
 
 static void mention_hidden(const Grid *grid, size_t shown)

@@ -68,7 +68,8 @@ SELECT (SELECT rank FROM device WHERE id = m.device_id) AS rank,
        max(m.reserved_bytes) AS peak_reserved_bytes,
        (SELECT stranded_bytes FROM memory WHERE device_id = m.device_id
         ORDER BY allocated_bytes DESC, id LIMIT 1) AS stranded_bytes,
-       nullif(max(m.least_capacity_bytes), 0) AS least_capacity_bytes,
+       CASE WHEN (SELECT simulated FROM run) AND NOT max(m.modelled) THEN max(m.reserved_bytes)
+            ELSE nullif(max(m.least_capacity_bytes), 0) END AS least_capacity_bytes,
        NOT max(m.out_of_memory) AS fits,
        max(m.modelled) AS modelled,
        (SELECT text FROM name WHERE id = (SELECT max(settings_id) FROM memory_row
