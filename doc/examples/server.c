@@ -53,6 +53,18 @@ static const char *const wiring[LAYERS][5] = {{"h0", "w0", "kv0", "h1"},
                                               {"h3", "w3", "kv3", "h4"}};
 static const char *const node_ids[LAYERS] = {"layer0", "layer1", "layer2", "layer3"};
 
+/* ---- The policy: a request takes all its pages at once, and one bucket covers every decode ----
+ */
+
+static const orr_admission admission = {.capacity_bytes = 16 << 20,
+                                        .sequences = MAX_BATCH,
+                                        .queue_depth = REQUESTS,
+                                        .step_tokens = MAX_TOKENS,
+                                        .cancel_steps = 1,
+                                        .whole_input = true};
+static const orr_bucket decode = {.sequences = MAX_BATCH, .tokens = MAX_BATCH, .pages = 128};
+static const orr_reuse reuse = {.lanes = 1, .buckets = &decode, .bucket_count = 1};
+
 static orr_status prepare(Server *server, bool replay)
 {
     static const orr_role roles[] = {ORR_ROLE_INPUT, ORR_ROLE_WEIGHT, ORR_ROLE_STATE,
@@ -62,7 +74,7 @@ static orr_status prepare(Server *server, bool replay)
     size_t count = 0;
     for (int i = 0; i < LAYERS; i++) {
         nodes[i] = (orr_node){.id = node_ids[i], .operation = &layer, .values = wiring[i]};
-        for (int port = i ? 1 : 0; port < 4; port++)
+        for (int port = i ? 1 : 0; port < 4; port++) /* a later input is an earlier result */
             values[count++] = (orr_value){
                 .name = wiring[i][port], .role = roles[port], .signature = ports[port].signature};
     }
@@ -75,14 +87,6 @@ static orr_status prepare(Server *server, bool replay)
                        .output_count = 1,
                        .max_tokens = MAX_TOKENS,
                        .page_tokens = 16};
-    orr_admission admission = {.capacity_bytes = 16 << 20,
-                               .sequences = MAX_BATCH,
-                               .queue_depth = REQUESTS,
-                               .step_tokens = MAX_TOKENS,
-                               .cancel_steps = 1,
-                               .whole_input = true};
-    orr_bucket decode = {.sequences = MAX_BATCH, .tokens = MAX_BATCH, .pages = 128};
-    orr_reuse reuse = {.lanes = 1, .buckets = &decode, .bucket_count = 1};
     orr_policy policy = {.admission = &admission, .reuse = replay ? &reuse : NULL};
     orr_engine_options options = {.providers = &fused_layer, .provider_count = 1};
 
@@ -108,7 +112,8 @@ static void invent_clients(Server *server, uint64_t seed)
     for (int i = 0; i < REQUESTS; i++) {
         Client *client = &server->clients[i];
         snprintf(client->name, sizeof client->name, "client%d", i);
-        client->arrival_ns = time_ns += random_below(&seed, 600000);
+        time_ns += random_below(&seed, 600000);
+        client->arrival_ns = time_ns;
         client->prompt_tokens = 16 + random_below(&seed, 200);
         client->answer_tokens = 4 + random_below(&seed, 20);
     }

@@ -3,10 +3,19 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
+
+uint64_t orr_owner_new(const void *keeper)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    uint64_t ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return ((uintptr_t)keeper + ns * UINT64_C(0x9e3779b97f4a7c15)) | UINT64_C(1) << 63;
+}
 
 void orr_handles_init(OrrHandles *handles, const char *noun, const char *fate, uint64_t owner)
 {
-    *handles = (OrrHandles){noun, fate, owner, 0, g_hash_table_new(NULL, NULL)};
+    *handles = (OrrHandles){noun, fate, "simulator", owner, 0, g_hash_table_new(NULL, NULL)};
 }
 
 void orr_handles_clear(OrrHandles *handles)
@@ -29,8 +38,8 @@ orr_status orr_handles_find(const OrrHandles *handles, uint64_t id, uint64_t own
 {
     if (owner && owner != handles->owner)
         return ORR_REFUSE(problem, ORR_FOREIGN,
-                          "%s %" PRIu64 " belongs to another simulator; use it only there",
-                          handles->noun, id);
+                          "%s %" PRIu64 " belongs to another %s; use it only there", handles->noun,
+                          id, handles->keeper);
     bool known = id > 0 && id <= handles->count;
     *(void **)out_object = known ? g_hash_table_lookup(handles->live, GUINT_TO_POINTER(id)) : NULL;
     if (*(void **)out_object)
@@ -40,8 +49,8 @@ orr_status orr_handles_find(const OrrHandles *handles, uint64_t id, uint64_t own
                           "%s %" PRIu64 " has been %s already; do not use its handle again",
                           handles->noun, id, handles->fate);
     return ORR_REFUSE(problem, if_gone,
-                      "%s %" PRIu64 " does not exist; use a handle that this simulator gave",
-                      handles->noun, id);
+                      "%s %" PRIu64 " does not exist; use a handle that this %s gave",
+                      handles->noun, id, handles->keeper);
 }
 
 static int compare_ids(const void *a, const void *b)

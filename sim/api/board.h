@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     uint64_t magic;
     OrrTrial trial;
+    bool crowded; /* other trials run beside this one */
     _Atomic uint64_t created;
     _Atomic uint64_t shut_down;
     _Atomic uint64_t failed_calls;

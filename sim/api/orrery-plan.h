@@ -53,7 +53,7 @@ typedef enum {
 typedef struct {
     orr_type type;
     orr_scale scale;
-    uint64_t shape[4]; /* ends at the first 0 */
+    uint64_t shape[4]; /* ends at the first 0, after which all are 0 */
 } orr_signature;
 
 /* What an operation demands of one of its values (M2). */
@@ -386,7 +386,8 @@ typedef struct {
     uint64_t held_bytes;
 } orr_request_info;
 
-/* Admits or defers a request, or fails with REJECTED. */
+/* Admits or defers a request, or fails with REJECTED. More tokens than the model's `max_tokens` are
+ * PLAN (M6). */
 orr_status orr_request_admit(orr_engine *engine, orr_plan plan, const orr_request_options *options,
                              orr_request *out_request);
 
@@ -407,7 +408,8 @@ typedef struct {
     uint32_t tokens;     /* by default 1 */
 } orr_participant;
 
-/* Host bytes, or a buffer. As an input with neither it is zeros. */
+/* Host bytes, or a buffer. As an input with neither it is zeros, and what it gives of its signature
+ * is checked against the model's. */
 typedef struct {
     size_t size;
     orr_signature signature;
@@ -461,12 +463,14 @@ typedef struct {
     size_t bundle_count;
 } orr_job_info;
 
-/* Lowers a step to one batch, and submits it. The inputs' buffers now belong to the job. If the
- * call fails there is no job, and they are still yours. */
+/* Lowers a step to one batch, and submits it. The inputs' buffers now belong to the job; one that
+ * belongs to a job already is BUSY. If the call fails there is no job (*out_job is none), and they
+ * are still yours. */
 orr_status orr_job_submit(orr_engine *engine, orr_plan plan, const orr_step *step,
                           orr_job *out_job);
 
-/* Waits for the job, and returns its failure if it has one. A second wait is CONTRACT (K6). */
+/* Waits for the job, and returns its failure if it has one. A second wait is CONTRACT (K6).
+ * While its worker is held, this blocks until another thread releases the hold. */
 orr_status orr_job_wait(orr_engine *engine, orr_job job);
 
 /* Asks without waiting, as orr_fence_query() does. */
@@ -478,7 +482,9 @@ orr_status orr_job_read(orr_engine *engine, orr_job job, size_t index, void *to,
 /* Takes a tensor's buffer out of the bundle, once. The caller frees it, or makes it an input. */
 orr_status orr_job_take(orr_engine *engine, orr_job job, size_t index, orr_buffer *out_buffer);
 
-/* Gives up the handle and what is left of the bundle. It neither cancels nor waits (K5). */
+/* Gives up the handle and what is left of the bundle. It neither cancels nor waits (K5).
+ * An engine has no thread of its own: it starts a job that was held, and frees the memory of one
+ * that has ended, in its next call of any kind. */
 orr_status orr_job_release(orr_engine *engine, orr_job job);
 
 #ifdef __GNUC__

@@ -22,7 +22,7 @@ struct OrrProbe {
 
 static OrrBoard *map_board(const char *path)
 {
-    int file = open(path, O_RDWR | O_CLOEXEC);
+    int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (file < 0)
         return NULL;
     struct stat status;
@@ -38,10 +38,20 @@ static OrrBoard *map_board(const char *path)
     return NULL;
 }
 
+bool orr_probe_spares(const char *database)
+{
+    OrrBoard *board = map_board(secure_getenv(ORR_BOARD_VARIABLE));
+    if (!board)
+        return false;
+    bool crowded = board->crowded;
+    munmap(board, sizeof *board);
+    return crowded && g_file_test(database, G_FILE_TEST_IS_REGULAR);
+}
+
 OrrProbe *orr_probe_attach(void)
 {
     const char *path = secure_getenv(ORR_BOARD_VARIABLE);
-    OrrBoard *board = path ? map_board(path) : NULL;
+    OrrBoard *board = map_board(path);
     if (!board)
         return NULL;
     OrrProbe *probe = g_new(OrrProbe, 1);

@@ -17,6 +17,10 @@ typedef enum {
     ORR_PROBE_POINTS
 } OrrProbePoint;
 
+/* Whether a simulator that is being created must keep its rows in memory, since trials that run
+ * side by side would all replace that file. */
+bool orr_probe_spares(const char *database);
+
 /* The probe for a simulator that is being created. NULL, as is usual, if nobody is exploring; the
  * other functions are then not called. */
 OrrProbe *orr_probe_attach(void);

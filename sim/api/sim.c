@@ -5,7 +5,6 @@
 #include "sim/core/machine/kernels.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 static OrrTime perturb(void *probe, OrrTime ns)
 {
@@ -17,20 +16,10 @@ static void tell_probe(void *probe, const char *kind, const char *message)
     orr_probe_hazard(probe, kind, message);
 }
 
-/* Its address alone would not do, since a later simulator may get the same. It reaches no result.
- */
-static uint64_t new_owner(const orr_sim *sim)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    uint64_t ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-    return ((uintptr_t)sim + ns * UINT64_C(0x9e3779b97f4a7c15)) | UINT64_C(1) << 63;
-}
-
 static void start_machine(orr_sim *sim, OrrSink *sink)
 {
     OrrMachine *machine = &sim->machine;
-    uint64_t owner = new_owner(sim);
+    uint64_t owner = orr_owner_new(sim);
     orr_machine_init(machine, sink, sink ? sink->names : sim->own_names, owner);
     orr_handles_init(&sim->views, "view", "closed", owner);
     orr_machine_define_builtin_kernels(machine);
@@ -39,7 +28,8 @@ static void start_machine(orr_sim *sim, OrrSink *sink)
 static orr_status open_store(orr_sim *sim, const char *database, OrrProblem *problem)
 {
     g_autoptr(GError) error = NULL;
-    const char *path = g_str_equal(database, ":memory:") ? NULL : database;
+    bool in_memory = g_str_equal(database, ":memory:") || orr_probe_spares(database);
+    const char *path = in_memory ? NULL : database;
     sim->store = orr_store_new(path, ORR_STORE_LIVE, sim->own_names, &error);
     return sim->store ? ORR_OK : ORR_REFUSE(problem, ORR_IO, "%s", error->message);
 }

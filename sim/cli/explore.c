@@ -7,6 +7,7 @@
 
 #define MAX_SEEDS 10000000
 #define MAX_JOBS 512
+#define DEFAULT_TIMEOUT G_STRINGIFY(ORR_DEFAULT_TIMEOUT_S) "s"
 
 static bool execute_workload(const char *path, GError **error)
 {
@@ -56,7 +57,9 @@ static bool choose_subject(char **words, OrrExploreOptions *options, GError **er
     if (found)
         return true;
     if (!g_file_test(words[0], G_FILE_TEST_EXISTS))
-        return orr_fail(error, ORR_ERROR_USAGE, "there is no program '%s'", words[0]);
+        return orr_fail(error, ORR_ERROR_USAGE,
+                        "there is no program '%s'; give the path of one that uses liborrery",
+                        words[0]);
     if (g_file_test(words[0], G_FILE_TEST_IS_EXECUTABLE) &&
         !g_file_test(words[0], G_FILE_TEST_IS_DIR))
         return orr_fail(error, ORR_ERROR_USAGE, "'%s' is not on the PATH; try ./%s", words[0],
@@ -70,7 +73,7 @@ static bool check_flags(OrrExploreOptions *options, const char *timeout, GError 
     if (options->seeds < 0 || options->seeds > MAX_SEEDS)
         return orr_fail(error, ORR_ERROR_USAGE, "--seeds must be from 0 to %d", MAX_SEEDS);
     if (options->faults < 0)
-        return orr_fail(error, ORR_ERROR_USAGE, "--faults may not be negative");
+        return orr_fail(error, ORR_ERROR_USAGE, "--faults must be 0 or more");
     if (options->jobs < 0 || options->jobs > MAX_JOBS)
         return orr_fail(error, ORR_ERROR_USAGE, "--jobs must be from 1 to %d", MAX_JOBS);
     if (timeout && (!orr_parse_duration(timeout, &options->timeout_ns) || options->timeout_ns <= 0))
@@ -92,7 +95,8 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &options.jobs,
          "Run this many trials at a time (default: one for each core)", "N"},
         {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
-         "A trial that takes longer has hung (default 10s, and none with --only)", "TIME"},
+         "A trial that takes longer has hung (default " DEFAULT_TIMEOUT ", and none with --only)",
+         "TIME"},
         {"only", 0, 0, G_OPTION_ARG_FILENAME, &only,
          "Run one trial and show its output: clean, alloc:3, submit:2+, seed:7...", "TRIAL"},
         {0},
@@ -104,7 +108,11 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
 
     g_autofree char *quoted = orr_shell_words((const char *const *)words);
     g_autofree char *tail = g_strconcat(" --", quoted, NULL);
+    g_autofree char *time =
+        orr_shell_words((const char *[]){timeout ? timeout : DEFAULT_TIMEOUT, NULL});
+    g_autofree char *limit = g_strconcat(" --timeout", time, NULL);
     options.only = only;
+    options.command_limit = limit;
     options.command_head = "orrery explore --only ";
     options.command_tail = tail;
     g_autoptr(OrrExploration) exploration = orr_exploration_run(&options, error);

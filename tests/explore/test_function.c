@@ -170,3 +170,28 @@ TEST(explore_function, a_trial_has_one_name)
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
         ck_assert_msg(!orr_trial_parse(bad[i], &trial, NULL), "%s", bad[i]);
 }
+
+/* It always leaks 7 bytes, and 9 more if the third allocation fails. */
+static int leak_nameless_buffers(void *data G_GNUC_UNUSED)
+{
+    orr_sim *sim;
+    orr_buffer buffers[3];
+    orr_create(NULL, &sim);
+    orr_alloc(sim, &(orr_buffer_info){.bytes = 7}, &buffers[0]);
+    if (orr_alloc(sim, &(orr_buffer_info){.bytes = 9}, &buffers[1]) == ORR_OK &&
+        orr_alloc(sim, &(orr_buffer_info){.bytes = 1}, &buffers[2]) == ORR_OK) {
+        orr_free(sim, buffers[1]);
+        orr_free(sim, buffers[2]);
+    }
+    orr_destroy(sim);
+    return 0;
+}
+
+TEST(explore_function, tells_nameless_buffers_apart_by_their_size)
+{
+    g_autoptr(GString) findings = g_string_new(NULL);
+    Case test = {.findings = findings};
+    orr_explore(leak_nameless_buffers, &test,
+                &(orr_explore_options){.seeds = -1, .found = collect});
+    ck_assert_str_eq(findings->str, "leak clean 5;leak alloc:3 2;");
+}

@@ -118,3 +118,23 @@ TEST_LOOP(explore_program, explains_a_mistake, G_N_ELEMENTS(mistakes))
     ck_assert_int_eq(run.status, 2);
     assert_contains(run.err, mistakes[_i].message);
 }
+
+TEST(explore_program, the_command_for_a_hang_ends_too)
+{
+    TestRun run = ORRERY("explore", "--timeout", "50ms", "--", "sleep", "60");
+    assert_contains(run.out, "$ orrery explore --only clean --timeout 50ms -- sleep 60\n");
+    assert_contains(
+        ORRERY("explore", "--only", "clean", "--timeout", "50ms", "--", "sleep", "60").out,
+        "hang: ");
+}
+
+TEST(explore_program, trials_side_by_side_leave_the_clean_run_s_database)
+{
+    fetch_example("server");
+    test_expect_success(test_spawn((const char *[]){"./server", "replay", "alone.db", NULL}));
+    assert_contains(ORRERY_OK("explore", "--jobs", "4", "--faults", "1", "--seeds", "2", "--",
+                              "./server", "replay", "explored.db"),
+                    "0 findings");
+    ck_assert_str_eq(ORRERY_OK("query", "explored.db", "SELECT digest FROM run"),
+                     ORRERY_OK("query", "alone.db", "SELECT digest FROM run"));
+}

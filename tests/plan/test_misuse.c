@@ -43,6 +43,78 @@ TEST(plan_misuse, null_arguments_are_refused)
     rig_finish(rig);
 }
 
+TEST(plan_misuse, a_buffer_has_one_owner)
+{
+    Rig *rig = rig_new();
+    rig_start(rig);
+    orr_tensor input = {.buffer = rig_buffer(rig, rig_input, 4)};
+    const orr_step step = {.inputs = &input, .input_count = 1};
+    orr_job first = rig_submit(rig, &step);
+    assert_fails(rig, rig_refusal(rig, &step), ORR_BUSY, "input 'x': its buffer belongs to a job");
+    assert_ok(rig, orr_job_wait(rig->engine, first));
+
+    input = *rig_job(rig, first).bundle[0];
+    assert_fails(rig, rig_refusal(rig, &step), ORR_BUSY, "take it out of its bundle");
+    assert_ok(rig, orr_job_take(rig->engine, first, 0, &input.buffer));
+    ck_assert_str_eq(rig_read(rig, rig_run(rig, &step), 0), "41,82,123,164");
+    rig_finish(rig);
+}
+
+TEST(plan_misuse, a_destroyed_engine_s_handles_are_foreign_to_its_successors)
+{
+    Rig *rig = rig_new();
+    rig_start(rig);
+    for (int i = 0; i < 20; i++) { /* until one has the address of the last */
+        orr_plan old = rig->plan;
+        rig_start(rig);
+        assert_fails(rig, orr_plan_release(rig->engine, old), ORR_FOREIGN, "another engine");
+    }
+    rig_finish(rig);
+}
+
+TEST(plan_misuse, sizes_that_no_step_could_have_are_refused_with_the_plan)
+{
+    Rig *rig = rig_new();
+    rig->values[2].signature.shape[2] = 3;
+    assert_fails(rig, rig_try(rig), ORR_INVALID, "value 'h': its `shape` has an extent of 0");
+    rig->values[2].signature.shape[2] = 0;
+
+    rig->providers[0].scratch = &(orr_workspace){.fixed_bytes = UINT64_MAX};
+    assert_fails(rig, rig_try(rig), ORR_PLAN, "the size of 'first.scratch' overflows");
+    rig->providers[0].scratch = &(orr_workspace){.token_bytes = UINT64_MAX / 2};
+    rig->buckets[0].tokens = 3;
+    rig->policy.reuse = &rig->reuse;
+    assert_fails(rig, rig_try(rig), ORR_PLAN, "the size of 'first.scratch' overflows");
+    rig_finish(rig);
+}
+
+TEST(plan_misuse, what_contradicts_itself_or_the_plan_is_refused)
+{
+    Rig *rig = rig_new();
+    rig_start(rig);
+    orr_request request;
+    orr_request_options options = {.tokens = 2, .first_tokens = 3};
+    assert_fails(rig, orr_request_admit(rig->engine, rig->plan, &options, &request), ORR_INVALID,
+                 "`first_tokens` is 3, of only 2");
+    assert_fails(rig, rig_refusal(rig, RIG_STEP(.path = ORR_PATH_REPLAY_WITH_BOUNDARIES)),
+                 ORR_NOT_SUBMITTED, "no node is one");
+    rig_finish(rig);
+}
+
+TEST(plan_misuse, K7_an_input_is_held_to_as_much_of_its_signature_as_it_gives)
+{
+    Rig *rig = rig_new();
+    rig_start(rig);
+    orr_tensor inputs[] = {{.signature.type = ORR_F32},
+                           {.signature.shape = {4}},
+                           {.signature.type = ORR_I32},
+                           {.signature.shape = {2, 2}}};
+    for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)
+        ck_assert_int_eq(rig_refusal(rig, &(orr_step){.inputs = &inputs[i], .input_count = 1}),
+                         i < 2 ? ORR_OK : ORR_INVALID);
+    rig_finish(rig);
+}
+
 TEST(plan_misuse, A2_ids_are_identifiers_and_names_are_unique)
 {
     Rig *rig = rig_new();
@@ -102,7 +174,7 @@ TEST(plan_misuse, stale_and_foreign_handles_are_told_apart)
     assert_fails(rig, orr_job_read(rig->engine, job, 1, elements, 16), ORR_RANGE, "no tensor 1");
     assert_fails(rig, orr_job_read(rig->engine, job, 0, elements, 15), ORR_LENGTH, "16 bytes");
     assert_ok(rig, orr_job_release(rig->engine, job));
-    assert_fails(rig, orr_job_wait(rig->engine, job), ORR_FREED, "job 1 was released");
+    assert_fails(rig, orr_job_wait(rig->engine, job), ORR_FREED, "job 1 has been released");
 
     assert_ok(rig, orr_plan_release(rig->engine, rig->plan));
     assert_fails(rig, rig_refusal(rig, RIG_STEP()), ORR_FREED, "plan 1");

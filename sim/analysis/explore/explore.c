@@ -4,7 +4,6 @@
 
 #include "sim/analysis/explore/trial.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 
@@ -38,14 +37,17 @@ void orr_exploration_free(OrrExploration *exploration)
     g_free(exploration);
 }
 
-/* Handles and times differ from trial to trial; the names, which are in quotes, do not. */
+/* Handles, times and sizes differ from trial to trial; the names, which are in quotes, do not. What
+ * has no name is known by its size. */
 static char *key_of_hazard(const char *kind, const char *message)
 {
     GString *key = g_string_new(kind);
+    bool has_names = strchr(message, '\'') != NULL;
     bool is_quoted = false;
     for (const char *at = message; *at; at++) {
         is_quoted ^= *at == '\'';
-        if (is_quoted || !g_ascii_isdigit(*at))
+        bool is_size = g_str_has_prefix(at + strspn(at, "0123456789"), " byte");
+        if (is_quoted || !g_ascii_isdigit(*at) || (is_size && !has_names))
             g_string_append_c(key, *at);
     }
     return g_string_free(key, FALSE);
@@ -237,6 +239,13 @@ static bool confirm(Explorer *explorer, GError **error)
     return true;
 }
 
+static char *command_for(const OrrExploreOptions *options, const OrrTrial *trial, const char *kind)
+{
+    const char *limit = g_str_equal(kind, "hang") ? options->command_limit : NULL;
+    return g_strconcat(options->command_head, orr_trial_name(trial).text, limit ? limit : "",
+                       options->command_tail, NULL);
+}
+
 static OrrRunner runner_for(const OrrExploreOptions *options)
 {
     OrrRunner runner = {
@@ -247,7 +256,7 @@ static OrrRunner runner_for(const OrrExploreOptions *options)
     if (options->only)
         runner.mode = options->subject.function ? ORR_RUN_IN_PLACE : ORR_RUN_FOREGROUND;
     else if (!runner.timeout_ns)
-        runner.timeout_ns = ORR_DEFAULT_TIMEOUT_NS;
+        runner.timeout_ns = ORR_DEFAULT_TIMEOUT_S * INT64_C(1000000000);
     return runner;
 }
 
@@ -278,9 +287,8 @@ OrrExploration *orr_exploration_run(const OrrExploreOptions *options, GError **e
     g_ptr_array_sort(result->findings, compare_findings);
     for (guint i = 0; i < result->findings->len; i++) {
         OrrFinding *finding = result->findings->pdata[i];
-        finding->command = g_strconcat(options->command_head,
-                                       orr_trial_name(orr_finding_trial(result, finding, 0)).text,
-                                       options->command_tail, NULL);
+        finding->command =
+            command_for(options, orr_finding_trial(result, finding, 0), finding->kind);
     }
     return confirm(&explorer, error) ? g_steal_pointer(&result) : NULL;
 }

@@ -5,7 +5,7 @@
 #include "sim/analysis/explore/runner.h"
 
 #define ORR_DEFAULT_SEEDS 8
-#define ORR_DEFAULT_TIMEOUT_NS INT64_C(10000000000)
+#define ORR_DEFAULT_TIMEOUT_S 10
 #define ORR_ALL_FAULTS INT32_MAX
 
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
     OrrTime timeout_ns; /* 0: the default, which for `only` is none */
     /* A trial's name between these two is a shell command that runs it alone. */
     const char *command_head, *command_tail;
+    const char *command_limit; /* follows the name of one that hangs, so that it ends; or NULL */
 } OrrExploreOptions;
 
 typedef struct {

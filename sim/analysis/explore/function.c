@@ -30,11 +30,11 @@ static orr_status check_arguments(bool has_function, const orr_explore_options *
 
 static const char *trial_from_environment(const char *name)
 {
-    const char *value = g_getenv(ONLY_VARIABLE), *slash = value ? strrchr(value, '/') : NULL;
-    return slash == NULL || (size_t)(slash - value) != strlen(name) ||
-                   !g_str_has_prefix(value, name)
-               ? NULL
-               : slash + 1;
+    const char *value = g_getenv(ONLY_VARIABLE);
+    if (!value || !g_str_has_prefix(value, name))
+        return NULL;
+    const char *slash = value + strlen(name);
+    return slash == strrchr(value, '/') ? slash + 1 : NULL;
 }
 
 static char *own_command_line(void)

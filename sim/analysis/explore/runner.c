@@ -21,8 +21,9 @@ typedef struct {
     pid_t pid; /* 0: the slot is free */
     int board;
     size_t index;
+    bool crowded;
     int64_t started_us;
-} Job;
+} Run;
 
 static bool refuse(GError **error, const char *action)
 {
@@ -30,40 +31,41 @@ static bool refuse(GError **error, const char *action)
 }
 
 /* The board has no name on disk, so that nothing is left behind. */
-static bool open_board(Job *job, const OrrTrial *trial, GError **error)
+static bool open_board(Run *run, const OrrTrial *trial, GError **error)
 {
     const uint64_t magic = ORR_BOARD_MAGIC;
-    job->board = memfd_create("orrery-board", MFD_CLOEXEC);
-    if (job->board >= 0 && ftruncate(job->board, sizeof(OrrBoard)) == 0 &&
-        pwrite(job->board, &magic, sizeof magic, offsetof(OrrBoard, magic)) > 0 &&
-        pwrite(job->board, trial, sizeof *trial, offsetof(OrrBoard, trial)) > 0)
+    run->board = memfd_create("orrery-board", MFD_CLOEXEC);
+    if (run->board >= 0 && ftruncate(run->board, sizeof(OrrBoard)) == 0 &&
+        pwrite(run->board, &magic, sizeof magic, offsetof(OrrBoard, magic)) > 0 &&
+        pwrite(run->board, trial, sizeof *trial, offsetof(OrrBoard, trial)) > 0 &&
+        pwrite(run->board, &run->crowded, sizeof(bool), offsetof(OrrBoard, crowded)) > 0)
         return true;
     refuse(error, "make shared memory");
-    if (job->board >= 0)
-        close(job->board);
+    if (run->board >= 0)
+        close(run->board);
     return false;
 }
 
-static void announce_board(const Job *job, pid_t owner)
+static void announce_board(const Run *run, pid_t owner)
 {
     char path[64];
-    g_snprintf(path, sizeof path, "/proc/%ld/fd/%d", (long)owner, job->board);
+    g_snprintf(path, sizeof path, "/proc/%ld/fd/%d", (long)owner, run->board);
     g_setenv(ORR_BOARD_VARIABLE, path, TRUE);
 }
 
-static bool close_board(Job *job, OrrOutcome *outcome, OrrOutcomeTaker *take, void *data,
+static bool close_board(Run *run, OrrOutcome *outcome, OrrOutcomeTaker *take, void *data,
                         GError **error)
 {
-    off_t size = lseek(job->board, 0, SEEK_END);
-    char *bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, job->board, 0);
+    off_t size = lseek(run->board, 0, SEEK_END);
+    char *bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, run->board, 0);
     bool is_mapped = bytes != MAP_FAILED || refuse(error, "read shared memory");
-    close(job->board);
+    close(run->board);
     if (!is_mapped)
         return false;
     outcome->board = (const OrrBoard *)(void *)bytes;
     outcome->hazards = bytes + sizeof(OrrBoard);
     outcome->hazards_end = bytes + size;
-    take(data, job->index, outcome);
+    take(data, run->index, outcome);
     munmap(bytes, (size_t)size);
     return true;
 }
@@ -96,13 +98,13 @@ static void crash_on_sanitizer_errors(void)
     }
 }
 
-G_GNUC_NORETURN static void become_subject(const OrrRunner *runner, const Job *job, pid_t parent)
+G_GNUC_NORETURN static void become_subject(const OrrRunner *runner, const Run *run, pid_t parent)
 {
     const OrrSubject *subject = &runner->subject;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (runner->mode == ORR_RUN_CAPTIVE)
         confine();
-    announce_board(job, parent);
+    announce_board(run, parent);
     crash_on_sanitizer_errors();
     if (subject->function) {
         int result = subject->function(subject->data);
@@ -113,57 +115,57 @@ G_GNUC_NORETURN static void become_subject(const OrrRunner *runner, const Job *j
     _exit(CANNOT_EXECUTE);
 }
 
-static bool start(const OrrRunner *runner, Job *job, const OrrTrial *trial, GError **error)
+static bool start(const OrrRunner *runner, Run *run, const OrrTrial *trial, GError **error)
 {
-    if (!open_board(job, trial, error))
+    if (!open_board(run, trial, error))
         return false;
     (void)!fflush(NULL);
     pid_t parent = getpid(), child = fork();
     if (child == 0)
-        become_subject(runner, job, parent);
+        become_subject(runner, run, parent);
     if (child < 0) {
         refuse(error, "start a process");
-        close(job->board);
+        close(run->board);
         return false;
     }
-    job->pid = child;
-    job->started_us = g_get_monotonic_time();
+    run->pid = child;
+    run->started_us = g_get_monotonic_time();
     return true;
 }
 
-/* Ends whatever is left of the job's processes, and returns the first one's wait status. */
-static int reap(const OrrRunner *runner, Job *job)
+/* Ends whatever is left of the run's processes, and returns the first one's wait status. */
+static int reap(const OrrRunner *runner, Run *run)
 {
     if (runner->mode == ORR_RUN_CAPTIVE)
-        kill(-job->pid, SIGKILL);
-    kill(job->pid, SIGKILL);
+        kill(-run->pid, SIGKILL);
+    kill(run->pid, SIGKILL);
     int status = 0;
-    while (waitpid(job->pid, &status, 0) < 0 && errno == EINTR)
+    while (waitpid(run->pid, &status, 0) < 0 && errno == EINTR)
         continue;
-    job->pid = 0;
+    run->pid = 0;
     return status;
 }
 
 /* An ended process is left unreaped, so that its id cannot pass to a stranger before reap(). */
-static bool has_ended(const Job *job)
+static bool has_ended(const Run *run)
 {
     siginfo_t info = {0};
-    return waitid(P_PID, (id_t)job->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid;
+    return waitid(P_PID, (id_t)run->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid;
 }
 
-static bool is_overdue(const OrrRunner *runner, const Job *job)
+static bool is_overdue(const OrrRunner *runner, const Run *run)
 {
     return runner->timeout_ns &&
-           g_get_monotonic_time() - job->started_us > runner->timeout_ns / 1000;
+           g_get_monotonic_time() - run->started_us > runner->timeout_ns / 1000;
 }
 
-/* False while the job is still running. */
-static bool finish(const OrrRunner *runner, Job *job, OrrOutcome *out_outcome)
+/* False while the run is still running. */
+static bool finish(const OrrRunner *runner, Run *run, OrrOutcome *out_outcome)
 {
-    bool ended = has_ended(job);
-    if (!ended && !is_overdue(runner, job))
+    bool ended = has_ended(run);
+    if (!ended && !is_overdue(runner, run))
         return false;
-    int status = reap(runner, job);
+    int status = reap(runner, run);
     *out_outcome = (OrrOutcome){
         .hung = !ended,
         .signal = ended && WIFSIGNALED(status) ? WTERMSIG(status) : 0,
@@ -175,46 +177,46 @@ static bool finish(const OrrRunner *runner, Job *job, OrrOutcome *out_outcome)
 static bool run_in_place(const OrrSubject *subject, const OrrTrial *trial, size_t index,
                          OrrOutcomeTaker *take, void *data, GError **error)
 {
-    Job job = {.index = index};
-    if (!open_board(&job, trial, error))
+    Run run = {.index = index};
+    if (!open_board(&run, trial, error))
         return false;
     g_autofree char *outer = g_strdup(g_getenv(ORR_BOARD_VARIABLE));
-    announce_board(&job, getpid());
+    announce_board(&run, getpid());
     OrrOutcome outcome = {.status = subject->function(subject->data) != 0};
     if (outer)
         g_setenv(ORR_BOARD_VARIABLE, outer, TRUE);
     else
         g_unsetenv(ORR_BOARD_VARIABLE);
-    return close_board(&job, &outcome, take, data, error);
+    return close_board(&run, &outcome, take, data, error);
 }
 
 static bool run_forked(const OrrRunner *runner, const OrrTrial *trials, size_t count,
                        OrrOutcomeTaker *take, void *data, GError **error)
 {
     size_t slots = MIN((size_t)runner->jobs, count), started = 0, finished = 0;
-    g_autofree Job *jobs = g_new0(Job, slots);
+    g_autofree Run *runs = g_new0(Run, slots);
     gulong nap_us = SHORTEST_NAP_US;
     bool is_well = true;
     while (is_well && finished < count) {
-        for (Job *job = jobs; is_well && job < jobs + slots; job++) {
+        for (Run *run = runs; is_well && run < runs + slots; run++) {
             OrrOutcome outcome;
-            if (job->pid && finish(runner, job, &outcome)) {
-                is_well = close_board(job, &outcome, take, data, error);
+            if (run->pid && finish(runner, run, &outcome)) {
+                is_well = close_board(run, &outcome, take, data, error);
                 finished++;
                 nap_us = SHORTEST_NAP_US;
             }
-            if (is_well && !job->pid && started < count) {
-                job->index = started++;
-                is_well = start(runner, job, &trials[job->index], error);
+            if (is_well && !run->pid && started < count) {
+                *run = (Run){.index = started++, .crowded = slots > 1};
+                is_well = start(runner, run, &trials[run->index], error);
             }
         }
         g_usleep(nap_us);
         nap_us = MIN(nap_us + nap_us / 8, LONGEST_NAP_US);
     }
     for (size_t i = 0; i < slots; i++) {
-        if (jobs[i].pid) {
-            reap(runner, &jobs[i]);
-            close(jobs[i].board);
+        if (runs[i].pid) {
+            reap(runner, &runs[i]);
+            close(runs[i].board);
         }
     }
     return is_well;

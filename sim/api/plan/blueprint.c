@@ -68,7 +68,8 @@ static orr_status lay_out_state(OrrPlanDraft *draft)
         bool paged = orr_value_is_paged(&value->given);
         uint64_t *sum = paged ? &token_bytes : &state->fixed_bytes;
         if (__builtin_add_overflow(*sum, value->bytes, sum))
-            return ORR_REFUSE(draft->problem, ORR_PLAN, "the size of a sequence's state overflows");
+            return ORR_REFUSE(draft->problem, ORR_PLAN,
+                              "the size of a sequence's state overflows; use smaller shapes");
         if (paged)
             widest_bytes = MAX(widest_bytes, value->bytes);
         if (value->given.role == ORR_ROLE_RECURRENT_STATE)
@@ -79,7 +80,8 @@ static orr_status lay_out_state(OrrPlanDraft *draft)
         return choose_pages(draft, token_bytes, widest_bytes);
     if (recurrent)
         return ORR_REFUSE(draft->problem, ORR_PLAN,
-                          "value '%.200s': recurrent state needs state per token beside it",
+                          "value '%.200s': recurrent state needs state per token beside it; add "
+                          "some, or make it plain state",
                           recurrent);
     return ORR_OK;
 }
@@ -94,6 +96,20 @@ static orr_status check_results(const OrrPlanDraft *draft)
     return ORR_OK;
 }
 
+/* What is allocated only by a step must have a size in the least step, and in every bucket. */
+static orr_status check_sizes(const OrrPlanDraft *draft, OrrHome home)
+{
+    const orr_reuse *reuse = &draft->policy->reuse;
+    orr_bucket largest =
+        reuse->bucket_count ? reuse->buckets[reuse->bucket_count - 1] : (orr_bucket){1, 1, 1};
+    const GPtrArray *resources = draft->blueprint->resources[home];
+    uint64_t bytes;
+    for (size_t i = 0; i < resources->len; i++)
+        ORR_TRY(orr_resource_measure(resources->pdata[i], largest.sequences, largest.tokens, &bytes,
+                                     draft->problem));
+    return ORR_OK;
+}
+
 static int compare_keys(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -105,14 +121,14 @@ static orr_status read_metadata(OrrPlanDraft *draft)
     const char *const *given = draft->model->metadata ? draft->model->metadata : none;
     size_t length = orr_list_length(given);
     if (length % 2)
-        return ORR_REFUSE(draft->problem, ORR_PLAN, "`metadata`: the key '%.200s' has no value",
-                          given[length - 1]);
+        return ORR_REFUSE(draft->problem, ORR_PLAN,
+                          "`metadata`: the key '%.200s' has no value; give one", given[length - 1]);
     const char *const *pairs = draft->blueprint->metadata = orr_copies_list(draft->copies, given);
     qsort((void *)pairs, length / 2, 2 * sizeof *pairs, compare_keys);
     for (size_t i = 0; i < length; i += 2) {
         if (i > 0 && strcmp(pairs[i], pairs[i - 2]) == 0)
-            return ORR_REFUSE(draft->problem, ORR_PLAN, "`metadata` has the key '%.200s' twice",
-                              pairs[i]);
+            return ORR_REFUSE(draft->problem, ORR_PLAN,
+                              "`metadata` has the key '%.200s' twice; give it once", pairs[i]);
         orr_spell_text(draft->spelling, pairs[i]);
         orr_spell_text(draft->spelling, pairs[i + 1]);
     }
@@ -161,6 +177,8 @@ static orr_status draw(OrrPlanDraft *draft)
     ORR_TRY(orr_plan_draft_values(draft));
     ORR_TRY(orr_plan_draft_nodes(draft));
     ORR_TRY(check_results(draft));
+    ORR_TRY(check_sizes(draft, ORR_HOME_LANE));
+    ORR_TRY(check_sizes(draft, ORR_HOME_STEP));
     ORR_TRY(lay_out_state(draft));
     ORR_TRY(read_metadata(draft));
     cut_segments(draft->blueprint);

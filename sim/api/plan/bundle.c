@@ -44,7 +44,7 @@ static void free_step_buffers(OrrJob *job, bool given_too)
     for (size_t i = 0; i < job->plan->blueprint.resources[ORR_HOME_STEP]->len; i++) {
         OrrStepBuffer *held = &job->buffers[i];
         if (held->given && !given_too)
-            held->buffer = (orr_buffer){0};
+            orr_plan_disown(job->plan, &held->buffer);
         orr_plan_free(job->plan, &held->buffer);
     }
 }
@@ -61,7 +61,7 @@ void orr_bundle_outputs(OrrJob *job)
             continue;
         item->source_bytes = item->tensor.bytes;
         item->tensor.lazy = true;
-        item->tensor.bytes = output->range.count * orr_signature_element_bytes(&output->signature);
+        item->tensor.bytes = output->range.count * orr_type_bytes(output->signature.type);
         item->tensor.signature =
             (orr_signature){.type = output->signature.type, .shape = {output->range.count}};
     }
@@ -114,7 +114,7 @@ static orr_status materialize(const OrrJob *job, OrrBundled *item)
                                 item->terminal->name);
     ORR_TRY(copy_out(job, tensor, elements, item->source_bytes));
     orr_output range = item->terminal->range;
-    uint64_t each = orr_signature_element_bytes(&tensor->signature);
+    uint64_t each = orr_type_bytes(tensor->signature.type);
     for (uint64_t i = 0; i < range.count; i++)
         memmove(elements + i * each, elements + (range.first + i * range.stride) * each, each);
 
@@ -134,14 +134,14 @@ static orr_status materialize(const OrrJob *job, OrrBundled *item)
 static orr_status find_item(orr_engine *engine, orr_job handle, size_t index, OrrJob **out_job)
 {
     OrrProblem *problem = &engine->problem;
-    const OrrJob *job = *out_job = orr_engine_find(engine, &engine->jobs, handle.id, handle.owner);
-    if (!job)
-        return problem->error.kind;
+    ORR_TRY(orr_job_find(engine, handle, out_job));
+    const OrrJob *job = *out_job;
     if (job->state == ORR_JOB_QUEUED || job->state == ORR_JOB_RUNNING)
         return ORR_REFUSE(problem, ORR_CONTRACT,
                           "job %" G_GUINT64_FORMAT " has no bundle yet; wait for it", job->id);
     if (index >= job->bundle_count)
-        return ORR_REFUSE(problem, ORR_RANGE, "there is no tensor %zu in a bundle of %zu", index,
+        return ORR_REFUSE(problem, ORR_RANGE,
+                          "there is no tensor %zu in a bundle of %zu; count from 0", index,
                           job->bundle_count);
     if (job->bundle[index].taken)
         return ORR_REFUSE(problem, ORR_FREED, "tensor %zu has been taken; use its buffer", index);
@@ -166,8 +166,7 @@ static orr_status read_item(orr_engine *engine, orr_job handle, size_t index, vo
 
 orr_status orr_job_read(orr_engine *engine, orr_job job, size_t index, void *to, uint64_t bytes)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    return orr_engine_leave(engine, read_item(engine, job, index, to, bytes));
+    return ORR_ENGINE_CALL(engine, read_item(engine, job, index, to, bytes));
 }
 
 static orr_status take_item(orr_engine *engine, orr_job handle, size_t index,
@@ -183,14 +182,12 @@ static orr_status take_item(orr_engine *engine, orr_job handle, size_t index,
         return ORR_REFUSE(&engine->problem, ORR_BORROWED,
                           "'%.200s' is the host data that you gave; read it instead",
                           item->terminal->name);
-    *out_buffer = item->tensor.buffer;
-    item->tensor.buffer = (orr_buffer){0};
+    *out_buffer = orr_plan_disown(job->plan, &item->tensor.buffer);
     item->taken = true;
     return ORR_OK;
 }
 
 orr_status orr_job_take(orr_engine *engine, orr_job job, size_t index, orr_buffer *out_buffer)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    return orr_engine_leave(engine, take_item(engine, job, index, out_buffer));
+    return ORR_ENGINE_CALL(engine, take_item(engine, job, index, out_buffer));
 }

@@ -93,7 +93,8 @@ orr_status orr_setup_choose(const OrrSetup *setup, const OrrDemand *demand,
         }
         g_string_append_printf(reasons, "; '%s' %s", provider->declared.id, reason);
     }
-    return ORR_REFUSE(problem, ORR_PLAN, "engine '%s' has no provider for the operation '%s'%s",
-                      setup->name, operation,
-                      reasons->len ? reasons->str : "; add one to its options");
+    return ORR_REFUSE(
+        problem, ORR_PLAN,
+        "engine '%s' has no provider for the operation '%s'%s; add one that fits to its options",
+        setup->name, operation, reasons->str);
 }

@@ -126,7 +126,8 @@ static orr_status check_written(const OrrJob *job)
     ORR_TRY(orr_check(plan->engine->sim, ranges, count, false));
     if (job->doomed)
         return ORR_REFUSE(&plan->engine->problem, ORR_UNWRITTEN,
-                          "the job was in flight with one that failed, and shares its state");
+                          "the job was in flight with one that failed, and shares its state; "
+                          "release its requests");
     return ORR_OK;
 }
 
@@ -228,7 +229,7 @@ void orr_job_drop(void *job)
 {
     OrrJob *dropped = job;
     OrrPlan *plan = dropped->plan;
-    orr_registry_remove(&plan->engine->jobs, dropped->id);
+    orr_handles_remove(&plan->engine->jobs, (OrrId)dropped->id);
     dropped->dropped = true;
     if (!dropped->link.data)
         free_job(dropped);
@@ -319,12 +320,14 @@ static orr_status spawn(OrrJob *job)
     return ORR_OK;
 }
 
-static orr_status submit(OrrPlan *plan, const orr_step *step, orr_job *out_job)
+static orr_status submit(orr_engine *engine, orr_plan handle, const orr_step *step,
+                         orr_job *out_job)
 {
-    orr_engine *engine = plan->engine;
+    OrrPlan *plan;
+    ORR_TRY(orr_plan_find(engine, handle, &plan));
     ORR_TRY(orr_require(out_job, "`out_job`", &engine->problem));
     OrrJob *job = g_new(OrrJob, 1);
-    *job = (OrrJob){.id = engine->jobs.last_id + 1,
+    *job = (OrrJob){.id = engine->jobs.count + 1,
                     .plan = orr_plan_ref(plan),
                     .copies = orr_copies_new(),
                     .bucket = -1};
@@ -339,13 +342,13 @@ static orr_status submit(OrrPlan *plan, const orr_step *step, orr_job *out_job)
         return status;
     }
 
-    orr_registry_add(&engine->jobs, &job->id, job);
+    orr_handles_add(&engine->jobs, ++engine->jobs.count, job);
     if (job->borrows) {
         await(job);
         status = report_failure(job);
     }
     if (status == ORR_OK)
-        *out_job = (orr_job){job->id, orr_engine_owner(engine)};
+        *out_job = (orr_job){job->id, engine->jobs.owner};
     else
         orr_job_drop(job);
     return status;
@@ -355,17 +358,17 @@ orr_status orr_job_submit(orr_engine *engine, orr_plan plan, const orr_step *ste
 {
     if (out_job)
         *out_job = (orr_job){0};
-    ORR_TRY(orr_engine_enter(engine));
-    OrrPlan *found = orr_engine_find(engine, &engine->plans, plan.id, plan.owner);
-    return orr_engine_leave(engine,
-                            found ? submit(found, step, out_job) : engine->problem.error.kind);
+    return ORR_ENGINE_CALL(engine, submit(engine, plan, step, out_job));
 }
 
-static orr_status wait_once(OrrJob *job)
+static orr_status wait_once(orr_engine *engine, orr_job handle)
 {
+    OrrJob *job;
+    ORR_TRY(orr_job_find(engine, handle, &job));
     if (job->yielded || job->awaited)
-        return ORR_REFUSE(&job->plan->engine->problem, ORR_CONTRACT,
-                          "job %" G_GUINT64_FORMAT " has been waited for; it yields only once",
+        return ORR_REFUSE(&engine->problem, ORR_CONTRACT,
+                          "job %" G_GUINT64_FORMAT
+                          " has been waited for; it yields only once, so use orr_job_describe()",
                           job->id);
     await(job);
     job->yielded = true;
@@ -374,13 +377,13 @@ static orr_status wait_once(OrrJob *job)
 
 orr_status orr_job_wait(orr_engine *engine, orr_job job)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    OrrJob *found = orr_engine_find(engine, &engine->jobs, job.id, job.owner);
-    return orr_engine_leave(engine, found ? wait_once(found) : engine->problem.error.kind);
+    return ORR_ENGINE_CALL(engine, wait_once(engine, job));
 }
 
-static orr_status describe(OrrJob *job, orr_job_info *out_info)
+static orr_status describe(orr_engine *engine, orr_job handle, orr_job_info *out_info)
 {
+    OrrJob *job;
+    ORR_TRY(orr_job_find(engine, handle, &job));
     if (job->state == ORR_JOB_RUNNING)
         poll_job(job);
     orr_job_info info = {.state = job->state,
@@ -392,26 +395,28 @@ static orr_status describe(OrrJob *job, orr_job_info *out_info)
                          .fence = job->fence,
                          .bundle = job->tensors,
                          .bundle_count = job->bundle_count};
-    return orr_give_report(out_info, &info, sizeof info, &job->plan->engine->problem);
+    return orr_give_report(out_info, &info, sizeof info, &engine->problem);
 }
 
 orr_status orr_job_describe(orr_engine *engine, orr_job job, orr_job_info *out_info)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    OrrJob *found = orr_engine_find(engine, &engine->jobs, job.id, job.owner);
-    return orr_engine_leave(engine, found ? describe(found, out_info) : engine->problem.error.kind);
+    return ORR_ENGINE_CALL(engine, describe(engine, job, out_info));
+}
+
+static orr_status release(orr_engine *engine, orr_job handle)
+{
+    OrrJob *job;
+    ORR_TRY(orr_job_find(engine, handle, &job));
+    if (job->awaited)
+        return ORR_REFUSE(&engine->problem, ORR_BUSY,
+                          "another thread is waiting for job %" G_GUINT64_FORMAT
+                          "; release it afterwards",
+                          job->id);
+    orr_job_drop(job);
+    return ORR_OK;
 }
 
 orr_status orr_job_release(orr_engine *engine, orr_job job)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    OrrJob *found = orr_engine_find(engine, &engine->jobs, job.id, job.owner);
-    if (found && found->awaited)
-        orr_problem_set(&engine->problem, ORR_BUSY, 0, 0,
-                        "another thread is waiting for job %" G_GUINT64_FORMAT
-                        "; release it afterwards",
-                        found->id);
-    else if (found)
-        orr_job_drop(found);
-    return orr_engine_leave(engine, engine->problem.error.kind);
+    return ORR_ENGINE_CALL(engine, release(engine, job));
 }

@@ -60,6 +60,12 @@ typedef struct {
     bool dropped;
 } OrrJob;
 
+static inline orr_status orr_job_find(orr_engine *engine, orr_job handle, OrrJob **out_job)
+{
+    return orr_handles_find(&engine->jobs, handle.id, handle.owner, ORR_FREED, out_job,
+                            &engine->problem);
+}
+
 /* ---- step.c ---- */
 
 /* Checks a step, and fills in a job that has its plan and its copies. */

@@ -125,10 +125,15 @@ orr_status orr_ledger_admit(OrrLedger *ledger, OrrClaim *claim, const orr_reques
                             OrrProblem *problem)
 {
     uint32_t whole = MAX(options->tokens, options->first_tokens);
+    if (options->tokens && options->tokens < whole)
+        return ORR_REFUSE(problem, ORR_INVALID,
+                          "`first_tokens` is %u, of only %u `tokens`; lower it",
+                          options->first_tokens, options->tokens);
     if (whole > ledger->state.max_tokens)
         return ORR_REFUSE(problem, ORR_PLAN,
-                          "the request has %u tokens, and the model's `max_tokens` is %u", whole,
-                          ledger->state.max_tokens);
+                          "the request has %u tokens, and the model's `max_tokens` is %u; shorten "
+                          "it, or raise that",
+                          whole, ledger->state.max_tokens);
     bool at_once = ledger->policy->admission.whole_input || !options->first_tokens;
     claim->first_pages = orr_ledger_pages_for(ledger, at_once ? whole : options->first_tokens);
     if (!fits(ledger, claim))

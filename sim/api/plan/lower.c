@@ -107,10 +107,15 @@ static orr_status choose_program(OrrLowering *lowering)
         job->captured = !job->replayed && job->path == ORR_PATH_ADAPTIVE && !plan->engine->sealed &&
                         g_hash_table_size(plan->programs) < plan->policy.reuse.max_programs;
     }
+    if (job->path == ORR_PATH_REPLAY_WITH_BOUNDARIES && !lowering->blueprint->boundaries->len)
+        return ORR_REFUSE(
+            lowering->problem, ORR_NOT_SUBMITTED,
+            "the step's `path` asks for boundaries, and no node is one; ask for replayed only");
     if (!job->wanted_program || (job->replayed && strcmp(job->wanted_program, job->program) == 0))
         return ORR_OK;
     return ORR_REFUSE(lowering->problem, ORR_CONTRACT,
-                      "the step cannot replay '%.300s': its own key is '%s', which is %scaptured",
+                      "the step cannot replay '%.300s': its own key is '%s', which is %scaptured; "
+                      "leave `program` out",
                       job->wanted_program, job->program ? job->program : "none",
                       job->replayed ? "" : "not ");
 }

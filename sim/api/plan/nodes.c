@@ -22,7 +22,9 @@ static const char *access_fault(const OrrDraftValue *value, orr_access access)
                    : "is read before any node writes it; reorder the nodes, or give it a role";
     if (orr_value_is_state(&value->given))
         return access != ORR_WRITE ? NULL : "is state, which is never write-only; use read-write";
-    return access == ORR_READ ? NULL : "is an input or a weight, which can only be read";
+    return access == ORR_READ
+               ? NULL
+               : "is an input or a weight, which can only be read; write to a result";
 }
 
 /* M2. */
@@ -32,7 +34,8 @@ static orr_status connect_port(OrrPlanDraft *draft, Wiring *wiring, size_t index
     ORR_TRY(orr_plan_draft_find(draft, name, &wiring->values[index]));
     const OrrDraftValue *value = wiring->values[index];
     if (!orr_signature_equal(&value->given.signature, &port->signature))
-        return ORR_REFUSE(draft->problem, ORR_PLAN, "'%.200s' is %s, but '%s' takes %s", name,
+        return ORR_REFUSE(draft->problem, ORR_PLAN,
+                          "'%.200s' is %s, but '%s' takes %s; change either", name,
                           orr_signature_text(&value->given.signature).text,
                           wiring->operation.declared.id, orr_signature_text(&port->signature).text);
     const char *fault = access_fault(value, port->access);
@@ -53,9 +56,10 @@ static orr_status choose_provider(OrrPlanDraft *draft, Wiring *wiring)
     const orr_device_info *device = &draft->setup->device;
     const char *operation = wiring->operation.declared.id;
     if (device->operations[0] && !g_strv_contains(device->operations, operation))
-        return ORR_REFUSE(draft->problem, ORR_UNSUPPORTED,
-                          "'%s' is not among the `operations` of device '%s'", operation,
-                          device->id);
+        return ORR_REFUSE(
+            draft->problem, ORR_UNSUPPORTED,
+            "'%s' is not among the `operations` of device '%s'; add it to its settings", operation,
+            device->id);
     const orr_value *weights[ORR_MAX_PORTS];
     OrrDemand demand = {.operation = &wiring->operation,
                         .weights = weights,
@@ -177,7 +181,8 @@ static orr_status lay_out(OrrPlanDraft *draft, Wiring *wiring)
         ORR_TRY(use_workspace(draft, wiring, kind));
     if (node->use_count > draft->setup->device.limits.bindings)
         return ORR_REFUSE(draft->problem, ORR_LIMIT,
-                          "its kernel has %zu bindings, and the device allows %" G_GUINT64_FORMAT,
+                          "its kernel has %zu bindings, and the device allows %" G_GUINT64_FORMAT
+                          "; use fewer ports, parts or workspaces",
                           node->use_count, draft->setup->device.limits.bindings);
 
     /* The table of sequences is an argument too, and it changes with every step. */
@@ -201,7 +206,8 @@ static orr_status draw_node(OrrPlanDraft *draft, const orr_node *given, size_t i
     wiring.ports = operation->ports;
     wiring.port_count = operation->port_count;
     if (orr_list_length(given->values) != wiring.port_count)
-        return ORR_REFUSE(draft->problem, ORR_PLAN, "it has %zu `values`, but '%s' has %zu ports",
+        return ORR_REFUSE(draft->problem, ORR_PLAN,
+                          "it has %zu `values`, but '%s' has %zu ports; name one for each",
                           orr_list_length(given->values), operation->id, wiring.port_count);
 
     g_string_append_printf(draft->spelling, "\nnode %s %s %u.%u", given->id,

@@ -3,21 +3,6 @@
 
 #include <string.h>
 
-static const struct {
-    const char *word;
-    uint64_t bytes;
-} types[] = {
-    [ORR_UNTYPED] = {"untyped", 1}, [ORR_BOOL] = {"bool", 1}, [ORR_U8] = {"u8", 1},
-    [ORR_I8] = {"i8", 1},           [ORR_F16] = {"f16", 2},   [ORR_BF16] = {"bf16", 2},
-    [ORR_U32] = {"u32", 4},         [ORR_I32] = {"i32", 4},   [ORR_F32] = {"f32", 4},
-    [ORR_F64] = {"f64", 8},
-};
-
-uint64_t orr_signature_element_bytes(const orr_signature *signature)
-{
-    return types[signature->type].bytes;
-}
-
 static size_t rank_of(const orr_signature *signature)
 {
     size_t rank = 0;
@@ -29,7 +14,7 @@ static size_t rank_of(const orr_signature *signature)
 OrrSignatureText orr_signature_text(const orr_signature *signature)
 {
     static const char *const scales[] = {"", " per sequence", " per token"};
-    g_autoptr(GString) text = g_string_new(types[signature->type].word);
+    g_autoptr(GString) text = g_string_new(orr_type_words[signature->type]);
     g_string_append_c(text, '[');
     for (size_t i = 0; i < rank_of(signature); i++)
         g_string_append_printf(text, "%s%" G_GUINT64_FORMAT, i ? "," : "", signature->shape[i]);
@@ -54,7 +39,11 @@ orr_status orr_signature_measure(const orr_signature *signature, uint64_t *out_b
     if (signature->type == ORR_UNTYPED || rank_of(signature) == 0)
         return ORR_REFUSE(problem, ORR_INVALID,
                           "its signature has no bytes; give a `type` and a `shape` above 0");
-    uint64_t bytes = orr_signature_element_bytes(signature);
+    for (size_t i = rank_of(signature); i < G_N_ELEMENTS(signature->shape); i++)
+        if (signature->shape[i])
+            return ORR_REFUSE(problem, ORR_INVALID,
+                              "its `shape` has an extent of 0; leave that out");
+    uint64_t bytes = orr_type_bytes(signature->type);
     for (size_t i = 0; i < rank_of(signature); i++)
         if (__builtin_mul_overflow(bytes, signature->shape[i], &bytes))
             return ORR_REFUSE(problem, ORR_PLAN, "the size of %s overflows; use a smaller `shape`",

@@ -1,6 +1,7 @@
 /* Signatures, and the operations that are declared with them. */
 #pragma once
 
+#include "model/memory/buffer.h"
 #include "sim/api/plan/arguments.h"
 
 /* As many as orr_provider.captured_ports has bits. */
@@ -12,7 +13,6 @@ typedef struct {
 } OrrSignatureText;
 
 OrrSignatureText orr_signature_text(const orr_signature *signature);
-uint64_t orr_signature_element_bytes(const orr_signature *signature);
 bool orr_signature_equal(const orr_signature *a, const orr_signature *b);
 
 /* Checks a signature, and gives the bytes that it takes once, for a sequence or for a token. */

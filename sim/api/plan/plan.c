@@ -13,19 +13,34 @@ orr_status orr_plan_allocate(const OrrPlan *plan, const OrrResource *resource, u
                                .type = resource->type,
                                .usage = resource->usage,
                                .device = plan->setup->device.ordinal};
-    if (storage->family == ORR_POOL_AUTOMATIC)
-        return orr_alloc(sim, &request, out_buffer);
-    ORR_TRY(orr_pool_select(sim, request.device, storage->family));
+    bool selects_pool = storage->family != ORR_POOL_AUTOMATIC;
+    if (selects_pool)
+        ORR_TRY(orr_pool_select(sim, request.device, storage->family));
     orr_status status = orr_alloc(sim, &request, out_buffer);
-    orr_pool_select(sim, request.device, ORR_POOL_AUTOMATIC);
+    if (selects_pool)
+        orr_pool_select(sim, request.device, ORR_POOL_AUTOMATIC);
+    if (status == ORR_OK)
+        orr_plan_adopt(plan, *out_buffer);
     return status;
+}
+
+bool orr_plan_adopt(const OrrPlan *plan, orr_buffer buffer)
+{
+    return g_hash_table_add(plan->engine->buffers, GSIZE_TO_POINTER(buffer.id));
+}
+
+orr_buffer orr_plan_disown(const OrrPlan *plan, orr_buffer *buffer)
+{
+    orr_buffer disowned = *buffer;
+    g_hash_table_remove(plan->engine->buffers, GSIZE_TO_POINTER(disowned.id));
+    *buffer = (orr_buffer){0};
+    return disowned;
 }
 
 void orr_plan_free(const OrrPlan *plan, orr_buffer *buffer)
 {
     if (buffer->id)
-        orr_free(plan->engine->sim, *buffer);
-    *buffer = (orr_buffer){0};
+        orr_free(plan->engine->sim, orr_plan_disown(plan, buffer));
 }
 
 static void free_slots(const OrrPlan *plan, OrrSlot *slots, OrrHome home)
@@ -48,7 +63,7 @@ static orr_status load_resident(OrrPlan *plan, const OrrResource *resource)
                               &slot->buffer));
     if (!resource->data)
         return ORR_OK;
-    uint64_t element_bytes = orr_signature_element_bytes(&(orr_signature){.type = resource->type});
+    uint64_t element_bytes = orr_type_bytes(resource->type);
     orr_transfer component = {.buffer = slot->buffer,
                               .from = resource->data,
                               .bytes = slot->bytes,
@@ -168,8 +183,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrPlan, orr_plan_unref)
 
 void orr_plan_drop(void *plan)
 {
-    orr_registry_remove(&((OrrPlan *)plan)->engine->plans, ((OrrPlan *)plan)->id);
-    orr_plan_unref(plan);
+    OrrPlan *dropped = plan;
+    orr_handles_remove(&dropped->engine->plans, (OrrId)dropped->id);
+    orr_plan_unref(dropped);
 }
 
 orr_status orr_plan_require_current(const OrrPlan *plan)
@@ -205,20 +221,22 @@ static orr_status create(orr_engine *engine, const orr_model *model, const orr_p
     ORR_TRY(load_residents(plan));
     ORR_TRY(open_lanes(plan));
 
-    orr_registry_add(&engine->plans, &plan->id, orr_plan_ref(plan));
-    *out_plan = (orr_plan){plan->id, orr_engine_owner(engine)};
+    plan->id = ++engine->plans.count;
+    orr_handles_add(&engine->plans, engine->plans.count, orr_plan_ref(plan));
+    *out_plan = (orr_plan){plan->id, engine->plans.owner};
     return ORR_OK;
 }
 
 orr_status orr_plan_create(orr_engine *engine, const orr_model *model, const orr_policy *policy,
                            orr_plan *out_plan)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    return orr_engine_leave(engine, create(engine, model, policy, out_plan));
+    return ORR_ENGINE_CALL(engine, create(engine, model, policy, out_plan));
 }
 
-static orr_status describe(const OrrPlan *plan, orr_plan_info *out_info)
+static orr_status describe(orr_engine *engine, orr_plan handle, orr_plan_info *out_info)
 {
+    OrrPlan *plan;
+    ORR_TRY(orr_plan_find(engine, handle, &plan));
     const OrrLedger *ledger = &plan->ledger;
     orr_plan_info info = {.hash = plan->blueprint.hash,
                           .metadata = plan->blueprint.metadata,
@@ -231,21 +249,23 @@ static orr_status describe(const OrrPlan *plan, orr_plan_info *out_info)
                           .used_bytes = ledger->used_bytes,
                           .active = ledger->active,
                           .deferred = ledger->queue.length};
-    return orr_give_report(out_info, &info, sizeof info, &plan->engine->problem);
+    return orr_give_report(out_info, &info, sizeof info, &engine->problem);
 }
 
 orr_status orr_plan_describe(orr_engine *engine, orr_plan plan, orr_plan_info *out_info)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    const OrrPlan *found = orr_engine_find(engine, &engine->plans, plan.id, plan.owner);
-    return orr_engine_leave(engine, found ? describe(found, out_info) : engine->problem.error.kind);
+    return ORR_ENGINE_CALL(engine, describe(engine, plan, out_info));
+}
+
+static orr_status release(orr_engine *engine, orr_plan handle)
+{
+    OrrPlan *plan;
+    ORR_TRY(orr_plan_find(engine, handle, &plan));
+    orr_plan_drop(plan);
+    return ORR_OK;
 }
 
 orr_status orr_plan_release(orr_engine *engine, orr_plan plan)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    OrrPlan *found = orr_engine_find(engine, &engine->plans, plan.id, plan.owner);
-    if (found)
-        orr_plan_drop(found);
-    return orr_engine_leave(engine, engine->problem.error.kind);
+    return ORR_ENGINE_CALL(engine, release(engine, plan));
 }

@@ -37,6 +37,12 @@ typedef struct {
     bool spoiled;         /* a failure has left the shared resources tainted */
 } OrrPlan;
 
+static inline orr_status orr_plan_find(orr_engine *engine, orr_plan handle, OrrPlan **out_plan)
+{
+    return orr_handles_find(&engine->plans, handle.id, handle.owner, ORR_FREED, out_plan,
+                            &engine->problem);
+}
+
 OrrPlan *orr_plan_ref(OrrPlan *plan);
 void orr_plan_unref(OrrPlan *plan);
 
@@ -48,6 +54,12 @@ orr_status orr_plan_require_current(const OrrPlan *plan);
 
 orr_status orr_plan_allocate(const OrrPlan *plan, const OrrResource *resource, uint64_t bytes,
                              const orr_storage_class *storage, orr_buffer *out_buffer);
+
+/* Makes a buffer the engine's to free. False if it is so already. */
+bool orr_plan_adopt(const OrrPlan *plan, orr_buffer buffer);
+
+/* Returns *buffer, which is no longer the engine's, and makes it none. */
+orr_buffer orr_plan_disown(const OrrPlan *plan, orr_buffer *buffer);
 
 /* Frees *buffer, if it is one, and makes it none. */
 void orr_plan_free(const OrrPlan *plan, orr_buffer *buffer);

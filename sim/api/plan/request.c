@@ -57,17 +57,6 @@ void orr_requests_check_cancellation(OrrPlan *plan)
             end(plan->cancelling.head->data, ORR_REQUEST_CANCELLED, "cancelled");
 }
 
-static void cancel(OrrRequest *request)
-{
-    if (request->claim.state != ORR_REQUEST_ADMITTED ||
-        request->plan->policy.admission.cancel_steps == 1) {
-        end(request, ORR_REQUEST_CANCELLED, "cancelled");
-    } else if (!request->cancelling.data) {
-        request->cancelling.data = request;
-        g_queue_push_tail_link(&request->plan->cancelling, &request->cancelling);
-    }
-}
-
 OrrRequest *orr_request_ref(OrrRequest *request)
 {
     return g_rc_box_acquire(request);
@@ -86,15 +75,17 @@ void orr_request_unref(OrrRequest *request)
 void orr_request_drop(void *request)
 {
     OrrRequest *dropped = request;
-    orr_registry_remove(&dropped->plan->engine->requests, dropped->claim.id);
+    orr_handles_remove(&dropped->plan->engine->requests, (OrrId)dropped->claim.id);
     end(dropped, ORR_REQUEST_CANCELLED, "released");
     orr_request_unref(dropped);
 }
 
-static orr_status admit(OrrPlan *plan, const orr_request_options *options, orr_request *out_request)
+static orr_status admit(orr_engine *engine, orr_plan handle, const orr_request_options *options,
+                        orr_request *out_request)
 {
     static const orr_request_options defaults = {0};
-    orr_engine *engine = plan->engine;
+    OrrPlan *plan;
+    ORR_TRY(orr_plan_find(engine, handle, &plan));
     options = options ? options : &defaults;
     ORR_TRY(orr_require(out_request, "`out_request`", &engine->problem));
     ORR_TRY(orr_require_input(options, sizeof *options, "`options`", &engine->problem));
@@ -107,9 +98,10 @@ static orr_status admit(OrrPlan *plan, const orr_request_options *options, orr_r
         orr_request_unref(request);
         return status;
     }
-    orr_registry_add(&engine->requests, &request->claim.id, request);
+    request->claim.id = ++engine->requests.count;
+    orr_handles_add(&engine->requests, engine->requests.count, request);
     note(plan, request->claim.holds ? "admitted" : "deferred", request->claim.id);
-    *out_request = (orr_request){request->claim.id, orr_engine_owner(engine)};
+    *out_request = (orr_request){request->claim.id, engine->requests.owner};
     return ORR_OK;
 }
 
@@ -118,43 +110,54 @@ orr_status orr_request_admit(orr_engine *engine, orr_plan plan, const orr_reques
 {
     if (out_request)
         *out_request = (orr_request){0};
-    ORR_TRY(orr_engine_enter(engine));
-    OrrPlan *found = orr_engine_find(engine, &engine->plans, plan.id, plan.owner);
-    return orr_engine_leave(engine, found ? admit(found, options, out_request)
-                                          : engine->problem.error.kind);
+    return ORR_ENGINE_CALL(engine, admit(engine, plan, options, out_request));
 }
 
-static orr_status describe(const OrrRequest *request, orr_request_info *out_info)
+static orr_status describe(orr_engine *engine, orr_request handle, orr_request_info *out_info)
 {
+    OrrRequest *request;
+    ORR_TRY(orr_request_find(engine, handle, &request));
     const OrrClaim *claim = &request->claim;
     orr_request_info info = {.state = claim->state,
                              .position = request->position,
                              .pages = claim->holds ? claim->pages->len : 0,
                              .held_bytes = orr_ledger_held_bytes(&request->plan->ledger, claim)};
-    return orr_give_report(out_info, &info, sizeof info, &request->plan->engine->problem);
+    return orr_give_report(out_info, &info, sizeof info, &engine->problem);
 }
 
 orr_status orr_request_describe(orr_engine *engine, orr_request request, orr_request_info *out_info)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    const OrrRequest *found = orr_engine_find(engine, &engine->requests, request.id, request.owner);
-    return orr_engine_leave(engine, found ? describe(found, out_info) : engine->problem.error.kind);
+    return ORR_ENGINE_CALL(engine, describe(engine, request, out_info));
+}
+
+static orr_status cancel(orr_engine *engine, orr_request handle)
+{
+    OrrRequest *request;
+    ORR_TRY(orr_request_find(engine, handle, &request));
+    if (request->claim.state != ORR_REQUEST_ADMITTED ||
+        request->plan->policy.admission.cancel_steps == 1) {
+        end(request, ORR_REQUEST_CANCELLED, "cancelled");
+    } else if (!request->cancelling.data) {
+        request->cancelling.data = request;
+        g_queue_push_tail_link(&request->plan->cancelling, &request->cancelling);
+    }
+    return ORR_OK;
 }
 
 orr_status orr_request_cancel(orr_engine *engine, orr_request request)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    OrrRequest *found = orr_engine_find(engine, &engine->requests, request.id, request.owner);
-    if (found)
-        cancel(found);
-    return orr_engine_leave(engine, engine->problem.error.kind);
+    return ORR_ENGINE_CALL(engine, cancel(engine, request));
+}
+
+static orr_status release(orr_engine *engine, orr_request handle)
+{
+    OrrRequest *request;
+    ORR_TRY(orr_request_find(engine, handle, &request));
+    orr_request_drop(request);
+    return ORR_OK;
 }
 
 orr_status orr_request_release(orr_engine *engine, orr_request request)
 {
-    ORR_TRY(orr_engine_enter(engine));
-    OrrRequest *found = orr_engine_find(engine, &engine->requests, request.id, request.owner);
-    if (found)
-        orr_request_drop(found);
-    return orr_engine_leave(engine, engine->problem.error.kind);
+    return ORR_ENGINE_CALL(engine, release(engine, request));
 }

@@ -13,14 +13,23 @@ typedef struct {
     GList cancelling; /* its link while it waits for the plan's next check */
 } OrrRequest;
 
+static inline orr_status orr_request_find(orr_engine *engine, orr_request handle,
+                                          OrrRequest **out_request)
+{
+    return orr_handles_find(&engine->requests, handle.id, handle.owner, ORR_FREED, out_request,
+                            &engine->problem);
+}
+
 OrrRequest *orr_request_ref(OrrRequest *request);
 void orr_request_unref(OrrRequest *request);
 
 /* Gives up its handle. */
 void orr_request_drop(void *request);
 
-/* One of its submitted jobs has ended, or is known never to succeed. */
+/* One of its submitted jobs is known never to succeed. */
 void orr_request_fail(OrrRequest *request);
+
+/* The device is done with one of its submitted jobs. */
 void orr_request_job_ended(OrrRequest *request);
 
 /* Before a step: carries out the cancellations so far, if a check is due (F9). */

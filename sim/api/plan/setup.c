@@ -16,7 +16,8 @@ static orr_status check_workspace(orr_workspace *workspace, OrrWorkspaceKind kin
     if (!workspace->fixed_bytes && !workspace->sequence_bytes && !workspace->token_bytes)
         return ORR_REFUSE(problem, ORR_PLAN, "its size is 0; give one, or leave it out");
     if (kind != ORR_WORKSPACE_SCRATCH && (workspace->zeroed || workspace->unstable))
-        return ORR_REFUSE(problem, ORR_PLAN, "only scratch can be `zeroed` or `unstable`");
+        return ORR_REFUSE(problem, ORR_PLAN,
+                          "only scratch can be `zeroed` or `unstable`; clear them");
     return orr_require_alignment(&workspace->alignment, problem);
 }
 

@@ -30,7 +30,7 @@ static orr_status check_member(const OrrMember *member, OrrProblem *problem)
     else if (member->tokens > max_tokens - request->position)
         orr_problem_set(problem, ORR_PLAN, 0, 0,
                         "request %" G_GUINT64_FORMAT " would have %" G_GUINT64_FORMAT
-                        " tokens, and the model's `max_tokens` is %u",
+                        " tokens, and the model's `max_tokens` is %u; end it sooner, or raise that",
                         claim->id, (uint64_t)request->position + member->tokens, max_tokens);
     else
         return ORR_OK;
@@ -59,15 +59,14 @@ static orr_status read_member(OrrPlan *plan, orr_participant participant, GHashT
                               "a plan with state or admission needs a `request`; admit one first");
         if (out_member->tokens > plan->blueprint.state.max_tokens)
             return ORR_REFUSE(problem, ORR_PLAN,
-                              "it has more `tokens` than the model's `max_tokens`");
+                              "it has more `tokens` than the model's `max_tokens`; give fewer");
         return orr_plan_require_current(plan);
     }
-    OrrRequest *request = orr_engine_find(engine, &engine->requests, participant.request.id,
-                                          participant.request.owner);
-    if (!request)
-        return problem->error.kind;
+    OrrRequest *request;
+    ORR_TRY(orr_request_find(engine, participant.request, &request));
     if (request->plan != plan)
-        return ORR_REFUSE(problem, ORR_FOREIGN, "its request was admitted to another plan");
+        return ORR_REFUSE(problem, ORR_FOREIGN,
+                          "its request was admitted to another plan; submit it there");
     if (!g_hash_table_add(seen, request))
         return ORR_REFUSE(problem, ORR_INVALID, "its request is in the step twice; name it once");
     out_member->request = orr_request_ref(request);
@@ -102,8 +101,8 @@ static orr_status read_members(OrrJob *job, const orr_step *step, OrrProblem *pr
 
 /* ---- Inputs ---- */
 
-static orr_status check_input_buffer(const OrrJob *job, const OrrTerminal *wanted,
-                                     const orr_tensor *input, OrrProblem *problem)
+static orr_status adopt_buffer(const OrrJob *job, const OrrTerminal *wanted,
+                               const orr_tensor *input, OrrProblem *problem)
 {
     if (job->borrows)
         return ORR_REFUSE(problem, ORR_UNSUPPORTED,
@@ -112,7 +111,8 @@ static orr_status check_input_buffer(const OrrJob *job, const OrrTerminal *wante
         return ORR_REFUSE(problem, ORR_INVALID, "it has both `data` and `buffer`; give one");
     for (const orr_tensor *other = job->inputs; other < input; other++)
         if (other->buffer.id == input->buffer.id)
-            return ORR_REFUSE(problem, ORR_INVALID, "its buffer is also another input's");
+            return ORR_REFUSE(problem, ORR_INVALID,
+                              "its buffer is also another input's; give each its own");
 
     orr_buffer_info info = {0};
     ORR_TRY(orr_buffer_describe(job->plan->engine->sim, input->buffer, &info));
@@ -127,7 +127,20 @@ static orr_status check_input_buffer(const OrrJob *job, const OrrTerminal *wante
         return ORR_REFUSE(problem, ORR_PLAN,
                           "its operation needs a buffer with an `alignment` of %" G_GUINT64_FORMAT,
                           wanted->resource->size.alignment);
+    if (!orr_plan_adopt(job->plan, input->buffer))
+        return ORR_REFUSE(problem, ORR_BUSY,
+                          "its buffer belongs to a job or a plan; take it out of its bundle first, "
+                          "or give a copy");
     return ORR_OK;
+}
+
+/* An input may leave out its type, or its shape and scale. */
+static bool agrees(orr_signature given, const orr_signature *wanted)
+{
+    if (given.type && given.type != wanted->type)
+        return false;
+    given.type = wanted->type;
+    return !given.shape[0] || orr_signature_equal(&given, wanted);
 }
 
 /* K1, K7. */
@@ -138,22 +151,23 @@ static orr_status adopt_input(OrrJob *job, const OrrTerminal *wanted, orr_tensor
     ORR_TRY(orr_job_measure(job, wanted->resource, &bytes));
     const orr_storage_class *storage = orr_setup_storage(job->plan->setup, input->storage);
     if (!storage)
-        return ORR_REFUSE(problem, ORR_UNSUPPORTED, "engine '%s' declares no storage '%.200s'",
+        return ORR_REFUSE(problem, ORR_UNSUPPORTED,
+                          "engine '%s' declares no storage '%.200s'; name one of its classes",
                           job->plan->setup->name, input->storage);
-    bool has_signature = input->signature.type || input->signature.shape[0];
-    if ((has_signature && !orr_signature_equal(&input->signature, &wanted->signature)) ||
-        (input->bytes && input->bytes != bytes))
+    if (!agrees(input->signature, &wanted->signature) || (input->bytes && input->bytes != bytes))
         return ORR_REFUSE_SIZES(problem, ORR_INVALID, bytes, input->bytes,
                                 "it must be %s, which is %" G_GUINT64_FORMAT " bytes in this step",
                                 orr_signature_text(&wanted->signature).text, bytes);
     input->bytes = bytes;
     if (input->buffer.id)
-        ORR_TRY(check_input_buffer(job, wanted, input, problem));
+        ORR_TRY(adopt_buffer(job, wanted, input, problem));
 
     if (input->data && !job->borrows) {
         void *copy = g_try_malloc(bytes);
         if (!copy)
-            return ORR_REFUSE_SIZES(problem, ORR_OOM, bytes, 0, "the host has no room to copy it");
+            return ORR_REFUSE_SIZES(
+                problem, ORR_OOM, bytes, 0,
+                "the host has no room to copy it; `borrow` it, or give a buffer");
         input->data = memcpy(orr_copies_keep(job->copies, copy), input->data, bytes);
     }
     job->buffers[wanted->resource->index] = (OrrStepBuffer){
@@ -165,7 +179,8 @@ static orr_status read_inputs(OrrJob *job, const orr_step *step, OrrProblem *pro
 {
     const OrrBlueprint *blueprint = &job->plan->blueprint;
     if (step->input_count != blueprint->input_count)
-        return ORR_REFUSE(problem, ORR_INVALID, "the step has %zu `inputs`, and the model has %zu",
+        return ORR_REFUSE(problem, ORR_INVALID,
+                          "the step has %zu `inputs`, and the model has %zu; give one for each",
                           step->input_count, blueprint->input_count);
     job->inputs = ORR_COPIES_NEW(job->copies, orr_tensor, step->input_count);
     for (size_t i = 0; i < step->input_count; i++) {
@@ -187,9 +202,10 @@ static orr_status check_lazy_outputs(const OrrJob *job, OrrProblem *problem)
         uint64_t bytes;
         ORR_TRY(orr_job_measure(job, output->resource, &bytes));
         if (range.count && range.first + (range.count - 1) * range.stride >=
-                               bytes / orr_signature_element_bytes(&output->signature))
+                               bytes / orr_type_bytes(output->signature.type))
             return ORR_REFUSE(problem, ORR_PLAN,
-                              "output '%.200s' reaches past its value in so small a step",
+                              "output '%.200s' reaches past its value in so small a step; give it "
+                              "more tokens or participants",
                               output->name);
     }
     return ORR_OK;

@@ -94,14 +94,15 @@ static orr_status check_value(OrrDraftValue *value, OrrProblem *problem)
         return ORR_REFUSE(problem, ORR_UNSUPPORTED,
                           "it cannot be checkpointed; clear `checkpoint`");
     if (given->in_place_of && given->role != ORR_ROLE_RESULT)
-        return ORR_REFUSE(problem, ORR_PLAN, "only a result can have `in_place_of`");
+        return ORR_REFUSE(problem, ORR_PLAN, "only a result can have `in_place_of`; leave it out");
     if (given->role != ORR_ROLE_WEIGHT && (given->data || given->format || given->part_count))
-        return ORR_REFUSE(problem, ORR_PLAN, "only a weight can have `data`, `format` or `parts`");
+        return ORR_REFUSE(
+            problem, ORR_PLAN,
+            "only a weight can have `data`, `format` or `parts`; leave them out, or make it one");
     if (!given->format)
         given->format = "dense";
     if (given->part_count)
-        return check_parts(given, value->bytes / orr_signature_element_bytes(&given->signature),
-                           problem);
+        return check_parts(given, value->bytes / orr_type_bytes(given->signature.type), problem);
     return ORR_OK;
 }
 
@@ -155,7 +156,7 @@ static orr_status check_range(const OrrDraftValue *value, orr_output *range, Orr
 {
     uint64_t last;
     if (!range->count && (range->first || range->stride))
-        return ORR_REFUSE(problem, ORR_PLAN, "`first` and `stride` need a `count`");
+        return ORR_REFUSE(problem, ORR_PLAN, "`first` and `stride` need a `count`; give one");
     if (!range->count)
         return ORR_OK;
     range->stride = MAX(range->stride, 1);
@@ -163,7 +164,7 @@ static orr_status check_range(const OrrDraftValue *value, orr_output *range, Orr
     if (__builtin_mul_overflow(range->count - 1, range->stride, &last) ||
         __builtin_add_overflow(last, range->first, &last) ||
         (value->given.signature.scale == ORR_EXACT &&
-         last >= value->bytes / orr_signature_element_bytes(&value->given.signature)))
+         last >= value->bytes / orr_type_bytes(value->given.signature.type)))
         return ORR_REFUSE(problem, ORR_PLAN,
                           "it reaches past %s; lower `count`, `first` or `stride`",
                           orr_signature_text(&value->given.signature).text);
@@ -206,7 +207,7 @@ static void give_resources(OrrPlanDraft *draft, OrrDraftValue *value)
     if (!given->part_count)
         value->resources[0] = orr_plan_draft_add(draft, whole);
     for (size_t i = 0; i < given->part_count; i++) {
-        uint64_t element_bytes = orr_signature_element_bytes(&given->signature);
+        uint64_t element_bytes = orr_type_bytes(given->signature.type);
         g_autofree char *name = g_strdup_printf("%s.%s", given->name, given->parts[i].name);
         OrrResource part = whole;
         part.name = name;
