@@ -21,6 +21,8 @@ library_sources += \
 	model/base/text_number.c \
 	model/batch/encoded.c \
 	model/batch/encoded.h \
+	model/batch/encoder.c \
+	model/batch/encoder.h \
 	model/batch/program.c \
 	model/batch/program.h \
 	model/batch/rules.c \

@@ -48,19 +48,11 @@ struct OrrEncoded {
     OrrOperand operands[]; /* a copy's are its destination, then its source */
 };
 
-/* What commands are resolved against. */
-typedef struct {
-    const OrrHandles *buffers;
-    const OrrDescription *description;
-    uint32_t device;
-    OrrNames *names;
-    GHashTable *kernels;  /* OrrName -> orr_kernel */
-    GHashTable *programs; /* key -> OrrProgram */
-} OrrEncoder;
+/* Zeroed, with one reference and room for that many operands. */
+OrrEncoded *orr_encoded_new(size_t most_operands);
 
-/* `command` has had its size checked. */
-orr_status orr_encoded_new(const OrrEncoder *encoder, const orr_command *command,
-                           OrrEncoded **out_encoded, OrrProblem *problem);
+/* Refers to its buffer. */
+void orr_encoded_add_operand(OrrEncoded *encoded, const OrrOperand *operand);
 
 /* A copy of `like` with other operands and data, which it refers to. */
 OrrEncoded *orr_encoded_vary(const OrrEncoded *like, const OrrOperand *operands, size_t count,
@@ -96,9 +88,3 @@ OrrTime orr_encoded_duration(const OrrEncoded *encoded, uint32_t tokens);
 
 /* The rate of an op that moves bytes; 0 for one that does not. */
 int64_t orr_op_rate(const OrrCosts *costs, orr_op op, bool pageable);
-
-/* INVALID if a transfer has no host side: `from` for an upload, `to` for a download. */
-orr_status orr_transfer_check_host(const orr_transfer *transfer, orr_op op, OrrProblem *problem);
-
-/* A copy of a user's bytes; OOM if the host has no room for it. */
-orr_status orr_snapshot(const void *from, uint64_t bytes, GBytes **out_copy, OrrProblem *problem);

@@ -1,6 +1,8 @@
 /* Calls that encode and submit batches (groups F and H, E4). */
 #include "sim/api/sim.h"
 
+#include "model/batch/encoder.h"
+
 static OrrEncoder encoder_for(const orr_sim *sim, const OrrLiveDevice *device)
 {
     const OrrMachine *machine = &sim->machine;
@@ -20,7 +22,7 @@ static orr_status encode_for(orr_sim *sim, orr_stream handle, const orr_command 
     ORR_TRY(orr_sim_stream(sim, handle, out_stream));
     ORR_TRY(orr_sim_check_open(sim, *out_stream));
     OrrEncoder encoder = encoder_for(sim, (*out_stream)->device);
-    return orr_encoded_new(&encoder, command, out_encoded, sim->problem);
+    return orr_encoder_encode(&encoder, command, out_encoded, sim->problem);
 }
 
 static orr_status encode(orr_sim *sim, orr_stream handle, const orr_command *command)

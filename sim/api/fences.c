@@ -42,8 +42,7 @@ static orr_status await(orr_sim *sim, OrrFlight *flight)
         orr_flight_observe(flight);
         return doubt(sim, flight, why);
     }
-    OrrTime wake_ns =
-        stream ? orr_machine_cost(machine, stream->device->description.costs.wake_ns) : 0;
+    OrrTime wake_ns = stream ? orr_host_wake_ns(machine, stream->device) : 0;
     ORR_TRY(orr_host_wait(machine, &flight->mark, 1, wake_ns));
     orr_fence_state state = orr_flight_observe(flight);
     if (state == ORR_FENCE_INDETERMINATE)

@@ -40,7 +40,9 @@ static orr_status admit(orr_sim *sim, Submission *submission)
     if (options->step &&
         orr_ranges_run(&stream->device->steps, options->step - 1, options->step).value)
         return ORR_REFUSE(sim->problem, ORR_CONTRACT,
-                          "step %" PRIu64 " has been submitted; only NOT_SUBMITTED allows a retry",
+                          "step %" PRIu64
+                          " was submitted to this device before, and only NOT_SUBMITTED allows a "
+                          "retry; give new work a new `step`",
                           options->step);
     submission->merged = orr_batch_merge_bindings(flight->commands);
     ORR_TRY(orr_batch_check(flight->commands, options, submission->capture != NULL, sim->problem));
@@ -185,21 +187,26 @@ static orr_status find_flight(orr_sim *sim, orr_fence reserved, OrrFlight **out_
     return ORR_OK;
 }
 
+/* Gives the submission an admitted flight. Takes `commands`. */
+static orr_status prepare(orr_sim *sim, Submission *submission, GPtrArray *commands)
+{
+    g_autoptr(GPtrArray) owned = commands;
+    const orr_batch *options = submission->options;
+    ORR_TRY(orr_require_input(options, sizeof *options, "`batch`", sim->problem));
+    ORR_TRY(find_flight(sim, options->fence, &submission->flight));
+    submission->flight->commands = g_steal_pointer(&owned);
+    orr_status status = admit(sim, submission);
+    if (status != ORR_OK)
+        orr_flight_withdraw(submission->flight);
+    return status;
+}
+
 orr_status orr_sim_submit(orr_sim *sim, OrrLiveStream *stream, GPtrArray *commands,
                           OrrProgram *capture, const orr_batch *options, orr_fence *out_fence)
 {
     OrrMachine *machine = &sim->machine;
     Submission submission = {stream, options, capture, NULL, 0};
-    orr_status status = orr_require_input(options, sizeof *options, "`batch`", sim->problem);
-    if (status == ORR_OK)
-        status = find_flight(sim, options->fence, &submission.flight);
-    if (status != ORR_OK) {
-        g_ptr_array_unref(commands);
-    } else {
-        submission.flight->commands = commands;
-        if ((status = admit(sim, &submission)) != ORR_OK)
-            orr_flight_withdraw(submission.flight);
-    }
+    orr_status status = prepare(sim, &submission, commands);
     if (status != ORR_OK) {
         g_clear_pointer(&submission.capture, orr_program_free);
         sim->problem->error.retryable = status == ORR_NOT_SUBMITTED;

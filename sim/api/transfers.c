@@ -1,6 +1,8 @@
 /* Direct transfers, checks for unwritten bytes, and weight import (group C, E6). */
 #include "sim/api/sim.h"
 
+#include "model/batch/encoder.h"
+
 static orr_status check_transfer(orr_sim *sim, const orr_transfer *transfer, orr_op op,
                                  OrrOperand *out_operand)
 {

@@ -76,11 +76,6 @@ orr_status orr_host_wait(OrrMachine *machine, OrrMark *const *marks, size_t coun
     return ORR_OK;
 }
 
-static OrrTime wake_of(OrrMachine *machine, const OrrLiveDevice *device)
-{
-    return orr_machine_cost(machine, device->description.costs.wake_ns);
-}
-
 orr_status orr_host_wait_for_stream(OrrMachine *machine, OrrLiveStream *stream)
 {
     g_autoptr(GPtrArray) marks = orr_mark_list_new();
@@ -89,7 +84,7 @@ orr_status orr_host_wait_for_stream(OrrMachine *machine, OrrLiveStream *stream)
     for (guint i = 0; stream->awaited && i < stream->awaited->len; i++)
         g_ptr_array_add(marks, orr_mark_ref(stream->awaited->pdata[i]));
     return orr_host_wait(machine, (OrrMark **)marks->pdata, marks->len,
-                         wake_of(machine, stream->device));
+                         orr_host_wake_ns(machine, stream->device));
 }
 
 static GPtrArray *users_of(const OrrOperand *operands, size_t count)
@@ -121,23 +116,12 @@ orr_status orr_host_wait_for_buffers(OrrMachine *machine, const OrrOperand *oper
     if (!marks->len)
         return ORR_OK;
     ORR_TRY(orr_host_wait(machine, (OrrMark **)marks->pdata, marks->len,
-                          wake_of(machine, device_of(machine, operands))));
+                          orr_host_wake_ns(machine, device_of(machine, operands))));
     forget_users(operands, count);
     return ORR_OK;
 }
 
-static OrrLiveStream *direct_stream(OrrLiveDevice *device)
-{
-    if (!device->direct) {
-        device->direct = g_new(OrrLiveStream, 1);
-        *device->direct = (OrrLiveStream){
-            .name = g_strdup("direct"), .device = device, .idle_since_ns = ORR_NULL};
-    }
-    return device->direct;
-}
-
-/* Makes one transfer, from now on, after the command `previous` of the same call if there is one.
- */
+/* Makes one transfer now. `previous` is the one before it in the same call, or 0. */
 static OrrId transfer_one(OrrMachine *machine, const OrrOperand *operand, const OrrDirect *transfer,
                           OrrId previous)
 {
@@ -148,7 +132,7 @@ static OrrId transfer_one(OrrMachine *machine, const OrrOperand *operand, const 
     OrrPoint start = orr_point(ORR_POINT_COMMAND_START, id);
     orr_journal_depend(journal, ORR_CAUSE_LAUNCH, call_point(machine, ORR_POINT_CALL_START), start,
                        0);
-    OrrLiveStream *stream = direct_stream(device);
+    OrrLiveStream *stream = orr_live_stream_direct(device);
     OrrId before = MAX(previous, stream->last_direct);
     if (before)
         orr_journal_depend(journal, ORR_CAUSE_STREAM_ORDER,
@@ -183,7 +167,7 @@ orr_status orr_host_transfer(OrrMachine *machine, const OrrOperand *operands,
 {
     g_autoptr(GPtrArray) users = users_of(operands, count);
     OrrMark *const *marks = (OrrMark **)users->pdata;
-    OrrTime wake_ns = wake_of(machine, device_of(machine, operands));
+    OrrTime wake_ns = orr_host_wake_ns(machine, device_of(machine, operands));
     ORR_TRY(block_on(machine, marks, users->len, wake_ns));
     forget_users(operands, count);
     if (transfers->kind == ORR_COMMAND_DOWNLOAD &&

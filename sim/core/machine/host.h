@@ -7,6 +7,11 @@
 /* Time passes, and all that is due by then happens. */
 void orr_host_work(OrrMachine *machine, OrrTime ns);
 
+static inline OrrTime orr_host_wake_ns(const OrrMachine *machine, const OrrLiveDevice *device)
+{
+    return orr_machine_cost(machine, device->description.costs.wake_ns);
+}
+
 /* Blocks until `wake_ns` after every mark, or not at all if that is past. INDETERMINATE, and no
  * time passes, if one can never be reached. */
 orr_status orr_host_wait(OrrMachine *machine, OrrMark *const *marks, size_t count, OrrTime wake_ns);

@@ -31,7 +31,6 @@ typedef struct {
     OrrKnowledge *knowledge;
 } OrrMark;
 
-/* A device. */
 typedef struct {
     uint32_t ordinal;
     OrrDescription description;
@@ -43,10 +42,9 @@ typedef struct {
     GPtrArray *staged; /* OrrEncoded: the uploads of the open weight import */
     uint64_t imported_components;
     uint64_t imported_bytes;
-    OrrLiveStream *direct; /* where its direct transfers are recorded; made on demand */
+    OrrLiveStream *direct; /* made on demand */
 } OrrLiveDevice;
 
-/* A stream. */
 struct OrrLiveStream {
     uint32_t number;
     OrrId row; /* 0 until it is used */
@@ -97,8 +95,7 @@ struct OrrMachine {
 /* It has no device yet. `owner` tells its handles from other machines'. */
 void orr_machine_init(OrrMachine *machine, OrrSink *sink, OrrNames *names, uint64_t owner);
 
-/* Lets all work end that can, reports deadlocks and leaks, and puts the rows that are still open.
- */
+/* Lets all work end that can, reports deadlocks and leaks, and puts the last rows. */
 void orr_machine_finish(OrrMachine *machine);
 
 /* After orr_machine_finish(). */

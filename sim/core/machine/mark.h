@@ -1,9 +1,9 @@
-/* Marks: who holds one, which of them a buffer's users end in, and why one may never be reached. */
+/* Waiting for marks: those of the work on a buffer, and why one may never be reached. */
 #pragma once
 
 #include "sim/core/machine/machine.h"
 
-/* The work on a buffer that the host has not waited for. */
+/* The work on a buffer, since the host last waited for all of it. */
 struct OrrBufferUse {
     GPtrArray *marks; /* OrrMark: the last batch on each stream that uses it, by stream number */
     OrrTouches touches;

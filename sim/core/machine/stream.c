@@ -15,6 +15,16 @@ OrrLiveStream *orr_live_stream_new(OrrMachine *machine, OrrLiveDevice *device, c
     return stream;
 }
 
+OrrLiveStream *orr_live_stream_direct(OrrLiveDevice *device)
+{
+    if (!device->direct) {
+        device->direct = g_new(OrrLiveStream, 1);
+        *device->direct = (OrrLiveStream){
+            .name = g_strdup("direct"), .device = device, .idle_since_ns = ORR_NULL};
+    }
+    return device->direct;
+}
+
 void orr_live_stream_discard(OrrLiveStream *stream)
 {
     g_clear_pointer(&stream->encoded, g_ptr_array_unref);

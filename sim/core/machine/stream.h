@@ -6,6 +6,9 @@
 OrrLiveStream *orr_live_stream_new(OrrMachine *machine, OrrLiveDevice *device, const char *name);
 void orr_live_stream_free(OrrLiveStream *stream);
 
+/* Where a device's direct transfers are recorded. It has no number, and takes no batch. */
+OrrLiveStream *orr_live_stream_direct(OrrLiveDevice *device);
+
 /* Its id among the rows; the row is put the first time. */
 OrrId orr_live_stream_row(OrrMachine *machine, OrrLiveStream *stream);
 

@@ -1,0 +1,24 @@
+/* Turns a user's command into an OrrEncoded, or refuses it. */
+#pragma once
+
+#include "model/batch/encoded.h"
+
+/* What commands are resolved against. */
+typedef struct {
+    const OrrHandles *buffers;
+    const OrrDescription *description;
+    uint32_t device;
+    OrrNames *names;
+    GHashTable *kernels;  /* OrrName -> orr_kernel */
+    GHashTable *programs; /* key -> OrrProgram */
+} OrrEncoder;
+
+/* `command` has had its size checked. */
+orr_status orr_encoder_encode(const OrrEncoder *encoder, const orr_command *command,
+                              OrrEncoded **out_encoded, OrrProblem *problem);
+
+/* INVALID if a transfer has no host side: `from` for an upload, `to` for a download. */
+orr_status orr_transfer_check_host(const orr_transfer *transfer, orr_op op, OrrProblem *problem);
+
+/* A copy of a user's bytes; OOM if the host has no room for it. */
+orr_status orr_snapshot(const void *from, uint64_t bytes, GBytes **out_copy, OrrProblem *problem);
