@@ -3,6 +3,7 @@
 
 #include "model/base/sort.h"
 #include "model/base/text.h"
+#include "sim/replay/path.h"
 
 /* Above this share of the critical path, unexplained time gets a warning. */
 #define MOST_TRUSTED_SHARE 0.1
@@ -248,6 +249,31 @@ static OrrBound usual_bound(const GArray *steps)
     return votes[ORR_BOUND_HOST] > votes[ORR_BOUND_DEVICE] ? ORR_BOUND_HOST : ORR_BOUND_DEVICE;
 }
 
+static bool mostly_host(const OrrReplay *replay)
+{
+    g_autoptr(OrrClock) clock = orr_clock_new(replay->network, replay->timeline);
+    g_autoptr(GArray) path =
+        orr_critical_path(replay->network, replay->timeline, replay->steps, clock);
+    OrrTime lead_ns = 0;
+    for (guint i = 0; i < path->len; i++) {
+        const OrrLink *link = &g_array_index(path, OrrLink, i);
+        bool hosts = link->cause == ORR_CAUSE_HOST || link->cause == ORR_CAUSE_HANDOFF;
+        lead_ns += hosts ? orr_span_ns(link->span) : -orr_span_ns(link->span);
+    }
+    return lead_ns > 0;
+}
+
+/* A first step's period is only its own device span, which grows if it merely starts sooner. */
+static bool first_steps_mislead(const OrrOverview *overview, const OrrResult *result)
+{
+    int64_t first_steps = 0;
+    for (guint i = 0; i < result->steps->len; i++)
+        first_steps += g_array_index(result->steps, OrrStep, i).position == 0;
+    return 2 * first_steps >= overview->timed_steps &&
+           result->run.period_ns > result->run.recorded_period_ns &&
+           overview->load.span_ns <= overview->load_before.span_ns;
+}
+
 static void find_warnings(OrrOverview *overview, const OrrResult *result)
 {
     const OrrRunRow *run = &result->run;
@@ -259,13 +285,14 @@ static void find_warnings(OrrOverview *overview, const OrrResult *result)
             g_strdup_printf("%s of the critical path has no known cause. No what-if changes that "
                             "part, so do not trust a prediction more closely.",
                             orr_share(overview->unexplained_ns, overview->path_ns).text));
-    bool host_bound =
-        overview->bound == ORR_BOUND_HOST ||
-        (overview->commands && overview->load_before.busy_ns < overview->load_before.span_ns / 2);
-    if (run->item.python_stacks && host_bound)
+    if (run->item.python_stacks && mostly_host(result->replay->baseline))
         g_ptr_array_add(overview->warnings,
                         g_strdup("This host-bound run was recorded with Python stacks, which "
                                  "inflate host time. Record it again with with_stack=False."));
+    if (first_steps_mislead(overview, result))
+        g_ptr_array_add(overview->warnings,
+                        g_strdup("With so few steps, a step also grows if it only starts sooner. "
+                                 "Judge this what-if by the device span."));
     if (run->item.partial)
         g_ptr_array_add(overview->warnings,
                         g_strdup("The recording was cut short, so some of the run is missing."));

@@ -67,14 +67,10 @@ static size_t terminal_columns(int descriptor)
                                                                                         : 100;
 }
 
-size_t orr_cli_columns(void)
-{
-    return terminal_columns(STDOUT_FILENO);
-}
-
 OrrPrintOptions orr_cli_print_options(void)
 {
-    return (OrrPrintOptions){.width = orr_cli_columns(), .terminal = isatty(STDOUT_FILENO)};
+    return (OrrPrintOptions){.width = terminal_columns(STDOUT_FILENO),
+                             .terminal = isatty(STDOUT_FILENO)};
 }
 
 typedef struct {

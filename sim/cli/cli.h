@@ -43,10 +43,7 @@ GString *orr_cli_read_file(const char *path, size_t most, GError **error);
 /* One line on stderr, made printable. */
 void orr_cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* The width of the terminal on stdout, or $COLUMNS, or 100. */
-size_t orr_cli_columns(void);
-
-/* For a table that fits stdout. */
+/* For a table that fits stdout: its terminal's width, or $COLUMNS, or 100. */
 OrrPrintOptions orr_cli_print_options(void);
 
 /* Flushes stdout, prints what went wrong, and gives the exit status for a command's outcome. */

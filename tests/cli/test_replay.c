@@ -129,6 +129,28 @@ TEST(summary, shows_each_steps_slowest_rank_and_the_straggler_of_the_query)
                     "\n1,5,5,1000000,0\n");
 }
 
+TEST(summary, warns_when_a_lone_step_grows_by_starting_sooner)
+{
+    TestProgram *ranks[2];
+    for (int rank = 0; rank < 2; rank++) {
+        ranks[rank] = test_program_new((TestProgramOptions){.rank = rank});
+        test_begin_step(ranks[rank]);
+        if (rank == 0)
+            test_launch(ranks[rank], 7, "gemm", 900000);
+        test_think(ranks[rank], 10000);
+        test_drain(ranks[rank], "cudaDeviceSynchronize");
+        test_think(ranks[rank], rank ? 500000 : 0);
+    }
+    test_all_reduce(ranks, 2, 7, 50000);
+    for (int rank = 0; rank < 2; rank++) {
+        test_end(ranks[rank]);
+        test_program_finish(ranks[rank], rank ? "1.json" : "0.json");
+    }
+    const char *warning = "Judge this what-if by the device span";
+    assert_contains(ORRERY_OK("replay", "0.json", "1.json", "--scale", "host@1=0.5"), warning);
+    ck_assert(!strstr(ORRERY_OK("replay", "0.json", "1.json", "--scale", "kernel=2"), warning));
+}
+
 TEST(summary, names_stay_text)
 {
     TestProgram *p = test_program_new((TestProgramOptions){0});

@@ -156,6 +156,18 @@ TEST(export, a_free_of_two_gibibytes_is_no_null)
     assert_contains(ORRERY_OK("export", "w.jsonl", "-o", "-"), "\"Bytes\": -2147483648,");
 }
 
+TEST(export, leaves_nothing_on_a_full_disk)
+{
+    g_mkdir("out", 0700);
+    ORRERY_OK("replay", write_random_workload(1), "-o", "run.db");
+    TestRun run = test_spawn(
+        (const char *[]){"sh", "-c", "ulimit -f 1; exec \"$0\" export run.db -o out/run.json",
+                         test_build_path("orrery"), NULL});
+    ck_assert_int_eq(run.status, 2);
+    assert_contains(run.err, "cannot write out/run.json: ");
+    ck_assert_int_eq(g_rmdir("out"), 0);
+}
+
 TEST(export, replaces_only_another_export)
 {
     const char *recording = test_read(write_rank("a.json", 0, 100));

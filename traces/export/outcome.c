@@ -58,12 +58,6 @@ static bool overlay_command(OrrWorkload *workload, OrrId id, sqlite3_stmt *row)
            read_id(workload, ORR_TABLE_CALL, cell(row, 3), &command->call);
 }
 
-static bool is_table(sqlite3 *database, const OrrTableInfo *table)
-{
-    return sqlite3_table_column_metadata(database, "main", table->name, "id", NULL, NULL, NULL,
-                                         NULL, NULL) == SQLITE_OK;
-}
-
 static bool overlay_allocation(OrrWorkload *workload, OrrId id, sqlite3_stmt *row)
 {
     orr_allocations(workload)[id].recorded_address = cell(row, 1);
@@ -129,8 +123,9 @@ static bool overlay_rows(OrrWorkload *workload, size_t index, sqlite3_stmt *rows
 
 static bool overlay_all(sqlite3 *database, OrrWorkload *workload)
 {
-    /* The store has made sure of the other tables; a view in place of one might never end. */
-    if (!is_table(database, &orr_dependency_table) || !is_table(database, &orr_step_table))
+    /* The store has made sure of the other tables. */
+    if (!orr_database_has_table(database, orr_dependency_table.name) ||
+        !orr_database_has_table(database, orr_step_table.name))
         return false;
     const char *sql = orr_asset_find("traces/export/outcome.sql")->text;
     for (size_t i = 0; i < G_N_ELEMENTS(overlays); i++) {

@@ -91,6 +91,12 @@ char *orr_database_text(sqlite3 *database, const char *sql)
                : NULL;
 }
 
+bool orr_database_has_table(sqlite3 *database, const char *table)
+{
+    return sqlite3_table_column_metadata(database, "main", table, "id", NULL, NULL, NULL, NULL,
+                                         NULL) == SQLITE_OK;
+}
+
 bool orr_database_is_run(sqlite3 *database)
 {
     return orr_database_integer(database, "PRAGMA application_id") == ORR_APPLICATION_ID;

@@ -48,10 +48,8 @@ static bool refuse_read(const Loader *loader)
 
 static sqlite3_stmt *select_from(const Loader *loader, const char *table, const char *sql)
 {
-    /* This refuses a view in a table's place, which might never end. */
     sqlite3_stmt *statement = NULL;
-    if (sqlite3_table_column_metadata(loader->database, "main", table, "id", NULL, NULL, NULL, NULL,
-                                      NULL) != SQLITE_OK ||
+    if (!orr_database_has_table(loader->database, table) ||
         sqlite3_prepare_v2(loader->database, sql, -1, &statement, NULL) != SQLITE_OK)
         refuse_read(loader);
     return statement;

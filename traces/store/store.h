@@ -53,6 +53,9 @@ int64_t orr_database_integer(sqlite3 *database, const char *sql);
 /* The same as text, or NULL. The caller frees it. */
 char *orr_database_text(sqlite3 *database, const char *sql);
 
+/* A real one, with an id: a view in its place might never end. */
+bool orr_database_has_table(sqlite3 *database, const char *table);
+
 bool orr_database_is_run(sqlite3 *database);
 
 /* Refuses anything but a run database of a format that this release reads. */

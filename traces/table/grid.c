@@ -168,7 +168,9 @@ static void print_aligned(const Grid *grid, size_t count)
     end_line(grid->out);
     for (size_t i = 0; i < count; i++) {
         pad(grid->out, i ? GAP : grid->options->indent, " ");
-        pad(grid->out, grid->columns[i].width, "-");
+        /* Prose that is left whole may be far wider than the screen. */
+        bool overlong = i + 1 == count && grid->columns[i].prose && !grid->options->terminal;
+        pad(grid->out, MIN(grid->columns[i].width, overlong ? LOOSE_TEXT_WIDTH : SIZE_MAX), "-");
     }
     end_line(grid->out);
     for (size_t row = 0; row < grid->rows; row++)
