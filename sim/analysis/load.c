@@ -2,6 +2,7 @@
 #include "sim/analysis/load.h"
 
 #include "sim/api/script/script.h"
+#include "sim/core/machine/journal.h"
 #include "traces/ferrum/ferrum.h"
 #include "traces/kineto/kineto.h"
 #include "traces/nsight/nsight.h"
@@ -42,6 +43,19 @@ static const char *whole_run_kind(const Opened *opened)
     return orr_input_format(opened->input) == ORR_FORMAT_SNAPSHOT ? "a memory snapshot" : NULL;
 }
 
+/* Fails on the first hazard that a stored run found. */
+static bool check_hazards(const OrrWorkload *workload, const char *path, GError **error)
+{
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC); id++) {
+        const OrrDiagnostic *diagnostic = &orr_diagnostics(workload)[id];
+        const char *kind = orr_workload_text(workload, diagnostic->kind);
+        if (g_strv_contains(orr_hazard_words, kind))
+            return orr_fail(error, ORR_ERROR_CHECK, "%s: %s: %s", path, kind,
+                            orr_workload_text(workload, diagnostic->message));
+    }
+    return true;
+}
+
 static bool read_any(Loader *loader, const Opened *opened, GError **error)
 {
     OrrInput *input = opened->input;
@@ -63,7 +77,9 @@ static bool read_any(Loader *loader, const Opened *opened, GError **error)
     if (!orr_database_is_run(opened->database))
         return orr_nsight_read(opened->database, orr_input_path(input), recording, error);
     loader->needs_link = false;
-    return orr_store_load(opened->database, orr_input_path(input), recording->workload, error);
+    return orr_store_load(opened->database, orr_input_path(input), recording->workload, error) &&
+           (!loader->options->strict ||
+            check_hazards(recording->workload, orr_input_path(input), error));
 }
 
 static const char *how_to_record(OrrFormat format)

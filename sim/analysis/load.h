@@ -6,7 +6,7 @@
 
 typedef struct {
     bool python_frames; /* keep a trace's Python frames as scopes */
-    bool strict;        /* a hazard in a workload file is ORR_ERROR_CHECK */
+    bool strict;        /* a hazard in a workload file or a stored run is ORR_ERROR_CHECK */
     const OrrProgress *progress;
 } OrrLoadOptions;
 

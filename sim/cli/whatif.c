@@ -18,7 +18,7 @@ void orr_cli_flags_init(OrrCliFlags *flags)
                 {"python-frames", 0, 0, G_OPTION_ARG_NONE, &flags->python_frames,
                  "Keep a trace's Python frames as scopes", NULL},
                 {"strict", 0, 0, G_OPTION_ARG_NONE, &flags->strict,
-                 "Fail on a race, leak or deadlock in a workload file", NULL},
+                 "Fail on a race, leak or deadlock", NULL},
             },
         .whatif_entries =
             {

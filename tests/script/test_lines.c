@@ -167,12 +167,15 @@ TEST(script, a_race_is_a_warning_unless_strict)
                json(ALLOC "{'op': 'dispatch', 'kernel': 'a', 'stream': 's', 'writes': ['input']}\n"
                           "{'op': 'dispatch', 'kernel': 'b', 'stream': 't', 'reads': ['input']}\n"
                           "{'op': 'free', 'buffer': 'input'}"));
-    TestRun lenient = ORRERY("replay", "race.jsonl");
+    TestRun lenient = ORRERY("replay", "race.jsonl", "-o", "race.db");
     ck_assert_int_eq(lenient.status, 0);
     assert_contains(lenient.err, "race");
     TestRun strict = ORRERY("replay", "race.jsonl", "--strict");
     ck_assert_int_eq(strict.status, 1);
     assert_contains(strict.err, "race");
+    TestRun stored = ORRERY("replay", "race.db", "--strict");
+    ck_assert_int_eq(stored.status, 1);
+    assert_contains(stored.err, "race.db: race: ");
 }
 
 TEST(script, a_buffer_left_allocated_is_only_a_row_unless_strict)

@@ -13,7 +13,7 @@ typedef struct {
     OrrScope item;
 } OpenScope;
 
-static const char *const hazard_words[] = {"race", "leak", "deadlock"};
+const char *const orr_hazard_words[] = {"race", "leak", "deadlock", NULL};
 
 void orr_journal_init(OrrJournal *journal, OrrSink *sink, OrrNames *names, const OrrQueue *clock)
 {
@@ -44,7 +44,7 @@ void orr_journal_close(OrrJournal *journal, OrrTime end_ns)
         uint64_t rest = journal->hazards[kind] - ORR_LISTED_HAZARDS;
         g_autofree char *message = g_strdup_printf(
             "%" PRIu64 " more, beyond the first %d that are listed", rest, ORR_LISTED_HAZARDS);
-        orr_journal_diagnose(journal, hazard_words[kind], message, (int64_t)rest);
+        orr_journal_diagnose(journal, orr_hazard_words[kind], message, (int64_t)rest);
     }
 }
 
@@ -151,9 +151,9 @@ void orr_journal_list_hazard(OrrJournal *journal, OrrHazardKind kind, const char
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    orr_journal_diagnose(journal, hazard_words[kind], message, 1);
+    orr_journal_diagnose(journal, orr_hazard_words[kind], message, 1);
     if (journal->hazards[kind] <= QUOTED_HAZARDS)
-        g_string_append_printf(journal->first_hazards, "\n%s: %s", hazard_words[kind], message);
+        g_string_append_printf(journal->first_hazards, "\n%s: %s", orr_hazard_words[kind], message);
     if (journal->on_hazard)
-        journal->on_hazard(journal->data, hazard_words[kind], message);
+        journal->on_hazard(journal->data, orr_hazard_words[kind], message);
 }

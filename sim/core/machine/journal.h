@@ -12,6 +12,9 @@ typedef enum {
     ORR_HAZARD_KINDS
 } OrrHazardKind;
 
+/* The kinds of their diagnostics; NULL ends the list. */
+extern const char *const orr_hazard_words[];
+
 /* Of each kind, so many get a row; one more row counts the rest. */
 #define ORR_LISTED_HAZARDS 100
 
