@@ -40,13 +40,22 @@ static void set_places(const OrrMemoryReplay *replay, const OrrMemoryHistory *hi
     }
 }
 
+/* What counts against a capacity. A simulated device is full only when the bytes that were asked
+ * for no longer fit, since the size of its pages follows its capacity. */
+static int64_t taken_of(const OrrWorkload *workload, int64_t allocated_bytes,
+                        int64_t reserved_bytes)
+{
+    return workload->source.simulated ? allocated_bytes : MAX(allocated_bytes, reserved_bytes);
+}
+
 static void keep_recorded(const OrrMemoryReplay *replay, const OrrMemoryHistory *history)
 {
     int64_t capacity_bytes = replay->options.capacity_bytes;
     set_places(replay, history, true);
     for (size_t i = 0; i < history->event_count; i++) {
         const OrrMemoryEvent *event = event_at(history, i);
-        int64_t taken_bytes = MAX(event->recorded_allocated_bytes, event->recorded_reserved_bytes);
+        int64_t taken_bytes = taken_of(replay->workload, event->recorded_allocated_bytes,
+                                       event->recorded_reserved_bytes);
         bool takes = event->action == ORR_MEMORY_ALLOC || event->action == ORR_MEMORY_START;
         replay->states[history->events[i].id] = (OrrMemoryState){
             event->recorded_allocated_bytes, event->recorded_reserved_bytes, ORR_NULL,
@@ -198,7 +207,7 @@ static void conclude(const OrrMemoryReplay *replay, const OrrMemoryHistory *hist
     }
     if (!figures->modelled && !is_pytorch_trace(replay->workload))
         figures->least_capacity_bytes =
-            MAX(figures->peak.allocated_bytes, figures->peak_reserved_bytes);
+            taken_of(replay->workload, figures->peak.allocated_bytes, figures->peak_reserved_bytes);
     find_sites(replay, history, peak, figures);
 }
 
@@ -289,7 +298,7 @@ char *orr_memory_describe_failure(const OrrWorkload *workload, const OrrMemoryFi
 {
     const OrrMemoryEvent *event = &orr_memory_events(workload)[figures->first_failure];
     const OrrMemoryState *state = &figures->at_first_failure;
-    int64_t taken_bytes = MAX(state->allocated_bytes, state->reserved_bytes);
+    int64_t taken_bytes = taken_of(workload, state->allocated_bytes, state->reserved_bytes);
     if (!event->allocation)
         return g_strdup_printf("the start, where %s is held already", orr_size(taken_bytes).text);
     OrrLabel size = orr_size(orr_allocations(workload)[event->allocation].bytes);

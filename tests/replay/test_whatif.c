@@ -176,3 +176,14 @@ TEST_LOOP(whatif, refuses_with_the_remedy, G_N_ELEMENTS(refusals))
     assert_contains(g_strdelimit((char *)run.err, "'", '"'), refusals[_i].says);
     ck_assert(!g_file_test("run.db", G_FILE_TEST_EXISTS));
 }
+
+TEST(whatif, a_workload_file_fits_the_memory_that_its_own_device_would_need)
+{
+    test_write("w.jsonl", "{\"op\": \"alloc\", \"buffer\": \"a\", \"bytes\": 3}\n"
+                          "{\"op\": \"alloc\", \"buffer\": \"b\", \"bytes\": 3}\n");
+    const char *fit = "select fits from memory_fit";
+    ORRERY_OK("replay", "w.jsonl", "--memory", "6", "-o", "run.db");
+    ck_assert_str_eq(test_sql("run.db", fit), "1");
+    ORRERY_OK("replay", "w.jsonl", "--memory", "5", "-o", "run.db");
+    ck_assert_str_eq(test_sql("run.db", fit), "0");
+}

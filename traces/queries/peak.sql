@@ -8,8 +8,9 @@
 -- :top = 20    how many rows; -1 for all
 WITH peak AS (
     SELECT m.device_id, min(m.id) AS id, m.allocated_bytes
-    FROM (SELECT device_id, max(allocated_bytes) AS bytes FROM memory GROUP BY device_id) most
-    JOIN memory m ON m.device_id = most.device_id AND m.allocated_bytes = most.bytes
+    FROM memory m
+    CROSS JOIN (SELECT device_id, max(allocated_bytes) AS bytes FROM memory GROUP BY device_id) most
+        ON m.device_id = most.device_id AND m.allocated_bytes = most.bytes
     GROUP BY m.device_id
 ),
 alive AS (
@@ -19,7 +20,7 @@ alive AS (
            sum(a.bytes) AS bytes,
            max(a.bytes) AS largest_bytes,
            sum(coalesce(a.block_bytes, a.bytes)) AS padded_bytes
-    FROM main.allocation a JOIN peak p ON p.device_id = a.device_id
+    FROM main.allocation a CROSS JOIN peak p ON p.device_id = a.device_id
     WHERE NOT EXISTS (SELECT 1 FROM main.memory m
                       WHERE m.allocation_id = a.id
                         AND (m.action = CASE WHEN m.id > p.id THEN 'alloc' ELSE 'free' END
