@@ -178,6 +178,13 @@ orr_status orr_require_input(const void *sized, size_t known, const char *what, 
     return ORR_OK;
 }
 
+orr_status orr_give_report(void *out_report, const void *report, size_t known, OrrProblem *problem)
+{
+    ORR_TRY(orr_require_output(out_report, known, "the struct for the result", problem));
+    memcpy((size_t *)out_report + 1, (const size_t *)report + 1, known - sizeof(size_t));
+    return ORR_OK;
+}
+
 orr_status orr_require_identifier(const char *text, const char *what, OrrProblem *problem)
 {
     static const char allowed[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._:/-";

@@ -54,6 +54,9 @@ orr_status orr_require_input(const void *sized, size_t known, const char *what,
 orr_status orr_require_output(const void *sized, size_t known, const char *what,
                               OrrProblem *problem);
 
+/* Fills in such a struct for the caller, and leaves its size as the caller set it. */
+orr_status orr_give_report(void *out_report, const void *report, size_t known, OrrProblem *problem);
+
 /* A2. */
 orr_status orr_require_identifier(const char *text, const char *what, OrrProblem *problem);
 

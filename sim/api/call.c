@@ -189,8 +189,5 @@ orr_status orr_sim_flight(orr_sim *sim, orr_fence fence, orr_status if_gone, Orr
 
 orr_status orr_sim_give(orr_sim *sim, void *out, const void *result, size_t size)
 {
-    ORR_TRY(orr_require_output(out, size, "the struct for the result", sim->problem));
-    memcpy((char *)out + sizeof(size_t), (const char *)result + sizeof(size_t),
-           size - sizeof(size_t));
-    return ORR_OK;
+    return orr_give_report(out, result, size, sim->problem);
 }

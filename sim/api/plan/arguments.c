@@ -76,13 +76,6 @@ orr_status orr_within(const char *what, const char *name, orr_status status, Orr
     return status;
 }
 
-orr_status orr_give_report(void *out_report, const void *report, size_t known, OrrProblem *problem)
-{
-    ORR_TRY(orr_require_output(out_report, known, "`out_info`", problem));
-    memcpy((size_t *)out_report + 1, (const size_t *)report + 1, known - sizeof(size_t));
-    return ORR_OK;
-}
-
 void orr_spell_text(GString *spelling, const char *text)
 {
     g_string_append_printf(spelling, " %zu:%s ", text ? strlen(text) : 0, text ? text : "");

@@ -33,9 +33,6 @@ orr_status orr_require_alignment(uint64_t *alignment, OrrProblem *problem);
 /* Passes `status` on. A failure's message then starts with "`what` '`name`': ". */
 orr_status orr_within(const char *what, const char *name, orr_status status, OrrProblem *problem);
 
-/* Fills in a report that begins with its size, and leaves that as the caller set it. */
-orr_status orr_give_report(void *out_report, const void *report, size_t known, OrrProblem *problem);
-
 /* Appends free text to what will be hashed, so that it cannot run into its neighbours. */
 void orr_spell_text(GString *spelling, const char *text);
 

@@ -124,7 +124,9 @@ static OrrEngineThing *find(OrrScript *script, const OrrNamespace *kind, const c
                             : ORR_SCRATCH(script, OrrScriptEngine, 1);
     }
     if (!thing->engine->handle)
-        orr_script_refuse(script, "there is no engine for that %s; add an \"engine_create\" line",
+        orr_script_refuse(script,
+                          "there is no engine for that %s; put this line after its "
+                          "\"engine_create\", and before any \"engine_destroy\"",
                           kind == &engine_names ? "name" : kind->noun);
     return thing;
 }
