@@ -78,8 +78,9 @@ static bool read_durations(sqlite3 *database, OrrNetwork *network)
 
 static bool refuse(const char *path, GError **error)
 {
-    return orr_fail(error, ORR_ERROR_INPUT,
-                    "%s is damaged: its what-ifs cannot be read; replay it again", path);
+    orr_fail(error, ORR_ERROR_INPUT, "%s is damaged: its what-ifs cannot be read; replay it again",
+             path);
+    return false;
 }
 
 /* The run that --timings named may be gone or changed, but the durations that it gave are here. */
