@@ -71,7 +71,7 @@ static const struct {
     {TRACE_UP_TO_NAME "\"k\"},", KERNEL_UP_TO_NAME "\"k\"},", "gzip bomb"},
     {"{\"op\": \"think\", \"ns\": 1}\n", "# a comment\n", "gzip bomb"},
     {"{\"op\": \"think\", \"ns\": 1}\n", " ", "limit of 32"},
-    {"\x80\4}(", "]\x94", "limit of"},
+    {"\x80\4}(", "(1", "gzip bomb"},
 };
 
 TEST_LOOP(limits, a_gzip_bomb_is_refused_early, G_N_ELEMENTS(bombs))

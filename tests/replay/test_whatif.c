@@ -187,3 +187,13 @@ TEST(whatif, a_workload_file_fits_the_memory_that_its_own_device_would_need)
     ORRERY_OK("replay", "w.jsonl", "--memory", "5", "-o", "run.db");
     ck_assert_str_eq(test_sql("run.db", fit), "0");
 }
+
+/* Capturing nothing adds the names of a diagnostic, which the selector has never seen. */
+TEST(whatif, a_graph_of_no_scope_lists_only_scopes)
+{
+    test_write("w.jsonl", "{\"op\": \"begin\", \"scope\": \"decode\"}\n"
+                          "{\"op\": \"dispatch\", \"kernel\": \"k\", \"ns\": 5}\n"
+                          "{\"op\": \"end\"}\n");
+    assert_contains(ORRERY("replay", "w.jsonl", "--graph", "nothing").err,
+                    "nearest are 'decode'\n");
+}
