@@ -158,6 +158,20 @@ TEST_LOOP(crash, a_live_run_on_a_full_disk_keeps_its_committed_rows, 4)
     ck_assert_uint_gt(load_partial_run(), 0);
 }
 
+TEST(crash, of_several_live_runs_at_one_path_one_stays_whole)
+{
+    write_previous();
+    for (int round = 0; round < 3; round++) {
+        pid_t writers[6];
+        for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
+            writers[i] = start_writer((Fate){.mode = ORR_STORE_LIVE});
+        for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
+            ck_assert_int_eq(status_of(writers[i]), 0);
+        ck_assert_str_eq(test_sql("out/run.db", "select digest is not null from run"), "1");
+        ck_assert_str_eq(test_sql("out/run.db", "pragma integrity_check"), "ok");
+    }
+}
+
 TEST(crash, a_reader_does_not_hold_up_a_live_run)
 {
     g_autoptr(OrrNames) names = orr_names_new();

@@ -8,7 +8,11 @@
 #include "traces/store/schema.h"
 #include "traces/store/vfs.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 /* One INSERT takes this many rows: more gain nothing, and take longer to prepare. */
 #define ROWS_PER_INSERT 16
@@ -21,8 +25,8 @@ G_STATIC_ASSERT(ROWS_PER_INSERT *(1 + ORR_MAX_COLUMNS) <= 999); /* parameters, b
     PAGE_SETTING "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -4096;"
 
 /* With a write-ahead log, readers never hold up the program, and what a crash leaves can be read
- * without the right to repair it. */
-#define LIVE_SETTINGS "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;"
+ * without the right to repair it. The read opens the log. */
+#define LIVE_SETTINGS "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; SELECT 1 FROM seal;"
 
 /* The second mark is ORR_APPLICATION_ID. SQLite would apply a crashed predecessor's journal to the
  * new file, and ruin it. */
@@ -122,10 +126,23 @@ static bool begin(OrrWriter *writer)
     return !writer->failure;
 }
 
-/* A live file, too, appears by rename: it is a run database from its first moment. */
-static bool go_live(OrrWriter *writer, GError **error)
+/* Returns the descriptor that holds the lock, or -1. A lock that is refused or kept from us for
+ * long is done without. */
+static int lock_folder_of(const char *path)
 {
-    if (!orr_writer_commit(writer, error) || !orr_draft_publish(writer->draft, error))
+    g_autofree char *folder = g_path_get_dirname(path);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int waited_ms = 0; waited_ms < ORR_BUSY_TIMEOUT_MS; waited_ms++) {
+        if (descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            break;
+        g_usleep(1000);
+    }
+    return descriptor;
+}
+
+static bool publish_and_reopen(OrrWriter *writer, GError **error)
+{
+    if (!orr_draft_publish(writer->draft, error))
         return false;
     sqlite3_close(g_steal_pointer(&writer->database));
     check(writer, open_file(orr_draft_target(writer->draft), &writer->database));
@@ -134,6 +151,22 @@ static bool go_live(OrrWriter *writer, GError **error)
     sqlite3_busy_timeout(writer->database, ORR_BUSY_TIMEOUT_MS);
     execute(writer, LIVE_SETTINGS);
     return orr_writer_commit(writer, error);
+}
+
+/* A live file, too, appears by rename: it is a run database from its first moment. SQLite finds it
+ * and its log by name, so programs take turns here, lest one open what another has just put there.
+ */
+static bool go_live(OrrWriter *writer, GError **error)
+{
+    if (!orr_writer_commit(writer, error))
+        return false;
+    int lock = lock_folder_of(orr_draft_target(writer->draft));
+    bool live = publish_and_reopen(writer, error);
+    if (lock >= 0) {
+        flock(lock, LOCK_UN); /* a child that was forked meanwhile would keep it */
+        close(lock);
+    }
+    return live;
 }
 
 OrrWriter *orr_writer_new(const char *path, OrrStoreMode mode, GError **error)
@@ -269,6 +302,11 @@ bool orr_writer_publish(OrrWriter *writer, GError **error)
 {
     if (writer->draft)
         return orr_draft_publish(writer->draft, error);
+    /* If another run has replaced this one, the log of that name is the other's. */
+    int replaced = 0;
+    sqlite3_file_control(writer->database, "main", SQLITE_FCNTL_HAS_MOVED, &replaced);
+    if (replaced)
+        return true;
     /* Folds the log into the file. While somebody is reading this fails, and the log stays valid.
      */
     sqlite3_busy_timeout(writer->database, 0);
