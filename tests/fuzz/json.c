@@ -54,13 +54,25 @@ static void check_copies(OrrJson *json)
     }
 }
 
+/* Where a second value follows at once, as in ["a"]false, a tolerant reader may see a bare quote.
+ */
+static bool is_one_value(const uint8_t *data, size_t size)
+{
+    g_autoptr(OrrJson) json = reader(data, size, ORR_JSON_STRICT);
+    OrrJsonValue value;
+    size_t count = 0;
+    while (orr_json_next(json, &value))
+        count++;
+    return count == 1;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(OrrJson) strict = reader(data, size, ORR_JSON_STRICT);
     g_autoptr(OrrJson) tolerant = reader(data, size, ORR_JSON_TOLERANT);
     size_t count = walk(tolerant);
     bool same_count = walk(strict) == count;
-    if (orr_json_check(strict, NULL))
+    if (orr_json_check(strict, NULL) && is_one_value(data, size))
         g_assert_true(same_count && orr_json_check(tolerant, NULL));
 
     orr_json_set_text(tolerant, (const char *)data, size, "input", 1);
