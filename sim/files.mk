@@ -27,8 +27,10 @@ program_sources += \
 	sim/cli/whatif.h
 
 library_sources += \
-	sim/analysis/advise.c \
-	sim/analysis/advise.h \
+	sim/analysis/advise/advise.c \
+	sim/analysis/advise/advise.h \
+	sim/analysis/advise/suspects.c \
+	sim/analysis/advise/suspects.h \
 	sim/analysis/compare/baseline.c \
 	sim/analysis/compare/baseline.h \
 	sim/analysis/compare/budget.c \
@@ -68,8 +70,6 @@ library_sources += \
 	sim/analysis/load.h \
 	sim/analysis/overview.c \
 	sim/analysis/overview.h \
-	sim/analysis/suspects.c \
-	sim/analysis/suspects.h \
 	sim/api/batches.c \
 	sim/api/board.h \
 	sim/api/buffers.c \
@@ -195,10 +195,10 @@ library_sources += \
 	sim/replay/infer/rules.h \
 	sim/replay/infer/syncs.c \
 	sim/replay/infer/threads.c \
-	sim/replay/memory.c \
-	sim/replay/memory.h \
-	sim/replay/memory_pass.c \
-	sim/replay/memory_pass.h \
+	sim/replay/memory/memory.c \
+	sim/replay/memory/memory.h \
+	sim/replay/memory/pass.c \
+	sim/replay/memory/pass.h \
 	sim/replay/network.c \
 	sim/replay/network.h \
 	sim/replay/pace.c \

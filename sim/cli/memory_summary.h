@@ -2,7 +2,7 @@
  * measured. */
 #pragma once
 
-#include "sim/replay/memory.h"
+#include "sim/replay/memory/memory.h"
 #include "traces/json/writer.h"
 
 #include <stdio.h>

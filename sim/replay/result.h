@@ -1,7 +1,7 @@
 /* All that a replay has to show, and the rows that it gives. */
 #pragma once
 
-#include "sim/replay/memory.h"
+#include "sim/replay/memory/memory.h"
 #include "sim/replay/replay.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The exact counts of a run: what it does in a step, however long that takes. */
 #include "sim/analysis/compare/survey.h"
 
-#include "sim/replay/memory.h"
+#include "sim/replay/memory/memory.h"
 
 #include <math.h>
 #include <string.h>

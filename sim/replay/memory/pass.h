@@ -4,7 +4,7 @@
 
 #include "model/allocator/caching.h"
 #include "model/base/sort.h"
-#include "sim/replay/memory.h"
+#include "sim/replay/memory/memory.h"
 
 /* One device's part of a workload. Each key's id is what counts. */
 typedef struct {

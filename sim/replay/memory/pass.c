@@ -1,5 +1,5 @@
 /* Feeds recorded requests and frees to the model, which chooses every block and segment. */
-#include "sim/replay/memory_pass.h"
+#include "sim/replay/memory/pass.h"
 
 typedef struct {
     const OrrMemoryHistory *history;

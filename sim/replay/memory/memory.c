@@ -1,9 +1,9 @@
 /* Chooses, for each device, between the allocator's model and the recorded figures, and draws the
  * conclusions from either. */
-#include "sim/replay/memory.h"
+#include "sim/replay/memory/memory.h"
 
 #include "model/base/text.h"
-#include "sim/replay/memory_pass.h"
+#include "sim/replay/memory/pass.h"
 
 #include <string.h>
 
