@@ -11,8 +11,8 @@ BEGIN {
     rule("traces/", "model/|traces/")
     rule("sim/core/", "model/|sim/core/")
     rule("sim/replay/", "model/|sim/core/|sim/replay/")
-    # Plans drive the device as any user does.
-    rule("sim/api/plan/", "model/(base/|plan/|device/problem[.]h)|sim/api/plan/|" public)
+    # Plans drive the device as any user does. They share only helpers that hold none of its state.
+    rule("sim/api/plan/", "model/(base/|device/(handles|problem|words)[.]h)|sim/api/plan/|" public)
     rule("sim/api/", "model/|traces/|sim/(core|replay|api)/|" public)
     rule("sim/analysis/", "model/|traces/|sim/(core|replay|api|analysis)/|" public)
     rule("sim/cli/", "model/|traces/|sim/|" public)

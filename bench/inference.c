@@ -1,7 +1,7 @@
 /* Inference at ten times the size, and advice against the simulations that it makes. */
 #include "bench/bench.h"
 #include "bench/synthetic.h"
-#include "sim/analysis/advise.h"
+#include "sim/analysis/advise/advise.h"
 #include "sim/analysis/load.h"
 
 static OrrWorkload *load(const char *path)

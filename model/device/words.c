@@ -19,3 +19,11 @@ const char *const orr_path_words[] = {"adaptive", "eager_only", "replayed_only",
                                       "replay_with_boundaries", NULL};
 const char *const orr_timing_words[] = {"kernel", "off",          "completion",
                                         "replay", "verification", NULL};
+
+uint64_t orr_type_bytes(orr_type type)
+{
+    static const uint8_t sizes[] = {
+        [ORR_BOOL] = 1, [ORR_U8] = 1,  [ORR_I8] = 1,  [ORR_F16] = 2, [ORR_BF16] = 2,
+        [ORR_U32] = 4,  [ORR_I32] = 4, [ORR_F32] = 4, [ORR_F64] = 8};
+    return sizes[type];
+}

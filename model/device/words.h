@@ -1,13 +1,20 @@
-/* The words for the public enums, as rows, messages, key files and workload files spell them. Each
- * list is in the order of its enum, and NULL ends it. */
+/* What the values of the public enums stand for. */
 #pragma once
 
-extern const char *const orr_class_words[],
-    *const orr_allocator_words[], *const orr_type_words[],
-                                      *const orr_usage_words[],
-                                          *const orr_access_words[],
-                                              *const orr_op_words[],
-                                                  *const orr_phase_words[],
-                                                      *const orr_form_words[],
-                                                          *const orr_path_words[],
-                                                              *const orr_timing_words[];
+#include "model/orrery-types.h"
+
+/* As rows, messages, key files and workload files spell them. Each list is in the order of its
+ * enum, and NULL ends it. */
+extern const char *const orr_class_words[];
+extern const char *const orr_allocator_words[];
+extern const char *const orr_type_words[];
+extern const char *const orr_usage_words[];
+extern const char *const orr_access_words[];
+extern const char *const orr_op_words[];
+extern const char *const orr_phase_words[];
+extern const char *const orr_form_words[];
+extern const char *const orr_path_words[];
+extern const char *const orr_timing_words[];
+
+/* 0 for ORR_UNTYPED. */
+uint64_t orr_type_bytes(orr_type type);

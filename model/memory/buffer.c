@@ -52,14 +52,6 @@ orr_status orr_buffer_reserve(OrrBuffer *buffer, OrrProblem *problem)
                             orr_buffer_title(buffer).text);
 }
 
-uint64_t orr_type_bytes(orr_type type)
-{
-    static const uint8_t sizes[] = {
-        [ORR_BOOL] = 1, [ORR_U8] = 1,  [ORR_I8] = 1,  [ORR_F16] = 2, [ORR_BF16] = 2,
-        [ORR_U32] = 4,  [ORR_I32] = 4, [ORR_F32] = 4, [ORR_F64] = 8};
-    return sizes[type];
-}
-
 static orr_status find_buffer(const OrrHandles *buffers, orr_buffer handle, OrrOperand *operand,
                               OrrProblem *problem)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/device/handles.h"
+#include "model/device/words.h"
 #include "model/memory/bytes.h"
 #include "model/memory/pool.h"
 #include "model/memory/taint.h"
@@ -44,9 +45,6 @@ OrrTitle orr_buffer_title(const OrrBuffer *buffer);
 
 /* OOM if the host cannot hold the buffer's bytes. */
 orr_status orr_buffer_reserve(OrrBuffer *buffer, OrrProblem *problem);
-
-/* 0 for ORR_UNTYPED. */
-uint64_t orr_type_bytes(orr_type type);
 
 /* Each checks a user's range (B5, C2, C3). None takes a reference. */
 orr_status orr_operand_of_range(const OrrHandles *buffers, orr_buffer handle, uint64_t offset,

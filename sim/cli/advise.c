@@ -1,5 +1,5 @@
 /* `orrery advise`. */
-#include "sim/analysis/advise.h"
+#include "sim/analysis/advise/advise.h"
 
 #include "model/base/text.h"
 #include "sim/analysis/overview.h"

@@ -1,6 +1,6 @@
 /* orrery report: a run, and the advice for it, as one HTML page. */
 #include "traces/report/report.h"
-#include "sim/analysis/advise.h"
+#include "sim/analysis/advise/advise.h"
 #include "sim/cli/source.h"
 
 static bool write_report(sqlite3 *database, const OrrReplay *baseline, const char *input,

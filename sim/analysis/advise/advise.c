@@ -1,8 +1,8 @@
 /* The changes worth trying, what to say about each, and their ranking. */
-#include "sim/analysis/advise.h"
+#include "sim/analysis/advise/advise.h"
 
 #include "model/base/text.h"
-#include "sim/analysis/suspects.h"
+#include "sim/analysis/advise/suspects.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Weighs names, and ranks their stems. */
-#include "sim/analysis/suspects.h"
+#include "sim/analysis/advise/suspects.h"
 
 #include "model/base/sort.h"
 #include "model/base/text.h"

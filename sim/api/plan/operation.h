@@ -1,7 +1,7 @@
 /* Signatures, and the operations that are declared with them. */
 #pragma once
 
-#include "model/memory/buffer.h"
+#include "model/device/words.h"
 #include "sim/api/plan/arguments.h"
 
 /* As many as orr_provider.captured_ports has bits. */

@@ -1,7 +1,7 @@
 /* Takes a workload through all that the program does with one, and checks the invariants. */
 #include "tests/fuzz/support/fuzz.h"
 
-#include "sim/analysis/advise.h"
+#include "sim/analysis/advise/advise.h"
 #include "sim/replay/result.h"
 #include "traces/export/export.h"
 
