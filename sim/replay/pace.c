@@ -108,6 +108,8 @@ static const Piece *piece_at(Thread *thread, OrrTime at_ns)
     const Piece *pieces = &g_array_index(thread->pieces, Piece, 0);
     guint count = thread->pieces->len;
     guint low = pieces[thread->cursor].from_ns <= at_ns ? thread->cursor : 0;
+    if (low + 1 == count || pieces[low + 1].from_ns > at_ns)
+        return &pieces[thread->cursor = low];
     guint high = low + 2 < count && pieces[low + 2].from_ns > at_ns ? low + 2 : count;
     while (low + 1 < high) {
         guint middle = low + (high - low) / 2;
@@ -125,9 +127,10 @@ double orr_pace_over(OrrPace *pace, OrrId thread, OrrSpan span)
     if (!pace || !pace->threads[thread].pieces)
         return 1;
     const Piece *first = piece_at(&pace->threads[thread], span.start_ns);
-    const Piece *last = piece_at(&pace->threads[thread], MAX(span.start_ns, span.end_ns - 1));
-    if (first == last)
+    if (pace->threads[thread].cursor + 1 == pace->threads[thread].pieces->len ||
+        first[1].from_ns >= span.end_ns)
         return first->factor;
+    const Piece *last = piece_at(&pace->threads[thread], span.end_ns - 1);
     double paced_ns = paced_until(last, span.end_ns) - paced_until(first, span.start_ns);
     return MAX(0, paced_ns) / (double)orr_span_ns(span);
 }

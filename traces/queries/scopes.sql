@@ -22,16 +22,17 @@ event AS (
           SELECT c.rank, h.start_ns, NULL, c.id
           FROM command c JOIN main.host_call h ON h.id = c.call_id)
 ),
-inside(range_id, slice, past) AS (
-    SELECT range_id, min(slice), max(slice) FROM event WHERE range_id IS NOT NULL GROUP BY range_id
+inside(range_id, stem_id, slice, past) AS (
+    SELECT range_id, (SELECT stem_id FROM main.scope WHERE id = range_id), min(slice), max(slice)
+    FROM event WHERE range_id IS NOT NULL GROUP BY range_id
     UNION ALL
-    SELECT range_id, slice + 1, past FROM inside WHERE slice + 1 < past
+    SELECT range_id, stem_id, slice + 1, past FROM inside WHERE slice + 1 < past
 ),
 device_time AS (
     SELECT i.stem_id,
            united(c.start_ns, c.end_ns, c.device_id) FILTER (WHERE i.own) AS own_ns,
            united(c.start_ns, c.end_ns, c.device_id) AS inclusive_ns
-    FROM (SELECT slice, (SELECT stem_id FROM main.scope WHERE id = range_id) AS stem_id,
+    FROM (SELECT slice, stem_id,
                  range_id = max(range_id) OVER (PARTITION BY slice) AS own
           FROM inside) i
     JOIN event e ON e.slice = i.slice
