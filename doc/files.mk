@@ -6,6 +6,7 @@ manual += \
 	doc/compare.md \
 	doc/devices.md \
 	doc/explore.md \
+	doc/figures.md \
 	doc/inputs.md \
 	doc/library.md \
 	doc/limits.md \
