@@ -8,6 +8,7 @@ typedef struct {
     int grid;           /* 0: not recorded */
     const char *shapes; /* NULL: not recorded */
     bool joins;         /* the graph launch of the kernel before */
+    bool unlaunched;    /* its launch was not recorded */
 } Kernel;
 
 /* `kernels` ends with one that has no name. */
@@ -32,7 +33,7 @@ static const char *write_kernels(const char *path, const Kernel *kernels)
             text,
             "{'ph': 'X', 'cat': 'kernel', 'name': '%s', 'pid': 0, 'tid': 7, 'ts': "
             "%d, 'dur': %d, 'args': {'device': 0, 'stream': 7, 'correlation': %d",
-            kernel->name, at + 10, kernel->us, launch);
+            kernel->name, at + 10, kernel->us, kernel->unlaunched ? 0 : launch);
         if (kernel->grid)
             g_string_append_printf(text, ", 'grid': [%d, 1, 1]", kernel->grid);
         g_string_append(text, kernel[1].name ? "}}," : "}}]}");
@@ -79,6 +80,14 @@ TEST(timings, ignore_what_only_one_run_knows)
 {
     ck_assert_str_eq(
         durations(KERNELS(K("k", 1, .grid = 4, .shapes = "[[8]]")), KERNELS(K("k", 9, ))), "9");
+}
+
+TEST(timings, do_not_take_work_without_a_launch_for_eager)
+{
+    ck_assert_str_eq(
+        durations(KERNELS(K("k", 1, )),
+                  KERNELS(K("k", 90, .unlaunched = true), K("k", 10, ), K("k", 10, .joins = true))),
+        "10");
 }
 
 TEST(timings, match_by_place_in_a_segment)

@@ -12,6 +12,9 @@ enum {
 };
 static const unsigned preferences[] = {SAME_PLACE | SAME_RANK, SAME_PLACE, SAME_RANK, 0};
 
+/* Of work whose launch was not recorded, which may well be a graph's. */
+#define UNKNOWN_PLACE UINT32_MAX
+
 /* One of the two runs. Its arrays are by command. */
 typedef struct {
     const OrrNetwork *network;
@@ -41,6 +44,8 @@ static Run run_of(const OrrNetwork *network, uint64_t *work)
         OrrId segment = orr_network_command(network, id)->segment;
         if (segment)
             places[id] = ++seen[orr_keys_add(&kinds, orr_hash_mix(work[id], segment))];
+        else if (!orr_network_command(network, id)->call)
+            places[id] = UNKNOWN_PLACE;
     }
     return (Run){network, work, places};
 }
