@@ -15,6 +15,9 @@ static inline void test_cap(rlim_t seconds, rlim_t mebibytes G_GNUC_UNUSED)
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
     seconds *= 10; /* and ASan maps terabytes */
 #else
+#ifndef __OPTIMIZE__
+    seconds *= 10; /* the caps are for an optimized build */
+#endif
     ck_assert_int_eq(setrlimit(RLIMIT_AS, &(struct rlimit){mebibytes << 20, mebibytes << 20}), 0);
 #endif
     ck_assert_int_eq(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}), 0);
