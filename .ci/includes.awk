@@ -10,11 +10,14 @@ BEGIN {
     rule("model/", "model/")
     rule("traces/", "model/|traces/")
     rule("sim/core/", "model/|sim/core/")
-    rule("sim/replay/", "model/|sim/core/|sim/replay/")
+    rule("sim/machine/", "model/|sim/(core|machine)/")
+    rule("sim/replay/", "model/|sim/(core|replay)/")
+    rule("sim/api/", "model/|traces/|sim/(core|machine|replay|api)/|" public)
     # Plans drive the device as any user does. They share only helpers that hold none of its state.
-    rule("sim/api/plan/", "model/(base/|device/(handles|problem|words)[.]h)|sim/api/plan/|" public)
-    rule("sim/api/", "model/|traces/|sim/(core|replay|api)/|" public)
-    rule("sim/analysis/", "model/|traces/|sim/(core|replay|api|analysis)/|" public)
+    rule("sim/plan/", "model/(base/|device/(handles|problem|words)[.]h)|sim/plan/|" public)
+    rule("sim/script/", "model/|traces/|sim/(script|plan)/|sim/api/embed[.]h|" public)
+    rule("sim/scenario/", "model/|traces/|sim/(core|machine|replay|api|script|scenario)/|" public)
+    rule("sim/analysis/", "model/|traces/|sim/(core|replay|api|scenario|analysis)/|" public)
     rule("sim/cli/", "model/|traces/|sim/|" public)
     rule("doc/", "[^/]*$")
 }

@@ -1,7 +1,7 @@
 /* Opening a trace: against the tools that only inflate or parse it, and as it grows. */
 #include "bench/bench.h"
 #include "bench/synthetic.h"
-#include "sim/analysis/load.h"
+#include "sim/scenario/load.h"
 #include "traces/json/json.h"
 
 #include <glib/gstdio.h>

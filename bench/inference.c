@@ -2,7 +2,7 @@
 #include "bench/bench.h"
 #include "bench/synthetic.h"
 #include "sim/analysis/advise/advise.h"
-#include "sim/analysis/load.h"
+#include "sim/scenario/load.h"
 
 static OrrWorkload *load(const char *path)
 {
@@ -59,7 +59,7 @@ static void simulate_scenario(void *data)
 static void run_event_loop(void *data)
 {
     const Advising *advising = data;
-    orr_timeline_free(orr_simulate(advising->baseline->network));
+    orr_timeline_free(orr_simulate(advising->baseline->dag));
 }
 
 static void measure_advice(OrrWorkload *owned, const char *name)

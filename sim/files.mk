@@ -66,8 +66,6 @@ library_sources += \
 	sim/analysis/explore/runner.h \
 	sim/analysis/explore/trial.c \
 	sim/analysis/explore/trial.h \
-	sim/analysis/load.c \
-	sim/analysis/load.h \
 	sim/analysis/overview.c \
 	sim/analysis/overview.h \
 	sim/api/batches.c \
@@ -84,104 +82,82 @@ library_sources += \
 	sim/api/orrery-plan.h \
 	sim/api/orrery-types.h \
 	sim/api/orrery.h \
-	sim/api/plan/arguments.c \
-	sim/api/plan/arguments.h \
-	sim/api/plan/blueprint.c \
-	sim/api/plan/blueprint.h \
-	sim/api/plan/bundle.c \
-	sim/api/plan/choose.c \
-	sim/api/plan/draft.h \
-	sim/api/plan/encode.c \
-	sim/api/plan/engine.c \
-	sim/api/plan/engine.h \
-	sim/api/plan/job.c \
-	sim/api/plan/job.h \
-	sim/api/plan/ledger.c \
-	sim/api/plan/ledger.h \
-	sim/api/plan/lower.c \
-	sim/api/plan/lower.h \
-	sim/api/plan/nodes.c \
-	sim/api/plan/operation.c \
-	sim/api/plan/operation.h \
-	sim/api/plan/plan.c \
-	sim/api/plan/plan.h \
-	sim/api/plan/policy.c \
-	sim/api/plan/policy.h \
-	sim/api/plan/request.c \
-	sim/api/plan/request.h \
-	sim/api/plan/setup.c \
-	sim/api/plan/setup.h \
-	sim/api/plan/step.c \
-	sim/api/plan/values.c \
 	sim/api/probe.c \
 	sim/api/probe.h \
 	sim/api/record.c \
-	sim/api/script/command_ops.c \
-	sim/api/script/device_ops.c \
-	sim/api/script/engine_ops.c \
-	sim/api/script/engines.h \
-	sim/api/script/fault_ops.c \
-	sim/api/script/field.c \
-	sim/api/script/field.h \
-	sim/api/script/job_ops.c \
-	sim/api/script/memory_ops.c \
-	sim/api/script/op.c \
-	sim/api/script/op.h \
-	sim/api/script/ops.c \
-	sim/api/script/plan_ops.c \
-	sim/api/script/reader.c \
-	sim/api/script/reader.h \
-	sim/api/script/record_ops.c \
-	sim/api/script/script.c \
-	sim/api/script/script.h \
-	sim/api/script/stream_ops.c \
-	sim/api/script/things.h \
-	sim/api/script/transfer_ops.c \
-	sim/api/script/view_ops.c \
 	sim/api/sim.c \
 	sim/api/sim.h \
 	sim/api/streams.c \
 	sim/api/submission.c \
 	sim/api/transfers.c \
 	sim/api/views.c \
-	sim/core/machine/attribution.c \
-	sim/core/machine/attribution.h \
-	sim/core/machine/effects.c \
-	sim/core/machine/effects.h \
-	sim/core/machine/fence.c \
-	sim/core/machine/fence.h \
-	sim/core/machine/flight.c \
-	sim/core/machine/flight.h \
-	sim/core/machine/host.c \
-	sim/core/machine/host.h \
-	sim/core/machine/journal.c \
-	sim/core/machine/journal.h \
-	sim/core/machine/kernels.c \
-	sim/core/machine/kernels.h \
-	sim/core/machine/knowledge.c \
-	sim/core/machine/knowledge.h \
-	sim/core/machine/machine.c \
-	sim/core/machine/machine.h \
-	sim/core/machine/mark.c \
-	sim/core/machine/mark.h \
-	sim/core/machine/memory.c \
-	sim/core/machine/memory.h \
-	sim/core/machine/races.c \
-	sim/core/machine/races.h \
-	sim/core/machine/stream.c \
-	sim/core/machine/stream.h \
-	sim/core/machine/touches.c \
-	sim/core/machine/touches.h \
-	sim/core/machine/windows.c \
-	sim/core/machine/windows.h \
 	sim/core/queue.c \
 	sim/core/queue.h \
 	sim/core/runtime.c \
 	sim/core/runtime.h \
-	sim/replay/clock.c \
-	sim/replay/clock.h \
-	sim/replay/cover.c \
-	sim/replay/cover.h \
+	sim/machine/accesses.c \
+	sim/machine/accesses.h \
+	sim/machine/attribution.c \
+	sim/machine/attribution.h \
+	sim/machine/effects.c \
+	sim/machine/effects.h \
+	sim/machine/fence.c \
+	sim/machine/fence.h \
+	sim/machine/flight.c \
+	sim/machine/flight.h \
+	sim/machine/host.c \
+	sim/machine/host.h \
+	sim/machine/journal.c \
+	sim/machine/journal.h \
+	sim/machine/kernels.c \
+	sim/machine/kernels.h \
+	sim/machine/machine.c \
+	sim/machine/machine.h \
+	sim/machine/mark.c \
+	sim/machine/mark.h \
+	sim/machine/memory.c \
+	sim/machine/memory.h \
+	sim/machine/races.c \
+	sim/machine/races.h \
+	sim/machine/stream.c \
+	sim/machine/stream.h \
+	sim/machine/vector_clock.c \
+	sim/machine/vector_clock.h \
+	sim/machine/windows.c \
+	sim/machine/windows.h \
+	sim/plan/arguments.c \
+	sim/plan/arguments.h \
+	sim/plan/blueprint.c \
+	sim/plan/blueprint.h \
+	sim/plan/bundle.c \
+	sim/plan/choose.c \
+	sim/plan/draft.h \
+	sim/plan/encode.c \
+	sim/plan/engine.c \
+	sim/plan/engine.h \
+	sim/plan/job.c \
+	sim/plan/job.h \
+	sim/plan/ledger.c \
+	sim/plan/ledger.h \
+	sim/plan/lower.c \
+	sim/plan/lower.h \
+	sim/plan/nodes.c \
+	sim/plan/operation.c \
+	sim/plan/operation.h \
+	sim/plan/plan.c \
+	sim/plan/plan.h \
+	sim/plan/policy.c \
+	sim/plan/policy.h \
+	sim/plan/request.c \
+	sim/plan/request.h \
+	sim/plan/setup.c \
+	sim/plan/setup.h \
+	sim/plan/step.c \
+	sim/plan/values.c \
+	sim/replay/dag.c \
+	sim/replay/dag.h \
+	sim/replay/host_scale.c \
+	sim/replay/host_scale.h \
 	sim/replay/infer/crowding.c \
 	sim/replay/infer/events.c \
 	sim/replay/infer/evidence.c \
@@ -199,13 +175,11 @@ library_sources += \
 	sim/replay/memory/memory.h \
 	sim/replay/memory/pass.c \
 	sim/replay/memory/pass.h \
-	sim/replay/network.c \
-	sim/replay/network.h \
-	sim/replay/pace.c \
-	sim/replay/pace.h \
 	sim/replay/path.c \
 	sim/replay/path.h \
 	sim/replay/publish.c \
+	sim/replay/regions.c \
+	sim/replay/regions.h \
 	sim/replay/replay.c \
 	sim/replay/replay.h \
 	sim/replay/result.c \
@@ -214,6 +188,8 @@ library_sources += \
 	sim/replay/select.h \
 	sim/replay/steps.c \
 	sim/replay/steps.h \
+	sim/replay/time_map.c \
+	sim/replay/time_map.h \
 	sim/replay/timeline.c \
 	sim/replay/timeline.h \
 	sim/replay/whatif/apply.c \
@@ -225,7 +201,31 @@ library_sources += \
 	sim/replay/whatif/scenario.c \
 	sim/replay/whatif/scenario.h \
 	sim/replay/whatif/timings.c \
-	sim/replay/whatif/timings.h
+	sim/replay/whatif/timings.h \
+	sim/scenario/load.c \
+	sim/scenario/load.h \
+	sim/script/command_ops.c \
+	sim/script/device_ops.c \
+	sim/script/engine_ops.c \
+	sim/script/engines.h \
+	sim/script/fault_ops.c \
+	sim/script/field.c \
+	sim/script/field.h \
+	sim/script/job_ops.c \
+	sim/script/memory_ops.c \
+	sim/script/op.c \
+	sim/script/op.h \
+	sim/script/ops.c \
+	sim/script/plan_ops.c \
+	sim/script/reader.c \
+	sim/script/reader.h \
+	sim/script/record_ops.c \
+	sim/script/script.c \
+	sim/script/script.h \
+	sim/script/stream_ops.c \
+	sim/script/things.h \
+	sim/script/transfer_ops.c \
+	sim/script/view_ops.c
 
 EXTRA_DIST += \
 	sim/api/orrery.map \

@@ -17,10 +17,10 @@ static OrrLoad load_of(const OrrReplay *replay, int64_t *out_devices)
 {
     const OrrWorkload *workload = replay->workload;
     guint groups = workload->tables[ORR_TABLE_DEVICE]->len;
-    g_autofree OrrId *device_of = g_new0(OrrId, replay->network->commands->len);
+    g_autofree OrrId *device_of = g_new0(OrrId, replay->dag->commands->len);
     g_autofree bool *works = g_new0(bool, groups);
     OrrSpan whole = {ORR_MAX_TIME, 0};
-    for (OrrId id = 1; id < replay->network->commands->len; id++) {
+    for (OrrId id = 1; id < replay->dag->commands->len; id++) {
         if (!counts(replay, id))
             continue;
         OrrSpan span = orr_timeline_command(replay->timeline, id);
@@ -29,7 +29,7 @@ static OrrLoad load_of(const OrrReplay *replay, int64_t *out_devices)
         works[device_of[id]] = true;
     }
 
-    g_autofree OrrTime *busy_ns = orr_busy_ns(replay->network, replay->timeline, device_of, groups);
+    g_autofree OrrTime *busy_ns = orr_busy_ns(replay->dag, replay->timeline, device_of, groups);
     OrrTime sum_ns = 0;
     *out_devices = 0;
     for (OrrId id = 1; id < groups; id++) {
@@ -96,13 +96,12 @@ static void sum_commands(OrrOverview *overview, const OrrReplay *replay)
     overview->stems = orr_names_new();
     overview->kernels = totals_new(0);
     overview->transfers = totals_new(2 * G_N_ELEMENTS(transfers));
-    for (OrrId id = 1; id < replay->network->commands->len; id++) {
+    for (OrrId id = 1; id < replay->dag->commands->len; id++) {
         if (!counts(replay, id))
             continue;
         const OrrCommand *item = &orr_commands(workload)[id];
         OrrTime ns = orr_span_ns(orr_timeline_command(replay->timeline, id));
-        bool pageable =
-            orr_network_command(replay->network, id)->host_memory == ORR_HOST_MEMORY_PAGEABLE;
+        bool pageable = orr_dag_command(replay->dag, id)->host_memory == ORR_HOST_MEMORY_PAGEABLE;
         overview->commands++;
         overview->command_ns = orr_time_after(overview->command_ns, ns);
         if (item->kind < G_N_ELEMENTS(transfers) && transfers[item->kind][0]) {
@@ -128,12 +127,12 @@ static int by_rank(const void *left, const void *right)
 /* By meeting: from the first rank's arrival to the last one's. The caller frees the array. */
 static OrrSpan *arrivals_of(const OrrReplay *replay)
 {
-    const OrrNetwork *network = replay->network;
-    OrrSpan *arrivals = g_new(OrrSpan, network->meetings->len);
-    for (OrrId id = 0; id < network->meetings->len; id++)
+    const OrrDag *dag = replay->dag;
+    OrrSpan *arrivals = g_new(OrrSpan, dag->meetings->len);
+    for (OrrId id = 0; id < dag->meetings->len; id++)
         arrivals[id] = (OrrSpan){ORR_MAX_TIME, 0};
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        OrrSpan *span = &arrivals[orr_network_command(network, id)->meeting];
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        OrrSpan *span = &arrivals[orr_dag_command(dag, id)->meeting];
         OrrTime start_ns = orr_timeline_command(replay->timeline, id).start_ns;
         *span = (OrrSpan){MIN(span->start_ns, start_ns), MAX(span->end_ns, start_ns)};
     }
@@ -154,8 +153,8 @@ static OrrTime *unite_parts(const OrrReplay *replay, OrrId processes)
     const OrrWorkload *workload = replay->workload;
     g_autofree OrrSpan *arrivals = arrivals_of(replay);
     g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
-    for (OrrId id = 1; id < replay->network->commands->len; id++) {
-        const OrrNetCommand *command = orr_network_command(replay->network, id);
+    for (OrrId id = 1; id < replay->dag->commands->len; id++) {
+        const OrrDagCommand *command = orr_dag_command(replay->dag, id);
         if (!command->meeting || !counts(replay, id))
             continue;
         OrrId first = PARTS * (orr_stream_process(workload, orr_commands(workload)[id].stream) - 1);
@@ -186,7 +185,7 @@ static void sum_ranks(OrrOverview *overview, const OrrReplay *replay)
     const OrrWorkload *workload = replay->workload;
     overview->ranks = g_array_new(FALSE, TRUE, sizeof(OrrRankTotal));
     overview->straggler = ORR_NULL32;
-    if (replay->network->meetings->len == 1)
+    if (replay->dag->meetings->len == 1)
         return;
     OrrId count = orr_workload_count(workload, ORR_TABLE_PROCESS);
     g_autofree OrrTime *united_ns = unite_parts(replay, count);
@@ -210,8 +209,8 @@ static OrrSpan window_of(const OrrReplay *replay)
     const OrrSteps *steps = replay->steps;
     if (orr_steps_count(steps, 0))
         return (OrrSpan){-ORR_MAX_TIME, ORR_MAX_TIME};
-    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, replay->network, replay->timeline);
-    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, replay->network, replay->timeline);
+    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, replay->dag, replay->timeline);
+    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, replay->dag, replay->timeline);
     OrrSpan window = {ORR_MAX_TIME, 0};
     for (OrrId i = 1; i < steps->marks->len; i++)
         if (orr_steps_count(steps, i) && periods_ns[i] != ORR_NULL)
@@ -251,9 +250,9 @@ static OrrBound usual_bound(const GArray *steps)
 
 static bool mostly_host(const OrrReplay *replay)
 {
-    g_autoptr(OrrClock) clock = orr_clock_new(replay->network, replay->timeline);
+    g_autoptr(OrrTimeMap) time_map = orr_time_map_new(replay->dag, replay->timeline);
     g_autoptr(GArray) path =
-        orr_critical_path(replay->network, replay->timeline, replay->steps, clock);
+        orr_critical_path(replay->dag, replay->timeline, replay->steps, time_map);
     OrrTime lead_ns = 0;
     for (guint i = 0; i < path->len; i++) {
         const OrrLink *link = &g_array_index(path, OrrLink, i);

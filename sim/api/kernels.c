@@ -2,7 +2,7 @@
 #include "sim/api/sim.h"
 
 #include "model/base/sort.h"
-#include "sim/core/machine/kernels.h"
+#include "sim/machine/kernels.h"
 
 static orr_status define(orr_sim *sim, const orr_kernel *kernel)
 {

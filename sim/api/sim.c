@@ -2,7 +2,7 @@
 #include "sim/api/sim.h"
 
 #include "sim/api/embed.h"
-#include "sim/core/machine/kernels.h"
+#include "sim/machine/kernels.h"
 
 #include <inttypes.h>
 

@@ -4,11 +4,11 @@
 #include "model/memory/view.h"
 #include "sim/api/orrery.h"
 #include "sim/api/probe.h"
-#include "sim/core/machine/attribution.h"
-#include "sim/core/machine/fence.h"
-#include "sim/core/machine/host.h"
-#include "sim/core/machine/memory.h"
-#include "sim/core/machine/stream.h"
+#include "sim/machine/attribution.h"
+#include "sim/machine/fence.h"
+#include "sim/machine/host.h"
+#include "sim/machine/memory.h"
+#include "sim/machine/stream.h"
 #include "traces/store/store.h"
 
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* Opening, walking and closing views (D9-D14). */
 #include "sim/api/sim.h"
 
-#include "sim/core/machine/races.h"
+#include "sim/machine/races.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* What the program's commands share. Each is one file that defines an OrrCliCommand. */
 #pragma once
 
-#include "sim/analysis/load.h"
+#include "sim/scenario/load.h"
 #include "traces/table/printer.h"
 
 #include <stdio.h>

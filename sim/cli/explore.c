@@ -3,7 +3,7 @@
 
 #include "model/base/text.h"
 #include "sim/analysis/explore/explore.h"
-#include "sim/api/script/script.h"
+#include "sim/script/script.h"
 
 #define MAX_SEEDS 10000000
 #define MAX_JOBS 512

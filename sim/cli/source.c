@@ -61,7 +61,7 @@ static bool parse_scenario(const char *scenario, OrrCliFlags *flags)
            g_option_context_parse_strv(context, &words, NULL) && !words[1];
 }
 
-static bool read_durations(sqlite3 *database, OrrNetwork *network)
+static bool read_durations(sqlite3 *database, OrrDag *dag)
 {
     g_autoptr(sqlite3_stmt) rows = NULL;
     sqlite3_prepare_v2(database,
@@ -69,11 +69,11 @@ static bool read_durations(sqlite3 *database, OrrNetwork *network)
                        "ORDER BY id",
                        -1, &rows, NULL);
     OrrId id = 1;
-    for (; id < network->commands->len && sqlite3_step(rows) == SQLITE_ROW; id++) {
+    for (; id < dag->commands->len && sqlite3_step(rows) == SQLITE_ROW; id++) {
         OrrTime duration_ns = sqlite3_column_int64(rows, 0);
-        orr_network_command(network, id)->duration_ns = CLAMP(duration_ns, 0, ORR_MAX_TIME);
+        orr_dag_command(dag, id)->duration_ns = CLAMP(duration_ns, 0, ORR_MAX_TIME);
     }
-    return id == network->commands->len;
+    return id == dag->commands->len;
 }
 
 static bool refuse(const char *path, GError **error)
@@ -87,15 +87,15 @@ static bool refuse(const char *path, GError **error)
 static bool take_stored_durations(OrrCliRun *run, sqlite3 *database, const char *path,
                                   const char *scenario, GError **error)
 {
-    OrrNetwork *before = run->result->replay->network;
-    g_autoptr(OrrNetwork) network = orr_network_copy(before);
-    if (!read_durations(database, network))
+    OrrDag *before = run->result->replay->dag;
+    g_autoptr(OrrDag) dag = orr_dag_copy(before);
+    if (!read_durations(database, dag))
         return refuse(path, error);
-    network->pace = g_steal_pointer(&before->pace);
-    orr_network_settle(network, before);
+    dag->host_scale = g_steal_pointer(&before->host_scale);
+    orr_dag_settle(dag, before);
     g_clear_pointer(&run->result, orr_result_free);
     orr_replay_free(run->changed);
-    run->changed = orr_replay_network(run->baseline, g_steal_pointer(&network), error);
+    run->changed = orr_replay_dag(run->baseline, g_steal_pointer(&dag), error);
     if (run->changed)
         run->result = orr_result_new(run->changed, &(OrrMemoryOptions){0}, scenario, error);
     return run->result;

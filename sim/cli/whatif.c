@@ -122,7 +122,7 @@ static bool change(OrrCliRun *run, const OrrCliFlags *flags, OrrScenario *scenar
         timings = orr_cli_source_as_stored(flags->timings, &(OrrCliFlags){0}, error);
         if (!timings)
             return false;
-        scenario->timings = timings->run->result->replay->network;
+        scenario->timings = timings->run->result->replay->dag;
     }
     if (!timings && scenario->changes->len == 0)
         return true;
@@ -146,7 +146,7 @@ OrrCliRun *orr_cli_run_of(OrrWorkload *workload, const OrrCliFlags *flags, GErro
     if (!run->result)
         return NULL;
 
-    const GArray *diagnostics = run->result->replay->network->diagnostics;
+    const GArray *diagnostics = run->result->replay->dag->diagnostics;
     for (guint i = 0; i < diagnostics->len; i++) {
         const OrrDiagnostic *found = &g_array_index(diagnostics, OrrDiagnostic, i);
         orr_cli_warn("%s (%s): %s", orr_workload_text(workload, found->kind),

@@ -5,9 +5,9 @@
 #include "model/base/sort.h"
 
 typedef struct {
-    const OrrNetwork *network;
+    const OrrDag *dag;
     const OrrTimeline *timeline;
-    OrrClock *clock;
+    OrrTimeMap *time_map;
     GArray **turns; /* by thread, of OrrSortKey: from `major` on, the scope `id` is at work */
     GArray *links;  /* latest first */
 } Walk;
@@ -24,9 +24,9 @@ static void add_turn(GArray **turns, OrrTime at_ns, OrrId scope)
 /* Ends the turns of `*open` and its ancestors, up to `parent`, that are over by `at_ns`. */
 static void close_turns(const Walk *walk, OrrId thread, OrrId *open, OrrId parent, OrrTime at_ns)
 {
-    const OrrScope *scopes = orr_scopes(walk->network->workload);
-    while (*open > parent && orr_network_scope_span(walk->network, *open).end_ns <= at_ns) {
-        add_turn(&walk->turns[thread], orr_network_scope_span(walk->network, *open).end_ns,
+    const OrrScope *scopes = orr_scopes(walk->dag->workload);
+    while (*open > parent && orr_dag_scope_span(walk->dag, *open).end_ns <= at_ns) {
+        add_turn(&walk->turns[thread], orr_dag_scope_span(walk->dag, *open).end_ns,
                  scopes[*open].parent);
         *open = scopes[*open].parent;
     }
@@ -36,23 +36,23 @@ static void close_turns(const Walk *walk, OrrId thread, OrrId *open, OrrId paren
  * operators to the innermost annotation. */
 static void find_turns(Walk *walk, const OrrSteps *steps)
 {
-    const OrrWorkload *workload = walk->network->workload;
+    const OrrWorkload *workload = walk->dag->workload;
     OrrId count = orr_workload_count(workload, ORR_TABLE_SCOPE);
     g_autofree bool *is_step = orr_steps_scopes(steps, workload);
     g_autofree bool *in_operator = g_new0(bool, count + 1);
-    g_autofree OrrId *open = g_new0(OrrId, walk->network->threads->len);
+    g_autofree OrrId *open = g_new0(OrrId, walk->dag->threads->len);
     for (OrrId id = 1; id <= count; id++) {
         const OrrScope *scope = &orr_scopes(workload)[id];
         in_operator[id] =
             in_operator[scope->parent] || (scope->kind == ORR_SCOPE_OPERATOR && !is_step[id]);
         if (in_operator[scope->parent])
             continue;
-        OrrTime start_ns = orr_network_scope_span(walk->network, id).start_ns;
+        OrrTime start_ns = orr_dag_scope_span(walk->dag, id).start_ns;
         close_turns(walk, scope->thread, &open[scope->thread], scope->parent, start_ns);
         add_turn(&walk->turns[scope->thread], start_ns, id);
         open[scope->thread] = id;
     }
-    for (OrrId thread = 1; thread < walk->network->threads->len; thread++)
+    for (OrrId thread = 1; thread < walk->dag->threads->len; thread++)
         close_turns(walk, thread, &open[thread], 0, ORR_MAX_TIME);
 }
 
@@ -76,7 +76,7 @@ static void add_host_time(Walk *walk, OrrId thread, OrrSpan recorded, OrrSpan si
     const OrrSortKey *turns = list ? (const void *)list->data : NULL;
     size_t next = list ? orr_sort_find(turns, list->len, recorded.end_ns) : 0;
     for (; next > 0 && turns[next - 1].major > recorded.start_ns; next--) {
-        OrrTime at_ns = orr_clock_time(walk->clock, thread, turns[next - 1].major);
+        OrrTime at_ns = orr_time_map_at(walk->time_map, thread, turns[next - 1].major);
         OrrSpan span = {CLAMP(at_ns, simulated.start_ns, simulated.end_ns), simulated.end_ns};
         add_link(walk, (OrrLink){span, 0, thread, turns[next - 1].id, ORR_CAUSE_HOST});
         simulated.end_ns = span.start_ns;
@@ -92,15 +92,15 @@ static OrrTime time_of(const Walk *walk, OrrPoint point)
 /* A link that concerns the call or command of `point`. */
 static OrrLink link_at(const Walk *walk, OrrPoint point, OrrCause cause, OrrSpan span)
 {
-    const OrrWorkload *workload = walk->network->workload;
+    const OrrWorkload *workload = walk->dag->workload;
     OrrId id = orr_point_id(point);
     OrrLink link = {.span = span, .cause = (uint8_t)cause};
     if (orr_point_kind(point) >= ORR_POINT_COMMAND_START) {
         link.command = id;
         link.scope = orr_calls(workload)[orr_commands(workload)[id].call].scope;
     } else if (orr_point_kind(point) >= ORR_POINT_CALL_START) {
-        link.thread = orr_network_call_item(walk->network, id)->thread;
-        link.scope = orr_network_call_item(walk->network, id)->scope;
+        link.thread = orr_dag_call_item(walk->dag, id)->thread;
+        link.scope = orr_dag_call_item(walk->dag, id)->scope;
     }
     return link;
 }
@@ -124,15 +124,15 @@ static OrrPoint back_along_edge(Walk *walk, const OrrEdge *edge)
 /* Back to the end of the thread's last call that was held up, or to the origin. */
 static OrrPoint back_along_thread(Walk *walk, OrrPoint point)
 {
-    const OrrNetCall *call = orr_network_call(walk->network, orr_point_id(point));
+    const OrrDagCall *call = orr_dag_call(walk->dag, orr_point_id(point));
     OrrId held = call->previous;
     while (held && !orr_timeline_moment(walk->timeline, orr_point(ORR_POINT_CALL_END, held))->cause)
-        held = orr_network_call(walk->network, held)->previous;
+        held = orr_dag_call(walk->dag, held)->previous;
     OrrPoint from = orr_point(held ? ORR_POINT_CALL_END : ORR_POINT_ORIGIN, held);
-    OrrSpan recorded = {orr_network_call(walk->network, held)->recorded.end_ns,
+    OrrSpan recorded = {orr_dag_call(walk->dag, held)->recorded.end_ns,
                         orr_point_kind(point) == ORR_POINT_CALL_END ? call->recorded.end_ns
                                                                     : call->recorded.start_ns};
-    add_host_time(walk, orr_network_call_item(walk->network, orr_point_id(point))->thread, recorded,
+    add_host_time(walk, orr_dag_call_item(walk->dag, orr_point_id(point))->thread, recorded,
                   (OrrSpan){time_of(walk, from), time_of(walk, point)});
     return from;
 }
@@ -141,7 +141,7 @@ static OrrPoint step_back(Walk *walk, OrrPoint point)
 {
     uint32_t cause = orr_timeline_moment(walk->timeline, point)->cause;
     if (cause)
-        return back_along_edge(walk, orr_network_edge(walk->network, cause));
+        return back_along_edge(walk, orr_dag_edge(walk->dag, cause));
     if (orr_point_kind(point) != ORR_POINT_COMMAND_END)
         return back_along_thread(walk, point);
     OrrId id = orr_point_id(point);
@@ -150,16 +150,16 @@ static OrrPoint step_back(Walk *walk, OrrPoint point)
     return orr_point(ORR_POINT_COMMAND_START, id);
 }
 
-GArray *orr_critical_path(const OrrNetwork *network, const OrrTimeline *timeline,
-                          const OrrSteps *steps, OrrClock *clock)
+GArray *orr_critical_path(const OrrDag *dag, const OrrTimeline *timeline, const OrrSteps *steps,
+                          OrrTimeMap *time_map)
 {
-    g_autofree GArray **turns = g_new0(GArray *, network->threads->len);
-    Walk walk = {network, timeline, clock, turns, g_array_new(FALSE, FALSE, sizeof(OrrLink))};
+    g_autofree GArray **turns = g_new0(GArray *, dag->threads->len);
+    Walk walk = {dag, timeline, time_map, turns, g_array_new(FALSE, FALSE, sizeof(OrrLink))};
     find_turns(&walk, steps);
     OrrPoint point = orr_point(ORR_POINT_COMMAND_END, timeline->last_command);
     while (timeline->last_command && time_of(&walk, point) > timeline->device_span.start_ns)
         point = step_back(&walk, point);
-    for (OrrId thread = 1; thread < network->threads->len; thread++)
+    for (OrrId thread = 1; thread < dag->threads->len; thread++)
         g_clear_pointer(&turns[thread], g_array_unref);
 
     OrrLink *links = (void *)walk.links->data;

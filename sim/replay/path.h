@@ -4,5 +4,5 @@
 #include "sim/replay/steps.h"
 
 /* OrrLink, in order of time. They tile the device span. */
-GArray *orr_critical_path(const OrrNetwork *network, const OrrTimeline *timeline,
-                          const OrrSteps *steps, OrrClock *clock);
+GArray *orr_critical_path(const OrrDag *dag, const OrrTimeline *timeline, const OrrSteps *steps,
+                          OrrTimeMap *time_map);

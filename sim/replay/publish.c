@@ -16,34 +16,34 @@ static void put_scopes(const OrrResult *result, OrrSink *sink)
 {
     const OrrWorkload *workload = result->replay->workload;
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_SCOPE); id++) {
-        OrrScopeRow row = {orr_scopes(workload)[id], orr_clock_scope(result->clock, id)};
+        OrrScopeRow row = {orr_scopes(workload)[id], orr_time_map_scope(result->time_map, id)};
         orr_sink_put(sink, ORR_TABLE_SCOPE, id, &row);
     }
 }
 
 static void put_calls(const OrrResult *result, OrrSink *sink)
 {
-    const OrrNetwork *network = result->replay->network;
-    for (OrrId id = 1; id < network->calls->len; id++) {
-        const OrrNetCall *call = orr_network_call(network, id);
-        OrrCallRow row = {.item = *orr_network_call_item(network, id),
-                          .span = orr_clock_call(result->clock, id),
+    const OrrDag *dag = result->replay->dag;
+    for (OrrId id = 1; id < dag->calls->len; id++) {
+        const OrrDagCall *call = orr_dag_call(dag, id);
+        OrrCallRow row = {.item = *orr_dag_call_item(dag, id),
+                          .span = orr_time_map_call(result->time_map, id),
                           .blocked_ns = call->removed ? ORR_NULL : 0,
-                          .added = id > orr_workload_count(network->workload, ORR_TABLE_CALL)};
+                          .added = id > orr_workload_count(dag->workload, ORR_TABLE_CALL)};
         if (!call->removed && !call->passive)
             row.blocked_ns = MAX(0, orr_span_ns(row.span) - call->own_ns);
         orr_sink_put(sink, ORR_TABLE_CALL, id, &row);
     }
 }
 
-static void put_segments(const OrrNetwork *network, OrrSink *sink)
+static void put_segments(const OrrDag *dag, OrrSink *sink)
 {
-    OrrId count = orr_workload_count(network->workload, ORR_TABLE_SEGMENT);
-    for (OrrId id = 1; id <= count + network->added_segments->len; id++) {
-        OrrSegmentRow row = {
-            id > count ? g_array_index(network->added_segments, OrrSegment, id - count - 1)
-                       : orr_segments(network->workload)[id],
-            id > count};
+    OrrId count = orr_workload_count(dag->workload, ORR_TABLE_SEGMENT);
+    for (OrrId id = 1; id <= count + dag->added_segments->len; id++) {
+        OrrSegmentRow row = {id > count
+                                 ? g_array_index(dag->added_segments, OrrSegment, id - count - 1)
+                                 : orr_segments(dag->workload)[id],
+                             id > count};
         orr_sink_put(sink, ORR_TABLE_SEGMENT, id, &row);
     }
 }
@@ -52,8 +52,8 @@ static void put_segments(const OrrNetwork *network, OrrSink *sink)
  * gap is the edge's unexplained part. */
 static OrrCause cause_of_gap(const OrrReplay *replay, OrrId command, OrrTime idle_ns)
 {
-    const OrrEdge *edge = orr_network_edge(
-        replay->network,
+    const OrrEdge *edge = orr_dag_edge(
+        replay->dag,
         orr_timeline_moment(replay->timeline, orr_point(ORR_POINT_COMMAND_START, command))->cause);
     bool unexplained = idle_ns > 0 && edge->unexplained_ns > idle_ns - idle_ns / 4;
     return unexplained ? ORR_CAUSE_UNEXPLAINED : edge->cause;
@@ -61,11 +61,11 @@ static OrrCause cause_of_gap(const OrrReplay *replay, OrrId command, OrrTime idl
 
 static void put_commands(const OrrReplay *replay, OrrSink *sink)
 {
-    const OrrNetwork *network = replay->network;
+    const OrrDag *dag = replay->dag;
     OrrId recorded_calls = orr_workload_count(replay->workload, ORR_TABLE_CALL);
-    g_autofree OrrTime *busy_until_ns = g_new0(OrrTime, network->first_commands->len);
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        const OrrNetCommand *command = orr_network_command(network, id);
+    g_autofree OrrTime *busy_until_ns = g_new0(OrrTime, dag->first_commands->len);
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrDagCommand *command = orr_dag_command(dag, id);
         const OrrCommand *item = &orr_commands(replay->workload)[id];
         OrrCommandRow row = {
             .item = *item,
@@ -93,8 +93,8 @@ static void put_commands(const OrrReplay *replay, OrrSink *sink)
 static void put_dependencies(const OrrReplay *replay, OrrSink *sink)
 {
     OrrId count = 0;
-    for (uint32_t i = 1; i < replay->network->edges->len; i++) {
-        const OrrEdge *edge = orr_network_edge(replay->network, i);
+    for (uint32_t i = 1; i < replay->dag->edges->len; i++) {
+        const OrrEdge *edge = orr_dag_edge(replay->dag, i);
         if (edge->cause == ORR_CAUSE_NONE ||
             (edge->cause == ORR_CAUSE_QUEUE_FULL &&
              orr_timeline_moment(replay->timeline, edge->to)->cause != i))
@@ -122,23 +122,23 @@ typedef struct {
 /* An event that names no thread keeps pace with its process's first launching one. */
 static OrrTime memory_time(void *data, OrrId thread, OrrId device, OrrTime recorded_ns)
 {
-    const MemoryClock *clock = data;
-    const OrrNetwork *network = clock->result->replay->network;
-    OrrId process = orr_devices(network->workload)[device].process;
+    const MemoryClock *time_map = data;
+    const OrrDag *dag = time_map->result->replay->dag;
+    OrrId process = orr_devices(dag->workload)[device].process;
     if (recorded_ns == ORR_NULL)
         return 0;
-    OrrTime shift_ns = g_array_index(network->host_shifts_ns, OrrTime, process);
-    return orr_clock_time(clock->result->clock, thread ? thread : clock->leaders[process],
-                          MAX(0, orr_time_add(recorded_ns, shift_ns)));
+    OrrTime shift_ns = g_array_index(dag->host_shifts_ns, OrrTime, process);
+    return orr_time_map_at(time_map->result->time_map, thread ? thread : time_map->leaders[process],
+                           MAX(0, orr_time_add(recorded_ns, shift_ns)));
 }
 
 static void put_memory(const OrrResult *result, OrrSink *sink)
 {
-    const OrrNetwork *network = result->replay->network;
-    g_autofree OrrId *leaders = g_new0(OrrId, network->host_shifts_ns->len);
-    for (OrrId id = network->threads->len - 1; id > 0; id--)
-        if (orr_network_thread(network, id)->launches)
-            leaders[orr_threads(network->workload)[id].process] = id;
+    const OrrDag *dag = result->replay->dag;
+    g_autofree OrrId *leaders = g_new0(OrrId, dag->host_shifts_ns->len);
+    for (OrrId id = dag->threads->len - 1; id > 0; id--)
+        if (orr_dag_thread(dag, id)->launches)
+            leaders[orr_threads(dag->workload)[id].process] = id;
     orr_memory_publish(result->memory, memory_time, &(MemoryClock){result, leaders}, sink);
 }
 
@@ -169,7 +169,7 @@ void orr_result_publish(const OrrResult *result, OrrSink *sink)
     put_untouched(replay->workload, sink);
     put_scopes(result, sink);
     put_calls(result, sink);
-    put_segments(replay->network, sink);
+    put_segments(replay->dag, sink);
     put_commands(replay, sink);
     put_dependencies(replay, sink);
     put_memory(result, sink);

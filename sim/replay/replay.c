@@ -13,7 +13,7 @@ static bool measure(OrrReplay *replay, GError **error)
                         "the run would last longer than the limit of 146 years; check its times "
                         "and any --scale factor");
     g_autofree OrrTime *periods_ns =
-        orr_steps_periods_ns(replay->steps, replay->network, replay->timeline);
+        orr_steps_periods_ns(replay->steps, replay->dag, replay->timeline);
     replay->period_ns = orr_steps_median_ns(replay->steps, periods_ns);
     return true;
 }
@@ -23,26 +23,26 @@ OrrReplay *orr_replay_new(const OrrWorkload *workload, const OrrStepOptions *ste
     g_autoptr(OrrReplay) replay = g_new0(OrrReplay, 1);
     replay->workload = workload;
     replay->baseline = replay;
-    replay->network = orr_infer(workload, &replay->timeline);
-    replay->steps = orr_steps_find(replay->network, steps, error);
+    replay->dag = orr_infer(workload, &replay->timeline);
+    replay->steps = orr_steps_find(replay->dag, steps, error);
     return replay->steps && measure(replay, error) ? g_steal_pointer(&replay) : NULL;
 }
 
-OrrReplay *orr_replay_network(const OrrReplay *baseline, OrrNetwork *network, GError **error)
+OrrReplay *orr_replay_dag(const OrrReplay *baseline, OrrDag *dag, GError **error)
 {
     g_autoptr(OrrReplay) replay = g_new(OrrReplay, 1);
     *replay = (OrrReplay){.workload = baseline->workload,
                           .baseline = baseline,
-                          .network = network,
-                          .timeline = orr_simulate(network),
+                          .dag = dag,
+                          .timeline = orr_simulate(dag),
                           .steps = baseline->steps};
     return measure(replay, error) ? g_steal_pointer(&replay) : NULL;
 }
 
 OrrReplay *orr_replay_change(const OrrReplay *baseline, const OrrScenario *scenario, GError **error)
 {
-    OrrNetwork *network = orr_scenario_apply(scenario, baseline->network, error);
-    return network ? orr_replay_network(baseline, network, error) : NULL;
+    OrrDag *dag = orr_scenario_apply(scenario, baseline->dag, error);
+    return dag ? orr_replay_dag(baseline, dag, error) : NULL;
 }
 
 void orr_replay_free(OrrReplay *replay)
@@ -52,6 +52,6 @@ void orr_replay_free(OrrReplay *replay)
     if (replay->baseline == replay)
         orr_steps_free(replay->steps);
     orr_timeline_free(replay->timeline);
-    orr_network_free(replay->network);
+    orr_dag_free(replay->dag);
     g_free(replay);
 }

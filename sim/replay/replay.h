@@ -9,7 +9,7 @@ typedef struct OrrReplay OrrReplay;
 struct OrrReplay {
     const OrrWorkload *workload;
     const OrrReplay *baseline; /* the unchanged replay, which may be this one */
-    OrrNetwork *network;
+    OrrDag *dag;
     OrrTimeline *timeline;
     OrrSteps *steps;   /* the baseline's */
     OrrTime period_ns; /* the median over the steps in range; ORR_NULL without device work */
@@ -22,9 +22,9 @@ OrrReplay *orr_replay_new(const OrrWorkload *workload, const OrrStepOptions *ste
 OrrReplay *orr_replay_change(const OrrReplay *baseline, const OrrScenario *scenario,
                              GError **error);
 
-/* The same for a copy of the baseline's network whose costs the caller has changed, and settled.
- * Takes ownership of `network`. */
-OrrReplay *orr_replay_network(const OrrReplay *baseline, OrrNetwork *network, GError **error);
+/* The same for a copy of the baseline's DAG whose costs the caller has changed, and settled.
+ * Takes ownership of `DAG`. */
+OrrReplay *orr_replay_dag(const OrrReplay *baseline, OrrDag *dag, GError **error);
 
 void orr_replay_free(OrrReplay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrReplay, orr_replay_free)

@@ -22,10 +22,10 @@ static void measure_steps(OrrResult *result)
 {
     const OrrReplay *replay = result->replay;
     const OrrReplay *baseline = replay->baseline;
-    result->steps = orr_steps_measure(replay->steps, replay->network, replay->timeline,
-                                      result->clock, result->path);
+    result->steps = orr_steps_measure(replay->steps, replay->dag, replay->timeline,
+                                      result->time_map, result->path);
     g_autofree OrrTime *before_ns =
-        orr_steps_periods_ns(replay->steps, baseline->network, baseline->timeline);
+        orr_steps_periods_ns(replay->steps, baseline->dag, baseline->timeline);
     for (OrrId i = 1; i < replay->steps->marks->len; i++) {
         OrrId row = orr_steps_mark(replay->steps, i)->row;
         if (row)
@@ -36,7 +36,7 @@ static void measure_steps(OrrResult *result)
 static void gather_diagnostics(OrrResult *result)
 {
     OrrNames *names = result->replay->workload->names;
-    result->diagnostics = g_array_copy(result->replay->network->diagnostics);
+    result->diagnostics = g_array_copy(result->replay->dag->diagnostics);
     size_t count = 0;
     const OrrMemoryDiagnostic *found = orr_memory_diagnostics(result->memory, &count);
     for (size_t i = 0; i < count; i++) {
@@ -52,9 +52,9 @@ OrrResult *orr_result_new(const OrrReplay *replay, const OrrMemoryOptions *memor
     const OrrWorkload *workload = replay->workload;
     g_autoptr(OrrResult) result = g_new(OrrResult, 1);
     *result =
-        (OrrResult){.replay = replay, .clock = orr_clock_new(replay->network, replay->timeline)};
+        (OrrResult){.replay = replay, .time_map = orr_time_map_new(replay->dag, replay->timeline)};
     result->path =
-        orr_critical_path(replay->network, replay->timeline, replay->steps, result->clock);
+        orr_critical_path(replay->dag, replay->timeline, replay->steps, result->time_map);
     for (guint i = 0; i < result->path->len; i++) {
         const OrrLink *link = &g_array_index(result->path, OrrLink, i);
         result->path_ns[link->cause] += orr_span_ns(link->span);
@@ -86,7 +86,7 @@ void orr_result_free(OrrResult *result)
 {
     if (!result)
         return;
-    orr_clock_free(result->clock);
+    orr_time_map_free(result->time_map);
     orr_memory_replay_free(result->memory);
     g_array_unref(result->steps);
     g_array_unref(result->path);

@@ -6,7 +6,7 @@
 
 typedef struct {
     const OrrReplay *replay;
-    OrrClock *clock;
+    OrrTimeMap *time_map;
     OrrMemoryReplay *memory;
     GArray *steps;       /* OrrStep, for those in range */
     GArray *path;        /* OrrLink */

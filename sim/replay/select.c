@@ -57,7 +57,7 @@ bool orr_selector_picks(OrrSelector *selector, OrrName name, OrrId process)
     return *verdict == PICKED;
 }
 
-OrrCover *orr_selector_cover(OrrSelector *selector, const OrrNetwork *network, OrrReach reach)
+OrrRegions *orr_selector_regions(OrrSelector *selector, const OrrDag *dag, OrrReach reach)
 {
     const OrrWorkload *workload = selector->workload;
     OrrId count = orr_workload_count(workload, ORR_TABLE_SCOPE);
@@ -67,7 +67,7 @@ OrrCover *orr_selector_cover(OrrSelector *selector, const OrrNetwork *network, O
         chosen[id] =
             orr_selector_picks(selector, scope->name, orr_threads(workload)[scope->thread].process);
     }
-    return orr_cover_new(network, chosen, reach);
+    return orr_regions_new(dag, chosen, reach);
 }
 
 static bool check_rank(const OrrSelector *selector, const char *flags, GError **error)

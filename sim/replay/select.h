@@ -1,7 +1,7 @@
 /* Picks things by a glob over their names, and explains a glob that picks nothing. */
 #pragma once
 
-#include "sim/replay/cover.h"
+#include "sim/replay/regions.h"
 
 typedef struct {
     const OrrWorkload *workload;
@@ -22,7 +22,7 @@ bool orr_selector_has_rank(const OrrSelector *selector, OrrId process);
 bool orr_selector_picks(OrrSelector *selector, OrrName name, OrrId process);
 
 /* The cover of the scopes that it picks. */
-OrrCover *orr_selector_cover(OrrSelector *selector, const OrrNetwork *network, OrrReach reach);
+OrrRegions *orr_selector_regions(OrrSelector *selector, const OrrDag *dag, OrrReach reach);
 
 /* Fails if nothing has been picked, listing the nearest of the names that it was shown. `flags`
  * is what the user wrote, and `noun` what it was to pick. */

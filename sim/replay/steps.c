@@ -33,27 +33,27 @@ bool orr_step_options_parse_range(OrrStepOptions *options, const char *text, GEr
                              text);
 }
 
-static OrrCover *cover_declared_steps(const OrrNetwork *network)
+static OrrRegions *declared_steps(const OrrDag *dag)
 {
-    OrrId count = orr_workload_count(network->workload, ORR_TABLE_SCOPE);
+    OrrId count = orr_workload_count(dag->workload, ORR_TABLE_SCOPE);
     g_autofree bool *chosen = g_new0(bool, count + 1);
     bool any = false;
     for (OrrId id = 1; id <= count; id++)
-        any |= chosen[id] = orr_scopes(network->workload)[id].kind == ORR_SCOPE_STEP;
-    return any ? orr_cover_new(network, chosen, ORR_REACH_PROCESS) : NULL;
+        any |= chosen[id] = orr_scopes(dag->workload)[id].kind == ORR_SCOPE_STEP;
+    return any ? orr_regions_new(dag, chosen, ORR_REACH_PROCESS) : NULL;
 }
 
-/* Leaves *out_cover NULL if nothing marks steps. */
-static bool cover_steps(const OrrNetwork *network, const char *glob, OrrCover **out_cover,
-                        GError **error)
+/* Leaves *out_regions NULL if nothing marks steps. */
+static bool step_regions(const OrrDag *dag, const char *glob, OrrRegions **out_regions,
+                         GError **error)
 {
-    *out_cover = glob ? NULL : cover_declared_steps(network);
-    for (size_t i = 0; !*out_cover && i < G_N_ELEMENTS(markers); i++) {
+    *out_regions = glob ? NULL : declared_steps(dag);
+    for (size_t i = 0; !*out_regions && i < G_N_ELEMENTS(markers); i++) {
         g_auto(OrrSelector) selector =
-            orr_selector(network->workload, glob ? glob : markers[i], ORR_NULL32);
-        g_autoptr(OrrCover) cover = orr_selector_cover(&selector, network, ORR_REACH_PROCESS);
+            orr_selector(dag->workload, glob ? glob : markers[i], ORR_NULL32);
+        g_autoptr(OrrRegions) regions = orr_selector_regions(&selector, dag, ORR_REACH_PROCESS);
         if (selector.picked > 0) {
-            *out_cover = g_steal_pointer(&cover);
+            *out_regions = g_steal_pointer(&regions);
         } else if (glob) {
             g_autofree char *word = orr_shell_word(glob);
             g_autofree char *flags = g_strconcat("--step ", word, NULL);
@@ -63,40 +63,40 @@ static bool cover_steps(const OrrNetwork *network, const char *glob, OrrCover **
     return true;
 }
 
-static void mark_scopes(OrrSteps *steps, const OrrCover *cover)
+static void mark_scopes(OrrSteps *steps, const OrrRegions *regions)
 {
-    const OrrNetwork *network = cover->network;
-    const OrrWorkload *workload = network->workload;
-    for (guint i = 0; i < cover->scopes->len; i++) {
-        OrrId scope = g_array_index(cover->scopes, OrrId, i);
+    const OrrDag *dag = regions->dag;
+    const OrrWorkload *workload = dag->workload;
+    for (guint i = 0; i < regions->scopes->len; i++) {
+        OrrId scope = g_array_index(regions->scopes, OrrId, i);
         OrrId process = orr_threads(workload)[orr_scopes(workload)[scope].thread].process;
         g_array_append_vals(steps->marks, &(OrrStepMark){.scope = scope, .process = process}, 1);
     }
-    for (OrrId id = 1; id < network->calls->len; id++) {
-        const OrrNetCall *call = orr_network_call(network, id);
-        steps->of_call[id] = cover->owners[call->passive ? call->previous : id];
+    for (OrrId id = 1; id < dag->calls->len; id++) {
+        const OrrDagCall *call = orr_dag_call(dag, id);
+        steps->of_call[id] = regions->owners[call->passive ? call->previous : id];
     }
-    for (OrrId id = 1; id < network->commands->len; id++)
-        steps->of_command[id] = steps->of_call[orr_network_command(network, id)->call];
+    for (OrrId id = 1; id < dag->commands->len; id++)
+        steps->of_command[id] = steps->of_call[orr_dag_command(dag, id)->call];
 }
 
 /* One step for each process, with that process's id as its index. */
-static void mark_whole_run(OrrSteps *steps, const OrrNetwork *network)
+static void mark_whole_run(OrrSteps *steps, const OrrDag *dag)
 {
-    const OrrWorkload *workload = network->workload;
+    const OrrWorkload *workload = dag->workload;
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_PROCESS); id++)
         g_array_append_vals(steps->marks, &(OrrStepMark){.process = id}, 1);
-    for (OrrId id = 1; id < network->calls->len; id++)
-        steps->of_call[id] = orr_network_call_process(network, id);
-    for (OrrId id = 1; id < network->commands->len; id++)
+    for (OrrId id = 1; id < dag->calls->len; id++)
+        steps->of_call[id] = orr_dag_call_process(dag, id);
+    for (OrrId id = 1; id < dag->commands->len; id++)
         steps->of_command[id] = orr_stream_process(workload, orr_commands(workload)[id].stream);
 }
 
-static bool narrow(OrrSteps *steps, const OrrNetwork *network, const OrrStepOptions *options,
+static bool narrow(OrrSteps *steps, const OrrDag *dag, const OrrStepOptions *options,
                    GError **error)
 {
     OrrStepMark *marks = (void *)steps->marks->data;
-    g_autofree int32_t *counts = g_new0(int32_t, network->host_shifts_ns->len);
+    g_autofree int32_t *counts = g_new0(int32_t, dag->host_shifts_ns->len);
     int32_t most = 0;
     for (OrrId i = 1; i < steps->marks->len; i++) {
         marks[i].position = counts[marks[i].process]++;
@@ -116,33 +116,33 @@ static bool narrow(OrrSteps *steps, const OrrNetwork *network, const OrrStepOpti
                     steps->marked ? "" : "; name its steps' scopes with --step GLOB");
 }
 
-OrrSteps *orr_steps_find(const OrrNetwork *network, const OrrStepOptions *options, GError **error)
+OrrSteps *orr_steps_find(const OrrDag *dag, const OrrStepOptions *options, GError **error)
 {
-    g_autoptr(OrrCover) cover = NULL;
-    const OrrWorkload *workload = network->workload;
+    g_autoptr(OrrRegions) regions = NULL;
+    const OrrWorkload *workload = dag->workload;
     g_autofree char *given = options->glob ? g_utf8_make_valid(options->glob, -1) : NULL;
     OrrName glob = given ? orr_names_add(workload->names, given) : workload->source.step_glob;
-    if (!cover_steps(network, glob ? orr_workload_text(workload, glob) : NULL, &cover, error))
+    if (!step_regions(dag, glob ? orr_workload_text(workload, glob) : NULL, &regions, error))
         return NULL;
     OrrSteps *steps = g_new(OrrSteps, 1);
     *steps = (OrrSteps){
         .marks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrStepMark)), 1),
         .glob = glob,
-        .of_call = g_new0(OrrId, network->calls->len),
-        .of_command = g_new0(OrrId, network->commands->len),
+        .of_call = g_new0(OrrId, dag->calls->len),
+        .of_command = g_new0(OrrId, dag->commands->len),
     };
-    if (cover)
-        mark_scopes(steps, cover);
+    if (regions)
+        mark_scopes(steps, regions);
 
     /* Markers are no use where none has any work, as in a trace without launches. */
-    for (OrrId id = 1; id < network->commands->len; id++)
+    for (OrrId id = 1; id < dag->commands->len; id++)
         steps->marked |= steps->of_command[id] != 0;
     steps->marked |= glob != 0;
-    if (!steps->marked && network->commands->len > 1) {
+    if (!steps->marked && dag->commands->len > 1) {
         g_array_set_size(steps->marks, 1);
-        mark_whole_run(steps, network);
+        mark_whole_run(steps, dag);
     }
-    if (!narrow(steps, network, options, error))
+    if (!narrow(steps, dag, options, error))
         g_clear_pointer(&steps, orr_steps_free);
     return steps;
 }
@@ -165,13 +165,13 @@ bool *orr_steps_scopes(const OrrSteps *steps, const OrrWorkload *workload)
     return is_step;
 }
 
-OrrSpan *orr_steps_device_spans(const OrrSteps *steps, const OrrNetwork *network,
+OrrSpan *orr_steps_device_spans(const OrrSteps *steps, const OrrDag *dag,
                                 const OrrTimeline *timeline)
 {
     OrrSpan *spans = g_new0(OrrSpan, steps->marks->len);
     for (OrrId i = 0; i < steps->marks->len; i++)
         spans[i] = (OrrSpan){ORR_MAX_TIME, ORR_NULL};
-    for (OrrId id = 1; id < network->commands->len; id++) {
+    for (OrrId id = 1; id < dag->commands->len; id++) {
         OrrSpan command = orr_timeline_command(timeline, id);
         OrrSpan *span = &spans[steps->of_command[id]];
         *span = (OrrSpan){MIN(span->start_ns, command.start_ns), MAX(span->end_ns, command.end_ns)};
@@ -179,11 +179,10 @@ OrrSpan *orr_steps_device_spans(const OrrSteps *steps, const OrrNetwork *network
     return spans;
 }
 
-OrrTime *orr_steps_periods_ns(const OrrSteps *steps, const OrrNetwork *network,
-                              const OrrTimeline *timeline)
+OrrTime *orr_steps_periods_ns(const OrrSteps *steps, const OrrDag *dag, const OrrTimeline *timeline)
 {
-    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, network, timeline);
-    g_autofree OrrId *before = g_new0(OrrId, network->host_shifts_ns->len);
+    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, dag, timeline);
+    g_autofree OrrId *before = g_new0(OrrId, dag->host_shifts_ns->len);
     OrrTime *periods_ns = g_new(OrrTime, steps->marks->len);
     for (OrrId i = 0; i < steps->marks->len; i++) {
         periods_ns[i] = ORR_NULL;
@@ -224,10 +223,10 @@ static OrrSortKey *order_by_start(const OrrTimeline *timeline, OrrId count)
     return keys;
 }
 
-OrrTime *orr_busy_ns(const OrrNetwork *network, const OrrTimeline *timeline, const OrrId *group_of,
+OrrTime *orr_busy_ns(const OrrDag *dag, const OrrTimeline *timeline, const OrrId *group_of,
                      OrrId groups)
 {
-    OrrId count = network->commands->len - 1;
+    OrrId count = dag->commands->len - 1;
     g_autofree OrrSortKey *order = order_by_start(timeline, count);
     g_autofree OrrTime *until_ns = g_new0(OrrTime, groups);
     OrrTime *busy_ns = g_new0(OrrTime, groups);
@@ -261,14 +260,13 @@ static OrrBound bound_of(const GArray *path, OrrSpan period)
     return host_ns > orr_span_ns(period) / 2 ? ORR_BOUND_HOST : ORR_BOUND_DEVICE;
 }
 
-GArray *orr_steps_measure(const OrrSteps *steps, const OrrNetwork *network,
-                          const OrrTimeline *timeline, OrrClock *clock, const GArray *path)
+GArray *orr_steps_measure(const OrrSteps *steps, const OrrDag *dag, const OrrTimeline *timeline,
+                          OrrTimeMap *time_map, const GArray *path)
 {
-    const OrrWorkload *workload = network->workload;
-    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, network, timeline);
-    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, network, timeline);
-    g_autofree OrrTime *busy_ns =
-        orr_busy_ns(network, timeline, steps->of_command, steps->marks->len);
+    const OrrWorkload *workload = dag->workload;
+    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, dag, timeline);
+    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, dag, timeline);
+    g_autofree OrrTime *busy_ns = orr_busy_ns(dag, timeline, steps->of_command, steps->marks->len);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(OrrStep));
     for (OrrId i = 1; i < steps->marks->len; i++) {
         const OrrStepMark *mark = orr_steps_mark(steps, i);
@@ -288,7 +286,7 @@ GArray *orr_steps_measure(const OrrSteps *steps, const OrrNetwork *network,
             .position = mark->position,
         };
         if (mark->scope)
-            row.span = orr_clock_scope(clock, mark->scope);
+            row.span = orr_time_map_scope(time_map, mark->scope);
         if (works)
             row.bound = (uint8_t)bound_of(
                 path, (OrrSpan){spans[i].end_ns - periods_ns[i], spans[i].end_ns});

@@ -4,7 +4,7 @@
 
 typedef struct {
     OrrRuntime runtime;
-    const OrrNetwork *network;
+    const OrrDag *dag;
     OrrTimeline *timeline;
     size_t unfinished; /* threads and commands */
 } Simulation;
@@ -19,7 +19,7 @@ typedef struct {
 static void add_causes(Simulation *simulation, OrrWait *wait, uint32_t first)
 {
     for (uint32_t index = first; index;) {
-        const OrrEdge *edge = orr_network_edge(simulation->network, index);
+        const OrrEdge *edge = orr_dag_edge(simulation->dag, index);
         if (edge->cause != ORR_CAUSE_NONE)
             orr_wait_for(&simulation->runtime, wait,
                          orr_timeline_moment(simulation->timeline, edge->from), edge->lag_ns,
@@ -43,8 +43,7 @@ static void run_until_call(Actor *thread, OrrId id)
     thread->id = id;
     if (id)
         orr_queue_schedule(
-            queue,
-            orr_time_after(queue->now_ns, orr_network_call(simulation->network, id)->lead_ns),
+            queue, orr_time_after(queue->now_ns, orr_dag_call(simulation->dag, id)->lead_ns),
             enter_call, thread);
     else
         simulation->unfinished--;
@@ -54,14 +53,14 @@ static void leave_call(void *data)
 {
     Actor *thread = data;
     reach(thread, ORR_POINT_CALL_END, thread->wait.cause);
-    run_until_call(thread, orr_network_call(thread->simulation->network, thread->id)->next);
+    run_until_call(thread, orr_dag_call(thread->simulation->dag, thread->id)->next);
 }
 
 static void enter_call(void *data)
 {
     Actor *thread = data;
     Simulation *simulation = thread->simulation;
-    const OrrNetCall *call = orr_network_call(simulation->network, thread->id);
+    const OrrDagCall *call = orr_dag_call(simulation->dag, thread->id);
     reach(thread, ORR_POINT_CALL_START, 0);
     orr_wait_begin(&thread->wait,
                    orr_time_after(orr_runtime_now(&simulation->runtime), call->own_ns));
@@ -80,7 +79,7 @@ static void submit_command(Simulation *simulation, OrrId id);
 static void command_started(OrrTask *task)
 {
     Simulation *simulation = task->data;
-    const OrrNetCommand *command = orr_network_command(simulation->network, task->id);
+    const OrrDagCommand *command = orr_dag_command(simulation->dag, task->id);
     OrrSpan *span = &simulation->timeline->device_span;
     if (span->start_ns == ORR_NULL)
         span->start_ns = task->start->at_ns;
@@ -101,7 +100,7 @@ static void submit_command(Simulation *simulation, OrrId id)
     static const OrrTaskHooks hooks = {command_started, command_ending};
     if (!id)
         return;
-    const OrrNetCommand *command = orr_network_command(simulation->network, id);
+    const OrrDagCommand *command = orr_dag_command(simulation->dag, id);
     OrrTask *task = orr_task_new(&simulation->runtime);
     task->start = &simulation->timeline->moments[ORR_POINT_COMMAND_START][id];
     task->end = &simulation->timeline->moments[ORR_POINT_COMMAND_END][id];
@@ -114,15 +113,15 @@ static void submit_command(Simulation *simulation, OrrId id)
     orr_task_submit(task);
 }
 
-static OrrTimeline *timeline_new(const OrrNetwork *network)
+static OrrTimeline *timeline_new(const OrrDag *dag)
 {
     const guint counts[ORR_POINT_KINDS] = {
         [ORR_POINT_ORIGIN] = 1,
-        [ORR_POINT_MEETING] = network->meetings->len,
-        [ORR_POINT_CALL_START] = network->calls->len,
-        [ORR_POINT_CALL_END] = network->calls->len,
-        [ORR_POINT_COMMAND_START] = network->commands->len,
-        [ORR_POINT_COMMAND_END] = network->commands->len,
+        [ORR_POINT_MEETING] = dag->meetings->len,
+        [ORR_POINT_CALL_START] = dag->calls->len,
+        [ORR_POINT_CALL_END] = dag->calls->len,
+        [ORR_POINT_COMMAND_START] = dag->commands->len,
+        [ORR_POINT_COMMAND_END] = dag->commands->len,
     };
     OrrTimeline *timeline = g_new0(OrrTimeline, 1);
     timeline->device_span = ORR_NO_SPAN;
@@ -144,28 +143,28 @@ void orr_timeline_free(OrrTimeline *timeline)
     g_free(timeline);
 }
 
-OrrTimeline *orr_simulate(const OrrNetwork *network)
+OrrTimeline *orr_simulate(const OrrDag *dag)
 {
-    g_autoptr(OrrTimeline) timeline = timeline_new(network);
-    Simulation simulation = {.network = network,
+    g_autoptr(OrrTimeline) timeline = timeline_new(dag);
+    Simulation simulation = {.dag = dag,
                              .timeline = timeline,
-                             .unfinished = network->threads->len - 1 + network->commands->len - 1};
+                             .unfinished = dag->threads->len - 1 + dag->commands->len - 1};
     orr_runtime_init(&simulation.runtime);
 
-    g_autofree Actor *threads = g_new(Actor, network->threads->len);
-    for (OrrId id = 1; id < network->threads->len; id++) {
+    g_autofree Actor *threads = g_new(Actor, dag->threads->len);
+    for (OrrId id = 1; id < dag->threads->len; id++) {
         threads[id].simulation = &simulation;
-        run_until_call(&threads[id], orr_network_thread(network, id)->first_call);
+        run_until_call(&threads[id], orr_dag_thread(dag, id)->first_call);
     }
-    g_autofree Actor *meetings = g_new(Actor, network->meetings->len);
-    for (OrrId id = 1; id < network->meetings->len; id++) {
+    g_autofree Actor *meetings = g_new(Actor, dag->meetings->len);
+    for (OrrId id = 1; id < dag->meetings->len; id++) {
         meetings[id] = (Actor){.simulation = &simulation, .id = id};
         orr_wait_begin(&meetings[id].wait, -1);
-        add_causes(&simulation, &meetings[id].wait, g_array_index(network->meetings, uint32_t, id));
+        add_causes(&simulation, &meetings[id].wait, g_array_index(dag->meetings, uint32_t, id));
         orr_wait_then(&simulation.runtime, &meetings[id].wait, meet, &meetings[id]);
     }
-    for (OrrId id = 1; id < network->first_commands->len; id++)
-        submit_command(&simulation, g_array_index(network->first_commands, OrrId, id));
+    for (OrrId id = 1; id < dag->first_commands->len; id++)
+        submit_command(&simulation, g_array_index(dag->first_commands, OrrId, id));
 
     while (orr_queue_step(&simulation.runtime.queue))
         continue;

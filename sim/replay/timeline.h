@@ -1,8 +1,8 @@
-/* Runs a network on the runtime's core, and holds when everything happened. */
+/* Runs a DAG on the runtime's core, and holds when everything happened. */
 #pragma once
 
 #include "sim/core/runtime.h"
-#include "sim/replay/network.h"
+#include "sim/replay/dag.h"
 
 /* A moment's cause is the index of the edge that decided it, or 0 if its own cost did. */
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
 } OrrTimeline;
 
 /* NULL if the edges form a cycle. */
-OrrTimeline *orr_simulate(const OrrNetwork *network);
+OrrTimeline *orr_simulate(const OrrDag *dag);
 void orr_timeline_free(OrrTimeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrTimeline, orr_timeline_free)
 

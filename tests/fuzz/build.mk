@@ -26,7 +26,7 @@ $(out)/%.o: %.c
 	mkdir -p $(@D)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer-no-link $(sanitizers) -MMD -MP -c $< -o $@
 
-$(out)/sim/api/script/%.o: CFLAGS += -include tests/fuzz/support/small_limit.h
+$(out)/sim/script/%.o: CFLAGS += -include tests/fuzz/support/small_limit.h
 $(out)/tests/%.o: CFLAGS += -DTEST_SOURCE_DIR='"$(CURDIR)"'
 
 $(out)/assets.o: $(assets)

@@ -1,7 +1,7 @@
 /* Runs workload files from tests. */
 #pragma once
 
-#include "sim/api/script/script.h"
+#include "sim/script/script.h"
 #include "tests/support/test.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The manual's pages on workload files against the table of ops. */
-#include "sim/api/script/reader.h"
+#include "sim/script/reader.h"
 #include "tests/script/script_test.h"
 
 static const char *manual(void)

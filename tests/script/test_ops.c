@@ -1,5 +1,5 @@
 /* The ops, through workload files that check themselves; and the demo. */
-#include "sim/api/script/op.h"
+#include "sim/script/op.h"
 #include "tests/script/script_test.h"
 
 static const char *const files[] = {"devices", "memory", "batches", "faults"};

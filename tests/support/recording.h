@@ -1,7 +1,7 @@
 /* For tests of readers: inline recordings, and what they load as. */
 #pragma once
 
-#include "sim/analysis/load.h"
+#include "sim/scenario/load.h"
 #include "tests/support/test.h"
 
 /* `text` with each ' made a ", so that JSON is legible in a C literal. */

@@ -36,11 +36,11 @@ static void weigh_commands(Scales *scales)
     const OrrReplay *replay = scales->replay;
     const OrrWorkload *workload = replay->workload;
     OrrSuspects *suspects = scales->suspects;
-    for (OrrId id = 1; id < replay->network->commands->len; id++) {
+    for (OrrId id = 1; id < replay->dag->commands->len; id++) {
         const OrrCommand *item = &orr_commands(workload)[id];
         if (!orr_steps_mark(replay->steps, replay->steps->of_command[id])->row)
             continue;
-        OrrTime ns = orr_network_command(replay->network, id)->duration_ns;
+        OrrTime ns = orr_dag_command(replay->dag, id)->duration_ns;
         OrrId scope = orr_calls(workload)[item->call].scope;
         scales->launches[scope] += !item->segment && item->kind <= ORR_COMMAND_COLLECTIVE;
         suspects->has_collectives |= item->kind == ORR_COMMAND_COLLECTIVE;
@@ -75,12 +75,12 @@ static void weigh_syncs(Scales *scales)
 {
     const OrrReplay *replay = scales->replay;
     g_autofree OrrId *outermost = outermost_operators(scales);
-    for (OrrId id = 1; id < replay->network->calls->len; id++) {
-        const OrrNetCall *call = orr_network_call(replay->network, id);
-        if (!orr_network_call_syncs(replay->network, id) ||
+    for (OrrId id = 1; id < replay->dag->calls->len; id++) {
+        const OrrDagCall *call = orr_dag_call(replay->dag, id);
+        if (!orr_dag_call_syncs(replay->dag, id) ||
             !orr_steps_mark(replay->steps, replay->steps->of_call[id])->row)
             continue;
-        const OrrCall *item = orr_network_call_item(replay->network, id);
+        const OrrCall *item = orr_dag_call_item(replay->dag, id);
         OrrId scope = outermost[item->scope];
         weigh(scales, ORR_SUSPECT_SYNC,
               scope && !scales->is_step[scope] ? orr_scopes(replay->workload)[scope].name
@@ -99,13 +99,13 @@ static bool suits_a_graph(const Scales *scales, OrrId scope, int64_t times)
 
 /* From the first step in range to the end of the last. What lies outside cannot move their median.
  */
-static OrrSpan span_of_steps(const OrrReplay *replay, OrrClock *clock)
+static OrrSpan span_of_steps(const OrrReplay *replay, OrrTimeMap *time_map)
 {
     OrrSpan whole = {ORR_MAX_TIME, 0};
     for (OrrId i = 1; i < replay->steps->marks->len; i++) {
         const OrrStepMark *mark = orr_steps_mark(replay->steps, i);
         OrrSpan span =
-            mark->scope ? orr_clock_scope(clock, mark->scope) : replay->timeline->device_span;
+            mark->scope ? orr_time_map_scope(time_map, mark->scope) : replay->timeline->device_span;
         if (mark->row)
             whole = (OrrSpan){MIN(whole.start_ns, span.start_ns), MAX(whole.end_ns, span.end_ns)};
     }
@@ -115,10 +115,10 @@ static OrrSpan span_of_steps(const OrrReplay *replay, OrrClock *clock)
 static void weigh_host_time(Scales *scales)
 {
     const OrrReplay *replay = scales->replay;
-    g_autoptr(OrrClock) clock = orr_clock_new(replay->network, replay->timeline);
+    g_autoptr(OrrTimeMap) time_map = orr_time_map_new(replay->dag, replay->timeline);
     g_autoptr(GArray) path =
-        orr_critical_path(replay->network, replay->timeline, replay->steps, clock);
-    OrrSpan steps = span_of_steps(replay, clock);
+        orr_critical_path(replay->dag, replay->timeline, replay->steps, time_map);
+    OrrSpan steps = span_of_steps(replay, time_map);
     OrrTime all_ns = 0;
     OrrTime host_ns = 0;
     for (guint i = 0; i < path->len; i++) {

@@ -1,4 +1,4 @@
-/* Takes a network's costs apart into samples, and says what work each is of.
+/* Takes a DAG's costs apart into samples, and says what work each is of.
  *
  * The host time between two calls is cut wherever a scope begins or ends. Such a stretch is known
  * by its scope and by what lies on either side of it, so it still matches when work is added
@@ -6,7 +6,7 @@
 #include "sim/analysis/compare/survey.h"
 
 #include "model/base/text.h"
-#include "sim/replay/pace.h"
+#include "sim/replay/host_scale.h"
 
 /* How far a work has come in its latest step. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     OrrSurvey *survey;
-    const OrrNetwork *network;
+    const OrrDag *dag;
     const OrrWorkload *workload;
     OrrStems stems;
     OrrKeys subjects;
@@ -102,8 +102,8 @@ static void add_sample(Sampler *sampler, Topic topic, OrrWork work, OrrSample sa
 /* Leaves out the lags that follow from other costs, and those that are a time of day. */
 static void sample_lags(Sampler *sampler, uint32_t first, OrrName name)
 {
-    for (uint32_t index = first; index; index = orr_network_edge(sampler->network, index)->next) {
-        const OrrEdge *edge = orr_network_edge(sampler->network, index);
+    for (uint32_t index = first; index; index = orr_dag_edge(sampler->dag, index)->next) {
+        const OrrEdge *edge = orr_dag_edge(sampler->dag, index);
         OrrPointKind from = orr_point_kind(edge->from);
         if (edge->cause == ORR_CAUSE_NONE || from == ORR_POINT_ORIGIN ||
             from == ORR_POINT_MEETING || from == ORR_POINT_COMMAND_START)
@@ -127,10 +127,10 @@ static void sample_commands(Sampler *sampler)
         [ORR_COMMAND_FILL] = ORR_SUBJECT_COPY,
         [ORR_COMMAND_SEGMENT] = ORR_SUBJECT_KERNEL,
     };
-    for (guint i = 0; i + 1 < sampler->network->commands->len; i++) {
+    for (guint i = 0; i + 1 < sampler->dag->commands->len; i++) {
         const OrrSortKey *launch = &sampler->survey->window->launches[i];
         const OrrCommand *item = &orr_commands(sampler->workload)[launch->id];
-        const OrrNetCommand *command = orr_network_command(sampler->network, launch->id);
+        const OrrDagCommand *command = orr_dag_command(sampler->dag, launch->id);
         OrrIdentity identity = orr_identify(&sampler->stems, launch->id);
         sampler->process = orr_stream_process(sampler->workload, item->stream);
         sampler->step = (OrrId)launch->major;
@@ -182,9 +182,9 @@ static Open innermost(const Sweep *sweep)
     return g_array_index(sweep->open, Open, sweep->open->len - 1);
 }
 
-static double paced_ns(const Sampler *sampler, OrrId thread, OrrSpan span)
+static double scaled_ns(const Sampler *sampler, OrrId thread, OrrSpan span)
 {
-    return (double)orr_span_ns(span) * orr_pace_over(sampler->network->pace, thread, span);
+    return (double)orr_span_ns(span) * orr_host_scale_over(sampler->dag->host_scale, thread, span);
 }
 
 /* From now until `end_ns`, where `ahead` comes. `factor` makes a call's stretches sum to its lead.
@@ -197,7 +197,7 @@ static void sample_stretch(Sampler *sampler, Sweep *sweep, OrrTime end_ns, uint6
     sampler->step = orr_window_step_at(sampler->survey->window, sampler->process, span.start_ns);
     if (!sweep->behind) /* the time before a thread's first event is none of its work */
         sampler->step = 0;
-    OrrTime cost_ns = orr_time_scale(1, paced_ns(sampler, sweep->thread, span) * factor);
+    OrrTime cost_ns = orr_time_scale(1, scaled_ns(sampler, sweep->thread, span) * factor);
     add_sample(sampler,
                (Topic){ORR_SUBJECT_SCOPE, scope->name, sampler->sections[scope->parent],
                        innermost(sweep).scope},
@@ -209,16 +209,16 @@ static void sample_stretch(Sampler *sampler, Sweep *sweep, OrrTime end_ns, uint6
 
 static void sample_lead(Sampler *sampler, Sweep *sweep, OrrId id, uint64_t call_key)
 {
-    const OrrNetCall *call = orr_network_call(sampler->network, id);
+    const OrrDagCall *call = orr_dag_call(sampler->dag, id);
     const OrrScope *scopes = orr_scopes(sampler->workload);
     OrrTime until_ns = MAX(sweep->now_ns, call->recorded.start_ns);
-    double whole_ns = paced_ns(sampler, sweep->thread, (OrrSpan){sweep->now_ns, until_ns});
+    double whole_ns = scaled_ns(sampler, sweep->thread, (OrrSpan){sweep->now_ns, until_ns});
     double factor = whole_ns > 0 ? (double)call->lead_ns / whole_ns : 0;
     while (true) {
         Open open = innermost(sweep);
         OrrId next = sweep->next_scope;
         OrrSpan span =
-            next ? orr_network_scope_span(sampler->network, next) : (OrrSpan){INT64_MAX, INT64_MAX};
+            next ? orr_dag_scope_span(sampler->dag, next) : (OrrSpan){INT64_MAX, INT64_MAX};
         if (open.end_ns <= MIN(span.start_ns, until_ns)) {
             sample_stretch(sampler, sweep, open.end_ns, SCOPE_ENDS, id, factor);
             sweep->behind = orr_stems_key(&sampler->stems, scopes[open.scope].name) + SCOPE_ENDS;
@@ -238,13 +238,13 @@ static void sample_lead(Sampler *sampler, Sweep *sweep, OrrId id, uint64_t call_
 
 static void sample_call(Sampler *sampler, Sweep *sweep, OrrId id)
 {
-    const OrrNetCall *call = orr_network_call(sampler->network, id);
-    const OrrCall *item = orr_network_call_item(sampler->network, id);
+    const OrrDagCall *call = orr_dag_call(sampler->dag, id);
+    const OrrCall *item = orr_dag_call_item(sampler->dag, id);
     uint64_t key = orr_hash_mix(orr_stems_key(&sampler->stems, item->name), sampler->launched[id]);
     sample_lead(sampler, sweep, id, key);
 
     Topic topic = {ORR_SUBJECT_CALL, item->name, sampler->sections[item->scope], item->scope};
-    if (orr_call_blocks(call->kind) || orr_network_call_syncs(sampler->network, id))
+    if (orr_call_blocks(call->kind) || orr_dag_call_syncs(sampler->dag, id))
         topic = (Topic){ORR_SUBJECT_SYNC, item->name,
                         outermost_operator(sampler->workload, item->scope), item->scope};
     sampler->step =
@@ -271,7 +271,7 @@ static OrrId *index_scopes(Sampler *sampler)
                                     ? scopes[id].name
                                     : sampler->sections[scopes[id].parent];
 
-    OrrId *firsts = g_new0(OrrId, sampler->network->threads->len);
+    OrrId *firsts = g_new0(OrrId, sampler->dag->threads->len);
     for (OrrId id = count; id > 0; id--) {
         sampler->next_scopes[id] = firsts[scopes[id].thread];
         firsts[scopes[id].thread] = id;
@@ -281,16 +281,16 @@ static OrrId *index_scopes(Sampler *sampler)
 
 void orr_survey_sample(OrrSurvey *survey)
 {
-    const OrrNetwork *network = survey->window->replay->network;
-    guint scopes = network->workload->tables[ORR_TABLE_SCOPE]->len;
+    const OrrDag *dag = survey->window->replay->dag;
+    guint scopes = dag->workload->tables[ORR_TABLE_SCOPE]->len;
     g_autoptr(GArray) turns = g_array_new(FALSE, TRUE, sizeof(Turn));
-    g_autofree uint64_t *launched = g_new0(uint64_t, network->calls->len);
+    g_autofree uint64_t *launched = g_new0(uint64_t, dag->calls->len);
     g_autofree OrrName *sections = g_new0(OrrName, scopes);
     g_autofree OrrId *next_scopes = g_new0(OrrId, scopes);
     Sampler sampler = {survey,
-                       network,
-                       network->workload,
-                       orr_stems(network->workload),
+                       dag,
+                       dag->workload,
+                       orr_stems(dag->workload),
                        .turns = turns,
                        .launched = launched,
                        .sections = sections,
@@ -299,18 +299,17 @@ void orr_survey_sample(OrrSurvey *survey)
 
     g_autofree OrrId *first_scopes = index_scopes(&sampler);
     const OrrSteps *steps = survey->window->replay->steps;
-    g_autofree bool *marks_steps = g_new0(bool, network->threads->len);
+    g_autofree bool *marks_steps = g_new0(bool, dag->threads->len);
     for (OrrId index = 1; index < steps->marks->len; index++)
-        marks_steps[orr_scopes(network->workload)[orr_steps_mark(steps, index)->scope].thread] =
-            true;
-    for (OrrId thread = 1; thread < network->threads->len; thread++) {
+        marks_steps[orr_scopes(dag->workload)[orr_steps_mark(steps, index)->scope].thread] = true;
+    for (OrrId thread = 1; thread < dag->threads->len; thread++) {
         sampler.aside = steps->marked && !marks_steps[thread];
         g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(Open));
         g_array_append_vals(open, &(Open){0, INT64_MAX}, 1);
         Sweep sweep = {thread, first_scopes[thread], .open = open};
-        sampler.process = orr_threads(network->workload)[thread].process;
-        for (OrrId id = orr_network_thread(network, thread)->first_call; id;
-             id = orr_network_call(network, id)->next)
+        sampler.process = orr_threads(dag->workload)[thread].process;
+        for (OrrId id = orr_dag_thread(dag, thread)->first_call; id;
+             id = orr_dag_call(dag, id)->next)
             sample_call(&sampler, &sweep, id);
     }
     orr_stems_clear(&sampler.stems);

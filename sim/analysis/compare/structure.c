@@ -11,10 +11,10 @@ typedef int64_t *Tallies[ORR_METRIC_COUNT];
 
 static void count_commands(const OrrWindow *window, Tallies tallies)
 {
-    const OrrNetwork *network = window->replay->network;
-    for (guint i = 0; i + 1 < network->commands->len; i++) {
+    const OrrDag *dag = window->replay->dag;
+    for (guint i = 0; i + 1 < dag->commands->len; i++) {
         const OrrSortKey *launch = &window->launches[i];
-        const OrrCommand *item = &orr_commands(network->workload)[launch->id];
+        const OrrCommand *item = &orr_commands(dag->workload)[launch->id];
         if (item->kind == ORR_COMMAND_FILL)
             continue;
         if (item->kind >= ORR_COMMAND_UPLOAD && item->kind <= ORR_COMMAND_COPY) {
@@ -25,20 +25,20 @@ static void count_commands(const OrrWindow *window, Tallies tallies)
         }
         tallies[ORR_METRIC_DISPATCHES][launch->major]++;
         tallies[ORR_METRIC_REPLAYED][launch->major] +=
-            orr_network_command(network, launch->id)->segment || item->kind == ORR_COMMAND_SEGMENT;
+            orr_dag_command(dag, launch->id)->segment || item->kind == ORR_COMMAND_SEGMENT;
     }
 }
 
 static void count_host(const OrrSurvey *survey, Tallies tallies)
 {
-    const OrrNetwork *network = survey->window->replay->network;
+    const OrrDag *dag = survey->window->replay->dag;
     for (guint i = 0; i < survey->samples->len; i++) {
         const OrrSample *sample = &g_array_index(survey->samples, OrrSample, i);
         if (!sample->steady || (sample->kind != ORR_COST_OWN && sample->kind != ORR_COST_LEAD))
             continue;
-        const OrrNetCall *call = orr_network_call(network, sample->owner);
-        OrrId thread = orr_network_call_item(network, sample->owner)->thread;
-        if (orr_network_thread(network, thread)->launches)
+        const OrrDagCall *call = orr_dag_call(dag, sample->owner);
+        OrrId thread = orr_dag_call_item(dag, sample->owner)->thread;
+        if (orr_dag_thread(dag, thread)->launches)
             tallies[ORR_METRIC_HOST][sample->step] =
                 orr_time_add(tallies[ORR_METRIC_HOST][sample->step], sample->cost_ns);
         tallies[ORR_METRIC_SYNCHRONIZATIONS][sample->step] +=
@@ -49,8 +49,8 @@ static void count_host(const OrrSurvey *survey, Tallies tallies)
 /* Returns how many in all. */
 static int64_t count_allocations(const OrrWindow *window, Tallies tallies)
 {
-    const OrrNetwork *network = window->replay->network;
-    const OrrWorkload *workload = network->workload;
+    const OrrDag *dag = window->replay->dag;
+    const OrrWorkload *workload = dag->workload;
     int64_t count = 0;
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_MEMORY); id++) {
         const OrrMemoryEvent *event = &orr_memory_events(workload)[id];
@@ -58,8 +58,8 @@ static int64_t count_allocations(const OrrWindow *window, Tallies tallies)
         count += event->action == ORR_MEMORY_ALLOC;
         if (event->action != ORR_MEMORY_ALLOC || event->recorded_ns == ORR_NULL)
             continue;
-        OrrTime at_ns = orr_time_add(event->recorded_ns,
-                                     g_array_index(network->host_shifts_ns, OrrTime, process));
+        OrrTime at_ns =
+            orr_time_add(event->recorded_ns, g_array_index(dag->host_shifts_ns, OrrTime, process));
         tallies[ORR_METRIC_ALLOCATIONS][orr_window_step_at(window, process, at_ns)]++;
     }
     return count;

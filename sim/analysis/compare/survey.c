@@ -1,4 +1,4 @@
-/* Runs a survey's stages, and turns its samples back into a network. */
+/* Runs a survey's stages, and turns its samples back into a DAG. */
 #include "sim/analysis/compare/survey.h"
 
 #include "sim/replay/whatif/changes.h"
@@ -11,14 +11,14 @@ static int compare_texts(const void *a, const void *b)
 }
 
 /* Of the devices that have work. */
-static char *name_devices(const OrrNetwork *network)
+static char *name_devices(const OrrDag *dag)
 {
-    const OrrWorkload *workload = network->workload;
+    const OrrWorkload *workload = dag->workload;
     g_autofree bool *listed = g_new0(bool, orr_names_count(workload->names) + 1);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (OrrId stream = 1; stream < network->first_commands->len; stream++) {
+    for (OrrId stream = 1; stream < dag->first_commands->len; stream++) {
         OrrName name = orr_devices(workload)[orr_streams(workload)[stream].device].name;
-        if (!name || listed[name] || !g_array_index(network->first_commands, OrrId, stream))
+        if (!name || listed[name] || !g_array_index(dag->first_commands, OrrId, stream))
             continue;
         listed[name] = true;
         g_ptr_array_add(names, (char *)orr_workload_text(workload, name));
@@ -32,7 +32,7 @@ static void describe(OrrSurvey *survey)
 {
     const OrrReplay *replay = survey->window->replay;
     OrrProfile *profile = survey->profile;
-    g_autofree char *devices = name_devices(replay->network);
+    g_autofree char *devices = name_devices(replay->dag);
     profile->devices = orr_names_add(profile->names, devices);
     profile->ranks = orr_workload_count(replay->workload, ORR_TABLE_PROCESS);
     profile->steps = survey->window->fewest;
@@ -87,35 +87,34 @@ static OrrTime retime(const OrrWork *work, const OrrRetiming *retiming, OrrTime 
     return orr_time_scale(cost_ns, retiming->cost_ns / work->cost_ns);
 }
 
-static void set_cost(OrrNetwork *network, const OrrSample *sample, OrrTime cost_ns, bool unbound)
+static void set_cost(OrrDag *dag, const OrrSample *sample, OrrTime cost_ns, bool unbound)
 {
     switch ((OrrCostKind)sample->kind) {
     case ORR_COST_DURATION:
-        orr_network_command(network, sample->owner)->duration_ns = cost_ns;
+        orr_dag_command(dag, sample->owner)->duration_ns = cost_ns;
         break;
     case ORR_COST_OWN:
-        orr_network_call(network, sample->owner)->own_ns = cost_ns;
+        orr_dag_call(dag, sample->owner)->own_ns = cost_ns;
         if (unbound) {
-            orr_drop_edges(network, sample->owner, ORR_CAUSE_SYNC);
-            orr_drop_edges(network, sample->owner, ORR_CAUSE_POLL);
+            orr_drop_edges(dag, sample->owner, ORR_CAUSE_SYNC);
+            orr_drop_edges(dag, sample->owner, ORR_CAUSE_POLL);
         }
         break;
     case ORR_COST_LEAD: {
-        OrrTime *lead_ns = &orr_network_call(network, sample->owner)->lead_ns;
+        OrrTime *lead_ns = &orr_dag_call(dag, sample->owner)->lead_ns;
         *lead_ns = orr_time_add(*lead_ns, cost_ns);
         break;
     }
     case ORR_COST_LAG:
-        orr_network_edge(network, sample->owner)->lag_ns = cost_ns;
+        orr_dag_edge(dag, sample->owner)->lag_ns = cost_ns;
         if (unbound)
-            orr_network_edge(network, sample->owner)->cause = ORR_CAUSE_NONE;
+            orr_dag_edge(dag, sample->owner)->cause = ORR_CAUSE_NONE;
         break;
     }
 }
 
 /* Those of edges, or all others. */
-static void set_costs(const OrrSurvey *survey, const OrrRetiming *retimings, OrrNetwork *network,
-                      bool lags)
+static void set_costs(const OrrSurvey *survey, const OrrRetiming *retimings, OrrDag *dag, bool lags)
 {
     for (guint i = 0; i < survey->samples->len; i++) {
         const OrrSample *sample = &g_array_index(survey->samples, OrrSample, i);
@@ -125,7 +124,7 @@ static void set_costs(const OrrSurvey *survey, const OrrRetiming *retimings, Orr
         OrrTime cost_ns = sample->cost_ns;
         if (retimings)
             cost_ns = retime(orr_profile_work(survey->profile, work), &retimings[work], cost_ns);
-        set_cost(network, sample, cost_ns, retimings && retimings[work].unbound);
+        set_cost(dag, sample, cost_ns, retimings && retimings[work].unbound);
     }
 }
 
@@ -133,14 +132,14 @@ bool orr_survey_replay(const OrrSurvey *survey, const OrrRetiming *retimings,
                        OrrStepTimes *out_times, GError **error)
 {
     const OrrReplay *surveyed = survey->window->replay;
-    OrrNetwork *network = orr_network_copy(surveyed->network);
-    for (OrrId id = 1; id < network->calls->len; id++)
-        orr_network_call(network, id)->lead_ns = 0;
-    set_costs(survey, retimings, network, false);
-    orr_network_settle(network, surveyed->network);
-    set_costs(survey, retimings, network, true);
+    OrrDag *dag = orr_dag_copy(surveyed->dag);
+    for (OrrId id = 1; id < dag->calls->len; id++)
+        orr_dag_call(dag, id)->lead_ns = 0;
+    set_costs(survey, retimings, dag, false);
+    orr_dag_settle(dag, surveyed->dag);
+    set_costs(survey, retimings, dag, true);
 
-    g_autoptr(OrrReplay) replay = orr_replay_network(surveyed->baseline, network, error);
+    g_autoptr(OrrReplay) replay = orr_replay_dag(surveyed->baseline, dag, error);
     if (replay)
         *out_times = orr_window_times(survey->window, replay);
     return replay;

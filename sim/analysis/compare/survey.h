@@ -4,7 +4,7 @@
 
 #include "sim/analysis/compare/profile.h"
 
-/* The cost in a network that a sample is of. */
+/* The cost in a DAG that a sample is of. */
 typedef enum {
     ORR_COST_DURATION, /* of a command */
     ORR_COST_OWN,      /* of a call */

@@ -15,8 +15,7 @@ static void sort_starts(OrrWindow *window)
     const OrrReplay *replay = window->replay;
     for (OrrId index = 1; index <= step_count(window); index++) {
         const OrrStepMark *mark = orr_steps_mark(replay->steps, index);
-        OrrTime start_ns =
-            mark->scope ? orr_network_scope_span(replay->network, mark->scope).start_ns : 0;
+        OrrTime start_ns = mark->scope ? orr_dag_scope_span(replay->dag, mark->scope).start_ns : 0;
         window->starts[index - 1] = (OrrSortKey){mark->process, start_ns, index};
     }
     orr_sort_keys(window->starts, step_count(window));
@@ -38,28 +37,28 @@ OrrId orr_window_step_at(const OrrWindow *window, OrrId process, OrrTime at_ns)
         return 0;
     OrrId scope = orr_steps_mark(window->replay->steps, starts[after - 1].id)->scope;
     bool last = after == step_count(window) || starts[after].major != process;
-    if (last && scope && at_ns > orr_network_scope_span(window->replay->network, scope).end_ns)
+    if (last && scope && at_ns > orr_dag_scope_span(window->replay->dag, scope).end_ns)
         return 0;
     return starts[after - 1].id;
 }
 
 static void sort_launches(OrrWindow *window)
 {
-    const OrrNetwork *network = window->replay->network;
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        OrrId call = orr_network_command(network, id)->call;
-        OrrTime at_ns = orr_network_call(network, call)->recorded.start_ns;
+    const OrrDag *dag = window->replay->dag;
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        OrrId call = orr_dag_command(dag, id)->call;
+        OrrTime at_ns = orr_dag_call(dag, call)->recorded.start_ns;
         OrrId step = window->replay->steps->of_command[id];
         if (!step && call)
-            step = orr_window_step_at(window, orr_network_call_process(network, call), at_ns);
+            step = orr_window_step_at(window, orr_dag_call_process(dag, call), at_ns);
         window->launches[id - 1] = (OrrSortKey){step, at_ns, id};
         /* Work whose launch was not recorded goes with the work before it. */
-        OrrId previous = orr_network_command(network, id)->previous;
+        OrrId previous = orr_dag_command(dag, id)->previous;
         if (!step && !call && previous)
             window->launches[id - 1] = (OrrSortKey){window->launches[previous - 1].major,
                                                     window->launches[previous - 1].minor, id};
     }
-    orr_sort_keys(window->launches, network->commands->len - 1);
+    orr_sort_keys(window->launches, dag->commands->len - 1);
 }
 
 /* A step that is in range and has work. */
@@ -129,10 +128,10 @@ static void choose(OrrWindow *window, OrrStems *stems, Candidate *steps, size_t 
 static void find_steady(OrrWindow *window)
 {
     const OrrReplay *replay = window->replay;
-    size_t command_count = replay->network->commands->len - 1;
+    size_t command_count = replay->dag->commands->len - 1;
     g_auto(OrrStems) stems = orr_stems(replay->workload);
     g_autofree OrrTime *periods_ns =
-        orr_steps_periods_ns(replay->steps, replay->network, replay->timeline);
+        orr_steps_periods_ns(replay->steps, replay->dag, replay->timeline);
     g_autofree Candidate *candidates = g_new(Candidate, step_count(window));
     size_t count = 0;
     OrrId opening = 0;
@@ -161,8 +160,8 @@ OrrWindow *orr_window_new(const OrrReplay *replay)
     *window = (OrrWindow){
         .replay = replay,
         .steady = g_new0(bool, replay->steps->marks->len),
-        .steady_counts = g_new0(OrrId, replay->network->host_shifts_ns->len),
-        .launches = g_new(OrrSortKey, replay->network->commands->len),
+        .steady_counts = g_new0(OrrId, replay->dag->host_shifts_ns->len),
+        .launches = g_new(OrrSortKey, replay->dag->commands->len),
         .starts = g_new(OrrSortKey, replay->steps->marks->len),
     };
     sort_starts(window);
@@ -195,17 +194,17 @@ OrrStepTimes orr_window_times(const OrrWindow *window, const OrrReplay *replay)
 {
     const OrrSteps *steps = replay->steps;
     guint size = steps->marks->len;
-    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, replay->network, replay->timeline);
+    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, replay->dag, replay->timeline);
     g_autofree OrrTime *busy_ns =
-        orr_busy_ns(replay->network, replay->timeline, steps->of_command, size);
-    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, replay->network, replay->timeline);
+        orr_busy_ns(replay->dag, replay->timeline, steps->of_command, size);
+    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, replay->dag, replay->timeline);
     g_autofree OrrTime *spans_ns = g_new0(OrrTime, size);
     g_autofree OrrTime *overlaps_ns = g_new(OrrTime, size);
     for (OrrId index = 0; index < size; index++) {
         spans_ns[index] = window->steady[index] ? orr_span_ns(spans[index]) : 0;
         overlaps_ns[index] = -busy_ns[index];
     }
-    for (OrrId id = 1; id < replay->network->commands->len; id++) {
+    for (OrrId id = 1; id < replay->dag->commands->len; id++) {
         OrrTime *sum_ns = &overlaps_ns[steps->of_command[id]];
         *sum_ns = orr_time_add(*sum_ns, orr_span_ns(orr_timeline_command(replay->timeline, id)));
     }

@@ -19,7 +19,7 @@ OrrWindow *orr_window_new(const OrrReplay *replay);
 void orr_window_free(OrrWindow *window);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrWindow, orr_window_free)
 
-/* The index of the step that a process was in at an instant of the network's recorded clock, or 0.
+/* The index of the step that a process was in at an instant of the DAG's recorded clock, or 0.
  * The time between two steps belongs to the first. */
 OrrId orr_window_step_at(const OrrWindow *window, OrrId process, OrrTime at_ns);
 

@@ -32,12 +32,12 @@ void orr_infer_crowding(OrrInference *inference)
     /* By device: its latest long commands, newest first. */
     g_autofree OrrId *all_hogs =
         g_new0(OrrId, MOST_HOGS * (size_t)workload->tables[ORR_TABLE_DEVICE]->len);
-    for (OrrId id = 1; id < inference->network->commands->len; id++) {
+    for (OrrId id = 1; id < inference->dag->commands->len; id++) {
         OrrId *hogs =
             all_hogs + MOST_HOGS * (size_t)orr_streams(workload)[commands[id].stream].device;
         OrrSpan span = orr_infer_command_span(inference, id);
         OrrSpan wait = {orr_infer_ready_ns(inference, id), span.start_ns};
-        bool late = orr_network_command(inference->network, id)->start_causes &&
+        bool late = orr_dag_command(inference->dag, id)->start_causes &&
                     orr_span_ns(wait) > 2 * (OrrTime)ORR_PROMPT_NS;
         for (size_t i = 0; late && i < MOST_HOGS && hogs[i]; i++)
             if (compete(&commands[hogs[i]], &commands[id]) &&

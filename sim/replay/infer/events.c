@@ -33,20 +33,20 @@ struct OrrEventBook {
 
 struct OrrEventBook *orr_event_book_new(const OrrInference *inference)
 {
-    const OrrNetwork *network = inference->network;
+    const OrrDag *dag = inference->dag;
     OrrId count = orr_workload_count(inference->workload, ORR_TABLE_CALL);
     struct OrrEventBook *book = g_new(struct OrrEventBook, 1);
-    *book = (struct OrrEventBook){g_new0(Process, network->host_shifts_ns->len),
+    *book = (struct OrrEventBook){g_new0(Process, dag->host_shifts_ns->len),
                                   g_new0(OrrId, count + 1), g_new0(OrrId, count + 1)};
-    g_autofree OrrId *next_launch = g_new0(OrrId, network->threads->len);
+    g_autofree OrrId *next_launch = g_new0(OrrId, dag->threads->len);
     for (OrrId id = count; id > 0; id--) {
         const OrrCall *call = &orr_calls(inference->workload)[id];
-        Process *process = &book->processes[orr_network_call_process(network, id)];
+        Process *process = &book->processes[orr_dag_call_process(dag, id)];
         process->records += call->kind == ORR_CALL_EVENT_RECORD;
         process->waits += call->kind == ORR_CALL_STREAM_WAIT || call->kind == ORR_CALL_EVENT_SYNC;
         process->has_sync_records |= call->kind == ORR_CALL_STREAM_WAIT && call->stream;
 
-        OrrId *next = &next_launch[orr_network_thread(network, call->thread)->team];
+        OrrId *next = &next_launch[orr_dag_thread(dag, call->thread)->team];
         book->next_launches[id] = *next;
         if (inference->launched[id])
             *next = id;
@@ -66,7 +66,7 @@ void orr_event_book_free(struct OrrEventBook *book)
 
 static Process *process_of(const OrrInference *inference, OrrId call)
 {
-    return &inference->events->processes[orr_network_call_process(inference->network, call)];
+    return &inference->events->processes[orr_dag_call_process(inference->dag, call)];
 }
 
 /* 0 is the newest. NULL past the oldest. */
@@ -165,7 +165,7 @@ static OrrId guess_awaited(OrrInference *inference, OrrId call, OrrId waiter)
     if (process->records == 0) /* older profilers do not log them */
         return other_stream(inference, call, waiter);
 
-    const OrrNetCommand *command = orr_network_command(inference->network, waiter);
+    const OrrDagCommand *command = orr_dag_command(inference->dag, waiter);
     OrrId stream = orr_infer_stream_of(inference, waiter);
     OrrTime ready_ns = MAX(orr_infer_call_span(inference, command->call).end_ns,
                            orr_infer_command_span(inference, command->previous).end_ns);
@@ -193,9 +193,8 @@ static void wait_on_named_stream(OrrInference *inference, OrrId call)
 {
     const OrrCall *item = &orr_calls(inference->workload)[call];
     const OrrStreamState *state = &inference->streams[item->stream];
-    OrrId waiter = state->tail
-                       ? orr_network_command(inference->network, state->tail)->next
-                       : g_array_index(inference->network->first_commands, OrrId, item->stream);
+    OrrId waiter = state->tail ? orr_dag_command(inference->dag, state->tail)->next
+                               : g_array_index(inference->dag->first_commands, OrrId, item->stream);
     OrrId awaited = inference->events->snapshots[item->event];
     if (!item->event && waiter)
         awaited = guess_awaited(inference, call, waiter);
@@ -224,11 +223,11 @@ void orr_infer_stream_wait(OrrInference *inference, OrrId call)
     if (!newest || orr_infer_team(inference, call)->fresh_records == 0)
         return;
     for (size_t i = 0; i < count; i++) {
-        guint edges = inference->network->edges->len;
+        guint edges = inference->dag->edges->len;
         if (could_release(inference, newest, 0,
                           orr_infer_command_span(inference, waiters[i]).start_ns))
             make_wait(inference, newest->command, waiters[i], true);
-        if (inference->network->edges->len > edges) {
+        if (inference->dag->edges->len > edges) {
             newest->waited_for = true;
             return;
         }
@@ -249,7 +248,7 @@ void orr_infer_event_sync(OrrInference *inference, OrrId call)
     /* A long call that no known event explains waited for whatever ended last during it. */
     OrrTime known_ns = MAX(span.start_ns, orr_infer_command_span(inference, awaited).end_ns);
     OrrId last = orr_infer_last_to_end(
-        inference, (OrrSuspect){.process = orr_network_call_process(inference->network, call),
+        inference, (OrrSuspect){.process = orr_dag_call_process(inference->dag, call),
                                 .window = {known_ns + ORR_PROMPT_NS, span.end_ns},
                                 .issued_by = call});
     if (last)
@@ -265,7 +264,7 @@ void orr_infer_event_sync(OrrInference *inference, OrrId call)
  * two queries. */
 static OrrId find_polled(OrrInference *inference, OrrId first, OrrId last)
 {
-    OrrId before_last = orr_network_call(inference->network, last)->previous;
+    OrrId before_last = orr_dag_call(inference->dag, last)->previous;
     OrrSpan window = {orr_infer_call_span(inference, before_last).start_ns - ORR_CLOCK_TOLERANCE_NS,
                       orr_infer_call_span(inference, last).end_ns};
     Event *event = NULL;
@@ -277,28 +276,28 @@ static OrrId find_polled(OrrInference *inference, OrrId first, OrrId last)
         }
     }
     return orr_infer_last_to_end(
-        inference, (OrrSuspect){.process = orr_network_call_process(inference->network, first),
+        inference, (OrrSuspect){.process = orr_dag_call_process(inference->dag, first),
                                 .window = window,
                                 .issued_by = first,
                                 .drains = true});
 }
 
 /* Makes one wait of the queries from `first` to `last`, however many a changed run would take. */
-static OrrId fold_queries(OrrNetwork *network, OrrId first, OrrId last)
+static OrrId fold_queries(OrrDag *dag, OrrId first, OrrId last)
 {
-    OrrSpan span = {orr_network_call(network, first)->recorded.start_ns,
-                    orr_network_call(network, last)->recorded.end_ns};
-    OrrId loop = orr_network_add_call(network, orr_network_call_item(network, first)->thread,
-                                      orr_network_call(network, first)->previous, ORR_CALL_IDLE,
-                                      "polling loop", span);
-    OrrId after = orr_network_call(network, last)->next;
-    for (OrrId id = first; id != after; id = orr_network_call(network, id)->next) {
-        orr_network_call(network, id)->passive = true;
-        orr_network_call(network, id)->previous = loop;
+    OrrSpan span = {orr_dag_call(dag, first)->recorded.start_ns,
+                    orr_dag_call(dag, last)->recorded.end_ns};
+    OrrId loop =
+        orr_dag_add_call(dag, orr_dag_call_item(dag, first)->thread,
+                         orr_dag_call(dag, first)->previous, ORR_CALL_IDLE, "polling loop", span);
+    OrrId after = orr_dag_call(dag, last)->next;
+    for (OrrId id = first; id != after; id = orr_dag_call(dag, id)->next) {
+        orr_dag_call(dag, id)->passive = true;
+        orr_dag_call(dag, id)->previous = loop;
     }
-    orr_network_call(network, loop)->next = after;
+    orr_dag_call(dag, loop)->next = after;
     if (after)
-        orr_network_call(network, after)->previous = loop;
+        orr_dag_call(dag, after)->previous = loop;
     return loop;
 }
 
@@ -307,17 +306,16 @@ static OrrId fold_queries(OrrNetwork *network, OrrId first, OrrId last)
  * are loops that found the work done. */
 void orr_infer_polling(OrrInference *inference, OrrId call)
 {
-    OrrNetwork *network = inference->network;
+    OrrDag *dag = inference->dag;
     const OrrCall *item = &orr_calls(inference->workload)[call];
-    if (orr_network_call(network, orr_network_call(network, call)->previous)->kind ==
-        ORR_CALL_QUERY)
+    if (orr_dag_call(dag, orr_dag_call(dag, call)->previous)->kind == ORR_CALL_QUERY)
         return;
     OrrId last = call;
     int length = 1;
-    for (OrrId next = orr_network_call(network, call)->next;
-         orr_network_call(network, next)->kind == ORR_CALL_QUERY && !inference->launched[next] &&
+    for (OrrId next = orr_dag_call(dag, call)->next;
+         orr_dag_call(dag, next)->kind == ORR_CALL_QUERY && !inference->launched[next] &&
          orr_calls(inference->workload)[next].scope == item->scope;
-         next = orr_network_call(network, next)->next, length++)
+         next = orr_dag_call(dag, next)->next, length++)
         last = next;
 
     OrrTeamState *team = orr_infer_team(inference, call);
@@ -335,20 +333,20 @@ void orr_infer_polling(OrrInference *inference, OrrId call)
     }
     if (polled)
         orr_infer_after(inference, polled,
-                        orr_point(ORR_POINT_CALL_END, fold_queries(network, call, last)),
+                        orr_point(ORR_POINT_CALL_END, fold_queries(dag, call, last)),
                         ORR_CAUSE_POLL, true);
 }
 
 /* An earlier rule may have waited for a query that is now part of a loop, and never simulated. */
 void orr_infer_rehome_edges(OrrInference *inference)
 {
-    const OrrNetwork *network = inference->network;
-    for (uint32_t i = 1; i < network->edges->len; i++) {
-        OrrEdge *edge = orr_network_edge(network, i);
+    const OrrDag *dag = inference->dag;
+    for (uint32_t i = 1; i < dag->edges->len; i++) {
+        OrrEdge *edge = orr_dag_edge(dag, i);
         OrrPointKind kind = orr_point_kind(edge->from);
         if (kind != ORR_POINT_CALL_START && kind != ORR_POINT_CALL_END)
             continue;
-        const OrrNetCall *query = orr_network_call(network, orr_point_id(edge->from));
+        const OrrDagCall *query = orr_dag_call(dag, orr_point_id(edge->from));
         if (!query->passive)
             continue;
         OrrPoint loop_end = orr_point(ORR_POINT_CALL_END, query->previous);

@@ -45,14 +45,14 @@ bool orr_infer_edge(OrrInference *inference, OrrPoint from, OrrPoint to, OrrCaus
     if (slack_ns < 0 || (slack_ns == 0 && inference->strict && !is_one_way(inference, from, to)))
         return false;
     guint looked_at = 0;
-    ORR_EACH_EDGE (edge, inference->network, *orr_network_causes(inference->network, to)) {
+    ORR_EACH_EDGE (edge, inference->dag, *orr_dag_causes(inference->dag, to)) {
         if (edge->from == from)
             return true;
         if (++looked_at == MOST_SUSPECTS)
             break;
     }
-    orr_network_add_edge(
-        inference->network,
+    orr_dag_add_edge(
+        inference->dag,
         (OrrEdge){.from = from, .to = to, .cause = (uint8_t)cause, .inferred = inferred});
     return true;
 }
@@ -69,8 +69,7 @@ bool orr_infer_after(OrrInference *inference, OrrId command, OrrPoint to, OrrCau
 OrrTime orr_infer_ready_ns(const OrrInference *inference, OrrId command)
 {
     OrrTime latest_ns = 0;
-    ORR_EACH_EDGE (edge, inference->network,
-                   orr_network_command(inference->network, command)->start_causes)
+    ORR_EACH_EDGE (edge, inference->dag, orr_dag_command(inference->dag, command)->start_causes)
         latest_ns = MAX(latest_ns, orr_infer_time(inference, edge->from));
     return latest_ns;
 }
@@ -123,7 +122,7 @@ OrrId orr_infer_last_to_end(const OrrInference *inference, OrrSuspect suspect)
 {
     const OrrSortKey *ends = inference->ends;
     size_t low = 0;
-    for (size_t high = inference->network->commands->len - 1; low < high;) {
+    for (size_t high = inference->dag->commands->len - 1; low < high;) {
         size_t middle = low + (high - low) / 2;
         if (ends[middle].major < suspect.process ||
             (ends[middle].major == suspect.process && ends[middle].minor <= suspect.window.end_ns))
@@ -135,7 +134,7 @@ OrrId orr_infer_last_to_end(const OrrInference *inference, OrrSuspect suspect)
         const OrrSortKey *key = &ends[low - 1 - looked_at];
         if (key->major != suspect.process || key->minor < suspect.window.start_ns)
             break;
-        OrrId next = orr_network_command(inference->network, key->id)->next;
+        OrrId next = orr_dag_command(inference->dag, key->id)->next;
         if (inference->issues[key->id] <= suspect.issued_by &&
             orr_infer_stream_of(inference, key->id) != suspect.not_stream &&
             !(suspect.drains && next && inference->issues[next] <= suspect.issued_by))

@@ -1,4 +1,4 @@
-/* Gives each edge its lag and each call its cost, so that the unchanged network reproduces the
+/* Gives each edge its lag and each call its cost, so that the unchanged DAG reproduces the
  * recording. The cause that bound keeps the lag that was measured; the others take their kind's
  * typical lag, or their slack if that is less. What a bound lag has beyond the typical one is
  * unexplained. */
@@ -30,7 +30,7 @@ enum {
 
 typedef struct {
     OrrInference *inference;
-    OrrNetwork *network;
+    OrrDag *dag;
     OrrTime typical_ns[ORR_CAUSE_COUNT][VARIANTS]; /* ORR_NULL where none was measured */
     OrrTime *call_costs_ns;                        /* by name: when not held up; or ORR_NULL */
 } Fit;
@@ -39,7 +39,7 @@ static bool is_transfer(const Fit *fit, OrrPoint point)
 {
     if (orr_point_kind(point) < ORR_POINT_COMMAND_START)
         return false;
-    OrrCommandKind kind = orr_commands(fit->network->workload)[orr_point_id(point)].kind;
+    OrrCommandKind kind = orr_commands(fit->dag->workload)[orr_point_id(point)].kind;
     return kind >= ORR_COMMAND_UPLOAD && kind <= ORR_COMMAND_FILL;
 }
 
@@ -51,10 +51,9 @@ static unsigned variant_of(const Fit *fit, const OrrEdge *edge)
     if (is_transfer(fit, edge->from) || is_transfer(fit, edge->to))
         variant |= OF_TRANSFER;
     if (orr_point_kind(edge->to) == ORR_POINT_COMMAND_START) {
-        OrrId segment = orr_network_command(fit->network, orr_point_id(edge->to))->segment;
-        if (segment &&
-            (orr_point_kind(edge->from) < ORR_POINT_COMMAND_START ||
-             orr_network_command(fit->network, orr_point_id(edge->from))->segment == segment))
+        OrrId segment = orr_dag_command(fit->dag, orr_point_id(edge->to))->segment;
+        if (segment && (orr_point_kind(edge->from) < ORR_POINT_COMMAND_START ||
+                        orr_dag_command(fit->dag, orr_point_id(edge->from))->segment == segment))
             variant |= IN_SEGMENT;
     }
     return variant;
@@ -72,7 +71,7 @@ static const OrrEdge *latest_edge(const Fit *fit, OrrPoint point)
     OrrTime latest_ns = -1;
     if (orr_point_kind(point) == ORR_POINT_CALL_END)
         latest_ns = orr_infer_call_span(fit->inference, orr_point_id(point)).start_ns;
-    ORR_EACH_EDGE (edge, fit->network, *orr_network_causes(fit->network, point)) {
+    ORR_EACH_EDGE (edge, fit->dag, *orr_dag_causes(fit->dag, point)) {
         OrrTime at_ns = orr_infer_time(fit->inference, edge->from);
         if (at_ns > latest_ns) {
             latest = edge;
@@ -99,7 +98,7 @@ static OrrTime median_of(GArray *samples, OrrTime otherwise_ns)
 /* Whether no other cause came so shortly before that its lag might be the one that was measured. */
 static bool is_unrivalled(const Fit *fit, const OrrEdge *latest)
 {
-    ORR_EACH_EDGE (edge, fit->network, *orr_network_causes(fit->network, latest->to))
+    ORR_EACH_EDGE (edge, fit->dag, *orr_dag_causes(fit->dag, latest->to))
         if (edge != latest &&
             slack_ns(fit, edge) - slack_ns(fit, latest) < 2 * kinds[edge->cause].assumed_ns)
             return false;
@@ -115,21 +114,21 @@ static void sample_lag(const Fit *fit, const OrrEdge *edge, GArray *samples[][VA
 
 static void measure(Fit *fit)
 {
-    OrrNetwork *network = fit->network;
-    size_t name_count = orr_names_count(network->workload->names) + 1;
+    OrrDag *dag = fit->dag;
+    size_t name_count = orr_names_count(dag->workload->names) + 1;
     GArray *lags[ORR_CAUSE_COUNT][VARIANTS] = {0};
     GArray *launches[2] = {0}; /* of kernels, and of graphs */
     g_autofree GArray **costs = g_new0(GArray *, name_count);
 
-    for (OrrId id = 1; id < network->commands->len; id++)
+    for (OrrId id = 1; id < dag->commands->len; id++)
         sample_lag(fit, latest_edge(fit, orr_point(ORR_POINT_COMMAND_START, id)), lags);
-    for (OrrId id = 1; id < network->calls->len; id++) {
-        const OrrNetCall *call = orr_network_call(network, id);
+    for (OrrId id = 1; id < dag->calls->len; id++) {
+        const OrrDagCall *call = orr_dag_call(dag, id);
         const OrrEdge *edge = latest_edge(fit, orr_point(ORR_POINT_CALL_END, id));
         sample_lag(fit, edge, lags);
         if (edge || call->passive || call->kind == ORR_CALL_IDLE)
             continue;
-        add_sample(&costs[orr_network_call_item(network, id)->name], orr_span_ns(call->recorded));
+        add_sample(&costs[orr_dag_call_item(dag, id)->name], orr_span_ns(call->recorded));
         if (call->kind == ORR_CALL_LAUNCH || call->kind == ORR_CALL_GRAPH_LAUNCH)
             add_sample(&launches[call->kind == ORR_CALL_GRAPH_LAUNCH], orr_span_ns(call->recorded));
     }
@@ -140,10 +139,10 @@ static void measure(Fit *fit)
     fit->call_costs_ns = g_new(OrrTime, name_count);
     for (size_t name = 0; name < name_count; name++)
         fit->call_costs_ns[name] = median_of(costs[name], ORR_NULL);
-    network->usual.launch_call_ns = median_of(launches[0], ASSUMED_CALL_NS);
-    network->usual.graph_launch_call_ns = median_of(
-        launches[1], network->usual.launch_call_ns +
-                         (network->workload->source.simulated ? 0 : GRAPH_LAUNCH_EXTRA_NS));
+    dag->usual.launch_call_ns = median_of(launches[0], ASSUMED_CALL_NS);
+    dag->usual.graph_launch_call_ns =
+        median_of(launches[1], dag->usual.launch_call_ns +
+                                   (dag->workload->source.simulated ? 0 : GRAPH_LAUNCH_EXTRA_NS));
 }
 
 /* A variant that was never measured takes after the nearest plainer one that was. */
@@ -155,14 +154,14 @@ static OrrTime typical_ns(const Fit *fit, OrrCause cause, unsigned variant)
         if (fit->typical_ns[cause][plainer[i]] != ORR_NULL)
             return fit->typical_ns[cause][plainer[i]];
     if (variant & FROM_START)
-        return fit->network->usual.launch_call_ns + typical_ns(fit, cause, 0);
-    return fit->network->workload->source.simulated ? 0 : kinds[cause].assumed_ns;
+        return fit->dag->usual.launch_call_ns + typical_ns(fit, cause, 0);
+    return fit->dag->workload->source.simulated ? 0 : kinds[cause].assumed_ns;
 }
 
 /* The lag that the edge would have if it bound and nothing else were going on. */
 static OrrTime expected_ns(const Fit *fit, const OrrEdge *edge)
 {
-    if (fit->network->workload->source.simulated)
+    if (fit->dag->workload->source.simulated)
         return edge->lag_ns; /* as stated */
     if (orr_point_kind(edge->from) == ORR_POINT_COMMAND_START)
         return slack_ns(fit, edge);
@@ -174,7 +173,7 @@ static bool is_within_launch(const Fit *fit, const OrrEdge *edge)
 {
     OrrId call = orr_point_id(edge->from);
     return edge->cause == ORR_CAUSE_LAUNCH && orr_point_kind(edge->from) == ORR_POINT_CALL_START &&
-           !orr_network_call_syncs(fit->network, call);
+           !orr_dag_call_syncs(fit->dag, call);
 }
 
 /* Fits the edges to a point. The one with the least slack beyond its expected lag bound, if that
@@ -183,7 +182,7 @@ static bool fit_point(const Fit *fit, OrrPoint point, OrrTime rival_excess_ns)
 {
     OrrEdge *bound = NULL;
     OrrTime least_ns = rival_excess_ns;
-    ORR_EACH_EDGE (edge, fit->network, *orr_network_causes(fit->network, point)) {
+    ORR_EACH_EDGE (edge, fit->dag, *orr_dag_causes(fit->dag, point)) {
         OrrTime slack = slack_ns(fit, edge);
         OrrTime expected = expected_ns(fit, edge);
         edge->lag_ns = MIN(expected, slack);
@@ -201,47 +200,46 @@ static bool fit_point(const Fit *fit, OrrPoint point, OrrTime rival_excess_ns)
 
 static void fit_call(const Fit *fit, OrrId id)
 {
-    OrrNetwork *network = fit->network;
-    OrrNetCall *call = orr_network_call(network, id);
+    OrrDag *dag = fit->dag;
+    OrrDagCall *call = orr_dag_call(dag, id);
     OrrTime recorded_ns = orr_span_ns(call->recorded);
-    call->lead_ns =
-        call->recorded.start_ns - orr_network_call(network, call->previous)->recorded.end_ns;
+    call->lead_ns = call->recorded.start_ns - orr_dag_call(dag, call->previous)->recorded.end_ns;
 
-    OrrTime usual_ns = fit->call_costs_ns[orr_network_call_item(network, id)->name];
-    if (call->kind == ORR_CALL_IDLE || network->workload->source.simulated)
+    OrrTime usual_ns = fit->call_costs_ns[orr_dag_call_item(dag, id)->name];
+    if (call->kind == ORR_CALL_IDLE || dag->workload->source.simulated)
         usual_ns = 0;
     else if (usual_ns == ORR_NULL)
-        usual_ns = network->usual.launch_call_ns;
+        usual_ns = dag->usual.launch_call_ns;
     /* A simulator has no jitter: there a call was held up only by a cause that explains it all. */
-    OrrTime excess_ns = network->workload->source.simulated ? 1 : recorded_ns - usual_ns;
+    OrrTime excess_ns = dag->workload->source.simulated ? 1 : recorded_ns - usual_ns;
     bool held_up = fit_point(fit, orr_point(ORR_POINT_CALL_END, id), excess_ns);
     call->own_ns = held_up ? MIN(usual_ns, recorded_ns) : recorded_ns;
 }
 
 void orr_infer_fit(OrrInference *inference)
 {
-    OrrNetwork *network = inference->network;
-    Fit fit = {.inference = inference, .network = network};
+    OrrDag *dag = inference->dag;
+    Fit fit = {.inference = inference, .dag = dag};
     measure(&fit);
 
-    for (OrrId id = 1; id < network->calls->len; id++)
-        if (!orr_network_call(network, id)->passive)
+    for (OrrId id = 1; id < dag->calls->len; id++)
+        if (!orr_dag_call(dag, id)->passive)
             fit_call(&fit, id);
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        const OrrNetCommand *command = orr_network_command(network, id);
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrDagCommand *command = orr_dag_command(dag, id);
         OrrPoint start = orr_point(ORR_POINT_COMMAND_START, id);
         if (!command->start_causes)
             orr_infer_edge(inference, orr_point(ORR_POINT_ORIGIN, 0), start, ORR_CAUSE_ANCHOR,
                            true);
         fit_point(&fit, start, INT64_MAX);
         if (command->end_causes)
-            orr_network_edge(network, command->end_causes)->lag_ns = command->duration_ns;
+            orr_dag_edge(dag, command->end_causes)->lag_ns = command->duration_ns;
     }
 
-    network->usual.launch_lag_ns = typical_ns(&fit, ORR_CAUSE_LAUNCH, 0);
-    network->usual.graph_gap_ns = fit.typical_ns[ORR_CAUSE_STREAM_ORDER][IN_SEGMENT];
-    if (network->usual.graph_gap_ns == ORR_NULL)
-        network->usual.graph_gap_ns =
+    dag->usual.launch_lag_ns = typical_ns(&fit, ORR_CAUSE_LAUNCH, 0);
+    dag->usual.graph_gap_ns = fit.typical_ns[ORR_CAUSE_STREAM_ORDER][IN_SEGMENT];
+    if (dag->usual.graph_gap_ns == ORR_NULL)
+        dag->usual.graph_gap_ns =
             MIN(typical_ns(&fit, ORR_CAUSE_STREAM_ORDER, 0) / 2, LONGEST_ASSUMED_GRAPH_GAP_NS);
     g_free(fit.call_costs_ns);
 }

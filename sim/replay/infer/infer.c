@@ -35,10 +35,10 @@ static void note_launch(OrrTeamState *team, OrrId stream)
 
 static void sweep_calls(OrrInference *inference)
 {
-    const OrrNetwork *network = inference->network;
-    g_autofree OrrId *issued = g_new0(OrrId, network->calls->len); /* by call: its first command */
-    g_autofree OrrId *next_issued = g_new(OrrId, network->commands->len);
-    for (OrrId id = network->commands->len - 1; id > 0; id--) {
+    const OrrDag *dag = inference->dag;
+    g_autofree OrrId *issued = g_new0(OrrId, dag->calls->len); /* by call: its first command */
+    g_autofree OrrId *next_issued = g_new(OrrId, dag->commands->len);
+    for (OrrId id = dag->commands->len - 1; id > 0; id--) {
         next_issued[id] = issued[inference->issues[id]];
         issued[inference->issues[id]] = id;
     }
@@ -51,12 +51,11 @@ static void sweep_calls(OrrInference *inference)
         }
         for (OrrId command = issued[id]; command; command = next_issued[command])
             orr_infer_issue(inference, command);
-        if (id == 0 || orr_network_call(network, id)->passive)
+        if (id == 0 || orr_dag_call(dag, id)->passive)
             continue;
         /* The queries of a thread that launches nothing are a watchdog's. */
-        OrrCallKind kind = orr_network_call(network, id)->kind;
-        bool launches =
-            orr_network_thread(network, orr_calls(inference->workload)[id].thread)->launches;
+        OrrCallKind kind = orr_dag_call(dag, id)->kind;
+        bool launches = orr_dag_thread(dag, orr_calls(inference->workload)[id].thread)->launches;
         if (rules_by_call[kind] && (kind != ORR_CALL_QUERY || (launches && !first)))
             rules_by_call[kind](inference, id);
     }
@@ -75,16 +74,16 @@ static void apply_rules(OrrInference *inference)
     orr_infer_launch_queue(inference);
 }
 
-static bool is_simulated_point(const OrrNetwork *network, OrrPoint point)
+static bool is_simulated_point(const OrrDag *dag, OrrPoint point)
 {
     OrrId id = orr_point_id(point);
     switch (orr_point_kind(point)) {
     case ORR_POINT_CALL_START:
     case ORR_POINT_CALL_END:
-        return id && id < network->calls->len && !orr_network_call(network, id)->passive;
+        return id && id < dag->calls->len && !orr_dag_call(dag, id)->passive;
     case ORR_POINT_COMMAND_START:
     case ORR_POINT_COMMAND_END:
-        return id && id < network->commands->len;
+        return id && id < dag->commands->len;
     default:
         return false;
     }
@@ -93,39 +92,39 @@ static bool is_simulated_point(const OrrNetwork *network, OrrPoint point)
 /* A simulator's run needs no rules. It may come from a file, so it is still checked. */
 static void take_stated(OrrInference *inference)
 {
-    OrrNetwork *network = inference->network;
+    OrrDag *dag = inference->dag;
     int64_t refused = 0;
     for (OrrId id = 1; id <= orr_workload_count(inference->workload, ORR_TABLE_STATED_DEPENDENCY);
          id++) {
         const OrrDependency *stated = &orr_stated_dependencies(inference->workload)[id];
         OrrPointKind target = orr_point_kind(stated->to);
-        guint index = network->edges->len;
+        guint index = dag->edges->len;
         if ((target != ORR_POINT_CALL_END && target != ORR_POINT_COMMAND_START) ||
-            stated->cause == ORR_CAUSE_NONE || !is_simulated_point(network, stated->from) ||
-            !is_simulated_point(network, stated->to) ||
+            stated->cause == ORR_CAUSE_NONE || !is_simulated_point(dag, stated->from) ||
+            !is_simulated_point(dag, stated->to) ||
             !orr_infer_edge(inference, stated->from, stated->to, stated->cause, false))
             refused++;
-        else if (index < network->edges->len)
-            orr_network_edge(network, index)->lag_ns = CLAMP(stated->lag_ns, 0, ORR_MAX_TIME);
+        else if (index < dag->edges->len)
+            orr_dag_edge(dag, index)->lag_ns = CLAMP(stated->lag_ns, 0, ORR_MAX_TIME);
     }
-    orr_network_diagnose(network, "broken_dependency", refused,
-                         "a stated dependency does not hold in the run, and is left out");
+    orr_dag_diagnose(dag, "broken_dependency", refused,
+                     "a stated dependency does not hold in the run, and is left out");
 }
 
-static OrrNetwork *build(const OrrWorkload *workload, bool strict)
+static OrrDag *build(const OrrWorkload *workload, bool strict)
 {
-    OrrNetwork *network = orr_network_new(workload);
+    OrrDag *dag = orr_dag_new(workload);
     g_autofree OrrTime *device_shifts_ns = g_new0(OrrTime, workload->tables[ORR_TABLE_DEVICE]->len);
-    g_autofree OrrId *issues = g_new0(OrrId, network->commands->len);
-    g_autofree OrrId *launched = g_new0(OrrId, network->calls->len);
-    g_autofree OrrId *next_launched = g_new0(OrrId, network->commands->len);
-    g_autofree OrrSortKey *ends = g_new(OrrSortKey, network->commands->len);
-    g_autofree OrrStreamState *streams = g_new0(OrrStreamState, network->first_commands->len);
+    g_autofree OrrId *issues = g_new0(OrrId, dag->commands->len);
+    g_autofree OrrId *launched = g_new0(OrrId, dag->calls->len);
+    g_autofree OrrId *next_launched = g_new0(OrrId, dag->commands->len);
+    g_autofree OrrSortKey *ends = g_new(OrrSortKey, dag->commands->len);
+    g_autofree OrrStreamState *streams = g_new0(OrrStreamState, dag->first_commands->len);
     g_autofree OrrDeviceState *devices =
         g_new0(OrrDeviceState, workload->tables[ORR_TABLE_DEVICE]->len);
-    g_autofree OrrTeamState *teams = g_new0(OrrTeamState, network->threads->len);
+    g_autofree OrrTeamState *teams = g_new0(OrrTeamState, dag->threads->len);
     OrrInference inference = {.workload = workload,
-                              .network = network,
+                              .dag = dag,
                               .strict = strict,
                               .device_shifts_ns = device_shifts_ns,
                               .issues = issues,
@@ -137,7 +136,7 @@ static OrrNetwork *build(const OrrWorkload *workload, bool strict)
                               .teams = teams};
 
     g_autofree OrrTime *bases_ns = orr_workload_bases_ns(workload);
-    memcpy(network->host_shifts_ns->data, bases_ns, network->host_shifts_ns->len * sizeof(OrrTime));
+    memcpy(dag->host_shifts_ns->data, bases_ns, dag->host_shifts_ns->len * sizeof(OrrTime));
     orr_infer_match_collectives(&inference);
     orr_infer_lay_out(&inference);
     orr_infer_meetings(&inference);
@@ -149,21 +148,21 @@ static OrrNetwork *build(const OrrWorkload *workload, bool strict)
 
     orr_event_book_free(inference.events);
     g_free(inference.meetings_ns);
-    return network;
+    return dag;
 }
 
-OrrNetwork *orr_infer(const OrrWorkload *workload, OrrTimeline **out_timeline)
+OrrDag *orr_infer(const OrrWorkload *workload, OrrTimeline **out_timeline)
 {
-    OrrNetwork *network = build(workload, false);
-    *out_timeline = orr_simulate(network);
+    OrrDag *dag = build(workload, false);
+    *out_timeline = orr_simulate(dag);
     if (*out_timeline)
-        return network;
+        return dag;
 
-    orr_network_free(network);
-    network = build(workload, true);
-    orr_network_diagnose(network, "simultaneous", 1,
-                         "events at one instant seem to wait for each other, so waits that took "
-                         "no time are left out");
-    *out_timeline = orr_simulate(network);
-    return network;
+    orr_dag_free(dag);
+    dag = build(workload, true);
+    orr_dag_diagnose(dag, "simultaneous", 1,
+                     "events at one instant seem to wait for each other, so waits that took "
+                     "no time are left out");
+    *out_timeline = orr_simulate(dag);
+    return dag;
 }

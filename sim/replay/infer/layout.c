@@ -6,7 +6,7 @@
 
 static OrrTime *host_shift(const OrrInference *inference, OrrId process)
 {
-    return &g_array_index(inference->network->host_shifts_ns, OrrTime, process);
+    return &g_array_index(inference->dag->host_shifts_ns, OrrTime, process);
 }
 
 static OrrId device_of(const OrrWorkload *workload, const OrrCommand *command)
@@ -53,9 +53,9 @@ static void correct_device_clocks(OrrInference *inference)
         inference->device_shifts_ns[id] =
             orr_time_add(*host_shift(inference, orr_devices(workload)[id].process), by_ns);
         if (by_ns > 0)
-            orr_network_diagnose(inference->network, "device_clock", 1,
-                                 "the clock of device %d is put forward by %s",
-                                 orr_devices(workload)[id].ordinal, orr_duration(by_ns).text);
+            orr_dag_diagnose(inference->dag, "device_clock", 1,
+                             "the clock of device %d is put forward by %s",
+                             orr_devices(workload)[id].ordinal, orr_duration(by_ns).text);
     }
 }
 
@@ -98,21 +98,21 @@ static void move_origin(OrrInference *inference)
         inference->device_shifts_ns[id] = orr_time_add(inference->device_shifts_ns[id], -origin_ns);
 }
 
-static void chain_calls(OrrNetwork *network)
+static void chain_calls(OrrDag *dag)
 {
-    g_autofree OrrId *last = g_new0(OrrId, network->threads->len);
-    for (OrrId id = 1; id < network->threads->len; id++)
-        orr_network_thread(network, id)->team = id;
+    g_autofree OrrId *last = g_new0(OrrId, dag->threads->len);
+    for (OrrId id = 1; id < dag->threads->len; id++)
+        orr_dag_thread(dag, id)->team = id;
 
-    for (OrrId id = 1; id < network->calls->len; id++) {
-        const OrrCall *item = &orr_calls(network->workload)[id];
-        OrrNetCall *call = orr_network_call(network, id);
-        OrrNetCall *previous = orr_network_call(network, last[item->thread]);
-        *call = (OrrNetCall){
-            .recorded = {orr_network_host_time(network, item->thread, item->recorded.start_ns),
-                         orr_network_host_time(network, item->thread, item->recorded.end_ns)},
-            .previous = last[item->thread],
-            .kind = item->kind};
+    for (OrrId id = 1; id < dag->calls->len; id++) {
+        const OrrCall *item = &orr_calls(dag->workload)[id];
+        OrrDagCall *call = orr_dag_call(dag, id);
+        OrrDagCall *previous = orr_dag_call(dag, last[item->thread]);
+        *call =
+            (OrrDagCall){.recorded = {orr_dag_host_time(dag, item->thread, item->recorded.start_ns),
+                                      orr_dag_host_time(dag, item->thread, item->recorded.end_ns)},
+                         .previous = last[item->thread],
+                         .kind = item->kind};
 
         OrrTime busy_until_ns = previous->recorded.end_ns;
         if (call->recorded.start_ns < busy_until_ns && call->recorded.end_ns <= busy_until_ns) {
@@ -123,8 +123,7 @@ static void chain_calls(OrrNetwork *network)
             continue;
         }
         call->recorded.start_ns = MAX(call->recorded.start_ns, busy_until_ns);
-        *(call->previous ? &previous->next
-                         : &orr_network_thread(network, item->thread)->first_call) = id;
+        *(call->previous ? &previous->next : &orr_dag_thread(dag, item->thread)->first_call) = id;
         last[item->thread] = id;
     }
 }
@@ -141,7 +140,7 @@ static OrrSpan shifted_span(const OrrInference *inference, const OrrCommand *ite
 static OrrSpan timed_span(const OrrInference *inference)
 {
     OrrSpan whole = {ORR_MAX_TIME, ORR_NULL};
-    for (OrrId id = 1; id < inference->network->commands->len; id++) {
+    for (OrrId id = 1; id < inference->dag->commands->len; id++) {
         const OrrCommand *item = &orr_commands(inference->workload)[id];
         if (item->recorded.start_ns == ORR_NULL)
             continue;
@@ -153,24 +152,23 @@ static OrrSpan timed_span(const OrrInference *inference)
 
 static void chain_commands(OrrInference *inference)
 {
-    OrrNetwork *network = inference->network;
+    OrrDag *dag = inference->dag;
     OrrSpan timed = timed_span(inference);
-    g_autofree OrrId *last = g_new0(OrrId, network->first_commands->len);
-    for (OrrId id = 1; id < network->commands->len; id++) {
+    g_autofree OrrId *last = g_new0(OrrId, dag->first_commands->len);
+    for (OrrId id = 1; id < dag->commands->len; id++) {
         const OrrCommand *item = &orr_commands(inference->workload)[id];
-        const OrrNetCall *call = orr_network_call(network, item->call);
-        OrrNetCommand *command = orr_network_command(network, id);
-        OrrNetCommand *previous = orr_network_command(network, last[item->stream]);
+        const OrrDagCall *call = orr_dag_call(dag, item->call);
+        OrrDagCommand *command = orr_dag_command(dag, id);
+        OrrDagCommand *previous = orr_dag_command(dag, last[item->stream]);
         command->call = call->passive ? call->previous : item->call;
         command->segment = item->segment;
         command->host_memory = item->host_memory;
         command->previous = last[item->stream];
         *(command->previous ? &previous->next
-                            : &g_array_index(network->first_commands, OrrId, item->stream)) = id;
+                            : &g_array_index(dag->first_commands, OrrId, item->stream)) = id;
         last[item->stream] = id;
         if (item->call)
-            orr_network_thread(network, orr_calls(inference->workload)[item->call].thread)
-                ->launches = true;
+            orr_dag_thread(dag, orr_calls(inference->workload)[item->call].thread)->launches = true;
 
         /* Work whose times were lost takes none, as near to its launch as the device span allows.
          */
@@ -184,12 +182,12 @@ static void chain_commands(OrrInference *inference)
 }
 
 /* The last call to start by then. */
-static OrrId call_at(const OrrNetwork *network, OrrTime at_ns)
+static OrrId call_at(const OrrDag *dag, OrrTime at_ns)
 {
     OrrId low = 0;
-    for (OrrId high = network->calls->len; low + 1 < high;) {
+    for (OrrId high = dag->calls->len; low + 1 < high;) {
         OrrId middle = low + (high - low) / 2;
-        if (orr_network_call(network, middle)->recorded.start_ns <= at_ns)
+        if (orr_dag_call(dag, middle)->recorded.start_ns <= at_ns)
             low = middle;
         else
             high = middle;
@@ -201,10 +199,10 @@ static OrrId call_at(const OrrNetwork *network, OrrTime at_ns)
  * otherwise is only known to be there once it starts. */
 static void find_issues(OrrInference *inference)
 {
-    const OrrNetwork *network = inference->network;
-    g_autofree bool *launched_on = g_new0(bool, network->first_commands->len);
-    for (OrrId id = network->commands->len - 1; id > 0; id--) {
-        const OrrNetCommand *command = orr_network_command(network, id);
+    const OrrDag *dag = inference->dag;
+    g_autofree bool *launched_on = g_new0(bool, dag->first_commands->len);
+    for (OrrId id = dag->commands->len - 1; id > 0; id--) {
+        const OrrDagCommand *command = orr_dag_command(dag, id);
         bool *followed = &launched_on[orr_infer_stream_of(inference, id)];
         inference->issues[id] = command->call;
         if (command->call) {
@@ -212,17 +210,17 @@ static void find_issues(OrrInference *inference)
             inference->next_launched[id] = inference->launched[command->call];
             inference->launched[command->call] = id;
         } else if (!*followed) {
-            inference->issues[id] = call_at(network, command->recorded.start_ns);
+            inference->issues[id] = call_at(dag, command->recorded.start_ns);
         }
     }
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        const OrrNetCommand *command = orr_network_command(network, id);
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrDagCommand *command = orr_dag_command(dag, id);
         inference->issues[id] = MAX(inference->issues[id], inference->issues[command->previous]);
         inference->ends[id - 1] = (OrrSortKey){
             orr_stream_process(inference->workload, orr_infer_stream_of(inference, id)),
             command->recorded.end_ns, id};
     }
-    orr_sort_keys(inference->ends, network->commands->len - 1);
+    orr_sort_keys(inference->ends, dag->commands->len - 1);
 }
 
 void orr_infer_lay_out(OrrInference *inference)
@@ -231,7 +229,7 @@ void orr_infer_lay_out(OrrInference *inference)
         correct_device_clocks(inference);
         move_origin(inference);
     }
-    chain_calls(inference->network);
+    chain_calls(inference->dag);
     chain_commands(inference);
     find_issues(inference);
 }

@@ -12,7 +12,7 @@ static OrrPoint start_of(OrrId command)
 
 static bool after_launch(OrrInference *inference, OrrId id)
 {
-    const OrrNetCommand *command = orr_network_command(inference->network, id);
+    const OrrDagCommand *command = orr_dag_command(inference->dag, id);
     OrrId call = command->call;
     /* A call that outlasts its command may be waiting for it. */
     bool outlasts = orr_infer_call_span(inference, call).end_ns >= command->recorded.end_ns;
@@ -23,18 +23,18 @@ static bool after_launch(OrrInference *inference, OrrId id)
                            ORR_CAUSE_LAUNCH, i > 0))
             return true;
         /* The clocks drift apart, so the nearest earlier call stands in for the launch. */
-        call = orr_network_call(inference->network, call)->previous;
+        call = orr_dag_call(inference->dag, call)->previous;
     }
     return false;
 }
 
 void orr_infer_launches_and_order(OrrInference *inference)
 {
-    const OrrNetwork *network = inference->network;
-    g_autofree OrrId *latest = g_new0(OrrId, network->first_commands->len); /* to end, so far */
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        const OrrNetCommand *command = orr_network_command(network, id);
-        const OrrNetCommand *previous = orr_network_command(network, command->previous);
+    const OrrDag *dag = inference->dag;
+    g_autofree OrrId *latest = g_new0(OrrId, dag->first_commands->len); /* to end, so far */
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrDagCommand *command = orr_dag_command(dag, id);
+        const OrrDagCommand *previous = orr_dag_command(dag, command->previous);
         if (command->call != previous->call)
             after_launch(inference, id);
 
@@ -49,7 +49,7 @@ void orr_infer_launches_and_order(OrrInference *inference)
 
 static void after_stream(OrrInference *inference, OrrId stream, OrrId id)
 {
-    const OrrNetCommand *command = orr_network_command(inference->network, id);
+    const OrrDagCommand *command = orr_dag_command(inference->dag, id);
     OrrId last = inference->streams[stream].latest;
     /* What was queued before the previous command has been waited for already. */
     if (last && inference->issues[last] >= inference->issues[command->previous] &&
@@ -74,15 +74,15 @@ void orr_infer_legacy_order(OrrInference *inference, OrrId command)
 /* A graph's branches all end before anything that follows it on the stream where it began. */
 static void join_graph(OrrInference *inference, OrrId first)
 {
-    const OrrNetwork *network = inference->network;
-    OrrId call = orr_network_command(network, first)->call;
+    const OrrDag *dag = inference->dag;
+    OrrId call = orr_dag_command(dag, first)->call;
     OrrId follower = first;
-    while (follower && orr_network_command(network, follower)->call == call)
-        follower = orr_network_command(network, follower)->next;
+    while (follower && orr_dag_command(dag, follower)->call == call)
+        follower = orr_dag_command(dag, follower)->next;
 
     for (OrrId id = first; follower && id; id = inference->next_launched[id]) {
-        OrrId next = orr_network_command(network, id)->next;
-        if (orr_network_command(network, next)->call != call &&
+        OrrId next = orr_dag_command(dag, id)->next;
+        if (orr_dag_command(dag, next)->call != call &&
             orr_infer_stream_of(inference, id) != orr_infer_stream_of(inference, first))
             orr_infer_edge(inference, orr_point(ORR_POINT_COMMAND_END, id), start_of(follower),
                            ORR_CAUSE_STREAM_WAIT, true);
@@ -106,10 +106,10 @@ static OrrId *count_open_waits(const OrrInference *inference)
  * stream's previous launch, or it is a graph's node, or its launch was not recorded. */
 void orr_infer_late_starts(OrrInference *inference)
 {
-    const OrrNetwork *network = inference->network;
+    const OrrDag *dag = inference->dag;
     g_autofree OrrId *waits = count_open_waits(inference);
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        const OrrNetCommand *command = orr_network_command(network, id);
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrDagCommand *command = orr_dag_command(dag, id);
         OrrId issue = inference->issues[id];
         if (command->segment && inference->launched[command->call] == id)
             join_graph(inference, id);

@@ -28,13 +28,13 @@ static OrrTime end_ns_of(const OrrInference *inference, const Launch *launch)
 
 static void list_launches(const OrrInference *inference, OrrId stream, GArray *launches)
 {
-    const OrrNetwork *network = inference->network;
+    const OrrDag *dag = inference->dag;
     g_array_set_size(launches, 0);
     guint finished = 0;
-    for (OrrId id = g_array_index(network->first_commands, OrrId, stream); id;
-         id = orr_network_command(network, id)->next) {
-        const OrrNetCommand *command = orr_network_command(network, id);
-        if (command->call && command->call == orr_network_command(network, command->next)->call)
+    for (OrrId id = g_array_index(dag->first_commands, OrrId, stream); id;
+         id = orr_dag_command(dag, id)->next) {
+        const OrrDagCommand *command = orr_dag_command(dag, id);
+        if (command->call && command->call == orr_dag_command(dag, command->next)->call)
             continue;
         OrrTime returned_ns = orr_infer_call_span(inference, command->call).end_ns;
         while (finished < launches->len &&
@@ -82,7 +82,7 @@ static guint makes_room(const OrrInference *inference, const Launch *launches, g
 void orr_infer_launch_queue(OrrInference *inference)
 {
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(Launch));
-    for (OrrId stream = 1; stream < inference->network->first_commands->len; stream++) {
+    for (OrrId stream = 1; stream < inference->dag->first_commands->len; stream++) {
         list_launches(inference, stream, list);
         const Launch *launches = (void *)list->data;
         guint depth = find_depth(inference, launches, list->len);

@@ -40,7 +40,7 @@ static const OrrCollective *facts_of(const OrrWorkload *workload, OrrId command)
 
 static OrrTime *shift_of(const OrrInference *inference, OrrId process)
 {
-    return &g_array_index(inference->network->host_shifts_ns, OrrTime, process);
+    return &g_array_index(inference->dag->host_shifts_ns, OrrTime, process);
 }
 
 static bool is_point_to_point(const OrrWorkload *workload, const OrrCollective *facts)
@@ -150,11 +150,11 @@ static void offset_clock(OrrInference *inference, const Part *part, const Alignm
         return;
     OrrTime *shift_ns = shift_of(inference, part->process);
     *shift_ns = orr_time_add(*shift_ns, alignment->offset_ns);
-    orr_network_diagnose(inference->network, "rank_clock", 1,
-                         "the clock of rank %d is put %s by %s, so that its collectives end with "
-                         "the other ranks'",
-                         orr_processes(inference->workload)[part->process].rank,
-                         alignment->offset_ns > 0 ? "forward" : "back", orr_duration(size_ns).text);
+    orr_dag_diagnose(inference->dag, "rank_clock", 1,
+                     "the clock of rank %d is put %s by %s, so that its collectives end with "
+                     "the other ranks'",
+                     orr_processes(inference->workload)[part->process].rank,
+                     alignment->offset_ns > 0 ? "forward" : "back", orr_duration(size_ns).text);
 }
 
 /* Matches one series. `in_step` marks the processes whose clocks have been compared. */
@@ -167,7 +167,7 @@ static void match_series(OrrInference *inference, const Part *parts, size_t coun
             reference = part;
     in_step[reference->process] = true;
 
-    OrrNetwork *network = inference->network;
+    OrrDag *dag = inference->dag;
     for (const Part *part = parts; part < parts + count; part++) {
         Alignment alignment =
             part == reference ? (Alignment){0} : align(inference, reference, part);
@@ -182,12 +182,12 @@ static void match_series(OrrInference *inference, const Part *parts, size_t coun
             OrrId counterpart = reference->keys[i + alignment.skipped].id;
             if (!could_match(inference->workload, counterpart, part->keys[i].id))
                 continue;
-            OrrId *meeting = &orr_network_command(network, counterpart)->meeting;
+            OrrId *meeting = &orr_dag_command(dag, counterpart)->meeting;
             if (!*meeting) {
-                *meeting = network->meetings->len;
-                g_array_append_vals(network->meetings, &(uint32_t){0}, 1);
+                *meeting = dag->meetings->len;
+                g_array_append_vals(dag->meetings, &(uint32_t){0}, 1);
             }
-            orr_network_command(network, part->keys[i].id)->meeting = *meeting;
+            orr_dag_command(dag, part->keys[i].id)->meeting = *meeting;
         }
     }
 }
@@ -246,31 +246,31 @@ void orr_infer_match_collectives(OrrInference *inference)
 
 void orr_infer_meetings(OrrInference *inference)
 {
-    OrrNetwork *network = inference->network;
-    inference->meetings_ns = g_new0(OrrTime, network->meetings->len);
+    OrrDag *dag = inference->dag;
+    inference->meetings_ns = g_new0(OrrTime, dag->meetings->len);
     int64_t unmatched = 0;
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        const OrrNetCommand *command = orr_network_command(network, id);
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrDagCommand *command = orr_dag_command(dag, id);
         OrrTime *met_ns = &inference->meetings_ns[command->meeting];
         *met_ns = MAX(*met_ns, command->recorded.start_ns);
         unmatched += !command->meeting &&
                      orr_commands(inference->workload)[id].kind == ORR_COMMAND_COLLECTIVE;
     }
     if (orr_workload_count(inference->workload, ORR_TABLE_PROCESS) > 1)
-        orr_network_diagnose(network, "unmatched_collective", unmatched,
-                             "a collective has no counterpart on another rank, so it keeps its "
-                             "recorded time");
+        orr_dag_diagnose(dag, "unmatched_collective", unmatched,
+                         "a collective has no counterpart on another rank, so it keeps its "
+                         "recorded time");
 
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        OrrNetCommand *command = orr_network_command(network, id);
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        OrrDagCommand *command = orr_dag_command(dag, id);
         OrrPoint meeting = orr_point(ORR_POINT_MEETING, command->meeting);
         if (!command->meeting)
             continue;
         /* This edge cannot be left out; it closes no cycle if the next one takes time. */
-        orr_network_add_edge(network, (OrrEdge){.from = orr_point(ORR_POINT_COMMAND_START, id),
-                                                .to = meeting,
-                                                .cause = ORR_CAUSE_COLLECTIVE,
-                                                .inferred = true});
+        orr_dag_add_edge(dag, (OrrEdge){.from = orr_point(ORR_POINT_COMMAND_START, id),
+                                        .to = meeting,
+                                        .cause = ORR_CAUSE_COLLECTIVE,
+                                        .inferred = true});
         /* One that ended before the last rank came, as a broadcast's root may, waited for none. */
         if (orr_infer_edge(inference, meeting, orr_point(ORR_POINT_COMMAND_END, id),
                            ORR_CAUSE_COLLECTIVE, true))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/base/sort.h"
-#include "sim/replay/network.h"
+#include "sim/replay/dag.h"
 
 /* Host and device clocks are allowed to disagree by this much when a guess is checked. */
 #define ORR_CLOCK_TOLERANCE_NS 2000
@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct {
     const OrrWorkload *workload;
-    OrrNetwork *network;
+    OrrDag *dag;
     bool strict; /* an edge must take time, unless it is a launch or stream order */
 
     OrrTime *device_shifts_ns; /* by device: from its recorded times to the run's */
@@ -61,12 +61,12 @@ typedef struct {
 
 static inline OrrSpan orr_infer_call_span(const OrrInference *inference, OrrId call)
 {
-    return orr_network_call(inference->network, call)->recorded;
+    return orr_dag_call(inference->dag, call)->recorded;
 }
 
 static inline OrrSpan orr_infer_command_span(const OrrInference *inference, OrrId command)
 {
-    return orr_network_command(inference->network, command)->recorded;
+    return orr_dag_command(inference->dag, command)->recorded;
 }
 
 static inline OrrId orr_infer_stream_of(const OrrInference *inference, OrrId command)
@@ -81,8 +81,8 @@ static inline OrrDeviceState *orr_infer_device_of(const OrrInference *inference,
 
 static inline OrrTeamState *orr_infer_team(const OrrInference *inference, OrrId call)
 {
-    OrrId thread = orr_network_call_item(inference->network, call)->thread;
-    return &inference->teams[orr_network_thread(inference->network, thread)->team];
+    OrrId thread = orr_dag_call_item(inference->dag, call)->thread;
+    return &inference->teams[orr_dag_thread(inference->dag, thread)->team];
 }
 
 /* ---- evidence.c ---- */

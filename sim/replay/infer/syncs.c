@@ -20,7 +20,7 @@ static void certainly_after(OrrInference *inference, OrrId command, OrrId call, 
     for (int i = 0; command && i < 16; i++) {
         if (orr_infer_after(inference, command, end_of(call), ORR_CAUSE_SYNC, inferred))
             return;
-        command = orr_network_command(inference->network, command)->previous;
+        command = orr_dag_command(inference->dag, command)->previous;
     }
 }
 
@@ -28,11 +28,11 @@ static void certainly_after(OrrInference *inference, OrrId command, OrrId call, 
 static OrrId last_to_drain(const OrrInference *inference, OrrId call, OrrTime since_ns)
 {
     OrrTime end_ns = orr_infer_call_span(inference, call).end_ns;
-    return orr_infer_last_to_end(
-        inference, (OrrSuspect){.process = orr_network_call_process(inference->network, call),
-                                .window = {since_ns, end_ns + ORR_CLOCK_TOLERANCE_NS},
-                                .issued_by = call,
-                                .drains = true});
+    return orr_infer_last_to_end(inference,
+                                 (OrrSuspect){.process = orr_dag_call_process(inference->dag, call),
+                                              .window = {since_ns, end_ns + ORR_CLOCK_TOLERANCE_NS},
+                                              .issued_by = call,
+                                              .drains = true});
 }
 
 /* The stream that a synchronize most likely named: the thread's current one, unless the call
@@ -61,11 +61,11 @@ static OrrId guess_stream(OrrInference *inference, OrrId call)
 /* A graph that was launched on a stream holds it until all its branches end. */
 static void after_branches(OrrInference *inference, OrrId tail, OrrId call)
 {
-    const OrrNetCommand *command = orr_network_command(inference->network, tail);
+    const OrrDagCommand *command = orr_dag_command(inference->dag, tail);
     if (!command->segment || !command->call)
         return;
     OrrId last = last_to_drain(inference, call, command->recorded.end_ns);
-    if (last && orr_network_command(inference->network, last)->call == command->call)
+    if (last && orr_dag_command(inference->dag, last)->call == command->call)
         orr_infer_after(inference, last, end_of(call), ORR_CAUSE_SYNC, true);
 }
 
@@ -86,7 +86,7 @@ void orr_infer_device_sync(OrrInference *inference, OrrId call)
     OrrId stream = guess_stream(inference, call);
     OrrDeviceState *device = orr_infer_device_of(
         inference, stream ? stream : orr_infer_team(inference, call)->recent[0]);
-    bool is_free = orr_network_call(inference->network, call)->kind == ORR_CALL_FREE;
+    bool is_free = orr_dag_call(inference->dag, call)->kind == ORR_CALL_FREE;
     if (is_free &&
         !orr_infer_done_by(inference, device->latest, orr_infer_call_span(inference, call).end_ns))
         return;
@@ -114,7 +114,7 @@ static bool copy_blocks(const OrrCommand *copy, OrrCallKind call)
 /* A pageable upload returns once its last bytes are staged, which is within the transfer. */
 void orr_infer_blocking_copy(OrrInference *inference, OrrId call)
 {
-    OrrCallKind kind = orr_network_call(inference->network, call)->kind;
+    OrrCallKind kind = orr_dag_call(inference->dag, call)->kind;
     for (OrrId id = inference->launched[call]; id; id = inference->next_launched[id]) {
         const OrrCommand *copy = &orr_commands(inference->workload)[id];
         bool staged =
@@ -123,7 +123,7 @@ void orr_infer_blocking_copy(OrrInference *inference, OrrId call)
             orr_infer_after(inference, id, end_of(call), ORR_CAUSE_SYNC, true))
             continue;
         /* Even a small one drains the stream first, unless it was asked to be asynchronous. */
-        OrrId ahead = orr_network_command(inference->network, id)->previous;
+        OrrId ahead = orr_dag_command(inference->dag, id)->previous;
         if (staged && (kind == ORR_CALL_COPY || copy_blocks(copy, kind)) &&
             orr_infer_done_by(inference, ahead, orr_infer_call_span(inference, call).end_ns))
             orr_infer_after(inference, ahead, end_of(call), ORR_CAUSE_SYNC, true);
@@ -136,10 +136,10 @@ void orr_infer_blocking_copy(OrrInference *inference, OrrId call)
 void orr_infer_unannounced_sync(OrrInference *inference, OrrId call)
 {
     OrrSpan span = orr_infer_call_span(inference, call);
-    if (orr_span_ns(span) < SUSPICIOUS_CALL_NS || orr_network_call_syncs(inference->network, call))
+    if (orr_span_ns(span) < SUSPICIOUS_CALL_NS || orr_dag_call_syncs(inference->dag, call))
         return;
     OrrId drained = last_to_drain(inference, call, span.end_ns - ORR_PROMPT_NS);
-    const OrrNetCommand *command = orr_network_command(inference->network, drained);
+    const OrrDagCommand *command = orr_dag_command(inference->dag, drained);
     /* A slow launch outlasts a short kernel on an idle stream without waiting for it. */
     OrrTime queued_ns =
         MAX(0, orr_infer_command_span(inference, command->previous).end_ns - span.start_ns);
@@ -150,20 +150,20 @@ void orr_infer_unannounced_sync(OrrInference *inference, OrrId call)
 /* With CUDA_LAUNCH_BLOCKING every launch outlasts its kernel, however long the kernel is. */
 void orr_infer_blocking_launches(OrrInference *inference)
 {
-    const OrrNetwork *network = inference->network;
+    const OrrDag *dag = inference->dag;
     int64_t long_kernels = 0;
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        const OrrNetCommand *command = orr_network_command(network, id);
-        const OrrNetCall *call = orr_network_call(network, command->call);
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrDagCommand *command = orr_dag_command(dag, id);
+        const OrrDagCall *call = orr_dag_call(dag, command->call);
         if (call->kind != ORR_CALL_LAUNCH)
             continue;
         if (!orr_infer_done_by(inference, id, call->recorded.end_ns))
             return;
         long_kernels += command->duration_ns > ORR_PROMPT_NS;
     }
-    for (OrrId id = 1; long_kernels > 1 && id < network->commands->len; id++) {
-        OrrId call = orr_network_command(network, id)->call;
-        if (orr_network_call(network, call)->kind == ORR_CALL_LAUNCH)
+    for (OrrId id = 1; long_kernels > 1 && id < dag->commands->len; id++) {
+        OrrId call = orr_dag_command(dag, id)->call;
+        if (orr_dag_call(dag, call)->kind == ORR_CALL_LAUNCH)
             orr_infer_after(inference, id, end_of(call), ORR_CAUSE_SYNC, true);
     }
 }

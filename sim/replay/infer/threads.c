@@ -40,13 +40,13 @@ static Silence *silence_at(const Thread *thread, guint index)
 
 static void find_silences(const OrrInference *inference, Thread *thread)
 {
-    const OrrNetwork *network = inference->network;
+    const OrrDag *dag = inference->dag;
     OrrSortKey *marks = (void *)thread->marks->data;
     orr_sort_keys(marks, thread->marks->len);
 
     Silence open = {.next_launch_ns = ORR_MAX_TIME};
     int64_t depth = 0;
-    OrrId call = orr_network_thread(network, thread->id)->first_call;
+    OrrId call = orr_dag_thread(dag, thread->id)->first_call;
     for (guint mark = 0; call || mark < thread->marks->len;) {
         bool is_call = call && (mark == thread->marks->len ||
                                 orr_infer_call_span(inference, call).start_ns < marks[mark].major);
@@ -62,7 +62,7 @@ static void find_silences(const OrrInference *inference, Thread *thread)
             Silence *last = silence_at(thread, thread->silences->len - 1);
             if (inference->launched[call] && last->launches == open.launches++)
                 last->next_launch_ns = busy.start_ns;
-            call = orr_network_call(network, call)->next;
+            call = orr_dag_call(dag, call)->next;
         } else {
             depth += marks[mark++].minor;
             open.in_scope = depth > 0;
@@ -87,7 +87,7 @@ static gssize find_silence(const Thread *thread, OrrTime at_ns)
     return at_ns <= silence_at(thread, low)->span.end_ns ? (gssize)low : -1;
 }
 
-static OrrId idle_call(OrrNetwork *network, const Thread *thread, Silence *silence)
+static OrrId idle_call(OrrDag *dag, const Thread *thread, Silence *silence)
 {
     if (silence->idle)
         return silence->idle;
@@ -99,26 +99,26 @@ static OrrId idle_call(OrrNetwork *network, const Thread *thread, Silence *silen
     while (!earlier->idle && earlier > silence_at(thread, 0) && earlier[-1].after == silence->after)
         earlier--;
     OrrId after = earlier->idle ? earlier->idle : silence->after;
-    return silence->idle = orr_network_add_call(network, thread->id, after, ORR_CALL_IDLE,
-                                                "wait for another thread", span);
+    return silence->idle = orr_dag_add_call(dag, thread->id, after, ORR_CALL_IDLE,
+                                            "wait for another thread", span);
 }
 
 /* `waker` falls silent, and so ends the silence of `sleeper`. */
 static void hand_off(OrrInference *inference, const Thread *waker, Silence *begins,
                      const Thread *sleeper, Silence *ends)
 {
-    OrrId from = idle_call(inference->network, waker, begins);
-    OrrId to = idle_call(inference->network, sleeper, ends);
+    OrrId from = idle_call(inference->dag, waker, begins);
+    OrrId to = idle_call(inference->dag, sleeper, ends);
     orr_infer_edge(inference, orr_point(ORR_POINT_CALL_START, from),
                    orr_point(ORR_POINT_CALL_END, to), ORR_CAUSE_HANDOFF, true);
 }
 
-static void join_teams(OrrNetwork *network, const Thread *threads, size_t count, OrrId a, OrrId b)
+static void join_teams(OrrDag *dag, const Thread *threads, size_t count, OrrId a, OrrId b)
 {
-    OrrId team_a = orr_network_thread(network, a)->team;
-    OrrId team_b = orr_network_thread(network, b)->team;
+    OrrId team_a = orr_dag_thread(dag, a)->team;
+    OrrId team_b = orr_dag_thread(dag, b)->team;
     for (size_t i = 0; i < count; i++) {
-        OrrId *team = &orr_network_thread(network, threads[i].id)->team;
+        OrrId *team = &orr_dag_thread(dag, threads[i].id)->team;
         if (*team == MAX(team_a, team_b))
             *team = MIN(team_a, team_b);
     }
@@ -128,14 +128,14 @@ static void join_teams(OrrNetwork *network, const Thread *threads, size_t count,
  * that thread's first call not yet passed, and moves on. */
 static void follow(OrrInference *inference, OrrId *next, const Thread *sleeper, Silence *silence)
 {
-    OrrNetwork *network = inference->network;
+    OrrDag *dag = inference->dag;
     OrrId reached = 0;
     for (; *next && orr_infer_call_span(inference, *next).end_ns <= silence->span.end_ns;
-         *next = orr_network_call(network, *next)->next)
+         *next = orr_dag_call(dag, *next)->next)
         reached = *next;
     if (reached && orr_infer_call_span(inference, reached).end_ns > silence->span.start_ns)
         orr_infer_edge(inference, orr_point(ORR_POINT_CALL_END, reached),
-                       orr_point(ORR_POINT_CALL_END, idle_call(network, sleeper, silence)),
+                       orr_point(ORR_POINT_CALL_END, idle_call(dag, sleeper, silence)),
                        ORR_CAUSE_HANDOFF, true);
 }
 
@@ -177,8 +177,8 @@ static void receive_guest(OrrInference *inference, const Thread *host, Silence *
     if (silence != silence_at(host, 0))
         hand_off(inference, host, silence, guest->thread, guest->before);
     OrrId next = guest->before->after
-                     ? orr_network_call(inference->network, guest->before->after)->next
-                     : orr_network_thread(inference->network, guest->thread->id)->first_call;
+                     ? orr_dag_call(inference->dag, guest->before->after)->next
+                     : orr_dag_thread(inference->dag, guest->thread->id)->first_call;
     for (; silence <= guest->until && silence->span.end_ns < ORR_MAX_TIME; silence++) {
         if (guest->after->span.start_ns <= silence->span.end_ns)
             hand_off(inference, guest->thread, guest->after, host, silence);
@@ -212,7 +212,7 @@ static void explain_silence(OrrInference *inference, const Thread *threads, size
         return;
     for (size_t i = 0; i < guest_count; i++) {
         receive_guest(inference, host, silence, &guests[i]);
-        join_teams(inference->network, threads, count, host->id, guests[i].thread->id);
+        join_teams(inference->dag, threads, count, host->id, guests[i].thread->id);
     }
 }
 
@@ -220,7 +220,7 @@ static void explain_silence(OrrInference *inference, const Thread *threads, size
  * enough. Without this it would keep to the recorded clock, and hold a faster run back. */
 static void follow_leader(OrrInference *inference, const Thread *leader, const Thread *helper)
 {
-    OrrId next = orr_network_thread(inference->network, leader->id)->first_call;
+    OrrId next = orr_dag_thread(inference->dag, leader->id)->first_call;
     for (guint i = 0; i + 1 < helper->silences->len; i++) {
         Silence *silence = silence_at(helper, i);
         if (!silence->idle && !silence->in_scope && orr_span_ns(silence->span) >= SHORTEST_SLEEP_NS)
@@ -247,28 +247,28 @@ static void explain_process(OrrInference *inference, Thread *threads, size_t cou
         for (guint j = 0; j < threads[i].silences->len; j++)
             explain_silence(inference, threads, compared, &threads[i], silence_at(&threads[i], j));
 
-    OrrId leaders = orr_network_thread(inference->network, threads[0].id)->team;
+    OrrId leaders = orr_dag_thread(inference->dag, threads[0].id)->team;
     for (size_t i = 1; i < compared; i++)
         if (threads[i].launches < threads[0].launches / 10 &&
-            orr_network_thread(inference->network, threads[i].id)->team != leaders)
+            orr_dag_thread(inference->dag, threads[i].id)->team != leaders)
             follow_leader(inference, &threads[0], &threads[i]);
 }
 
 void orr_infer_handoffs(OrrInference *inference)
 {
     const OrrWorkload *workload = inference->workload;
-    const OrrNetwork *network = inference->network;
-    g_autofree OrrSortKey *order = g_new(OrrSortKey, network->threads->len);
+    const OrrDag *dag = inference->dag;
+    g_autofree OrrSortKey *order = g_new(OrrSortKey, dag->threads->len);
     size_t count = 0;
-    for (OrrId id = 1; id < network->threads->len; id++)
-        if (orr_network_thread(network, id)->launches)
+    for (OrrId id = 1; id < dag->threads->len; id++)
+        if (orr_dag_thread(dag, id)->launches)
             order[count++] = (OrrSortKey){orr_threads(workload)[id].process, 0, id};
     if (count < 2)
         return;
     orr_sort_keys(order, count);
 
     g_autofree Thread *threads = g_new(Thread, count);
-    g_autofree GArray **marks = g_new0(GArray *, network->threads->len);
+    g_autofree GArray **marks = g_new0(GArray *, dag->threads->len);
     for (size_t i = 0; i < count; i++) {
         marks[order[i].id] = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
         threads[i] = (Thread){order[i].id, marks[order[i].id],
@@ -276,7 +276,7 @@ void orr_infer_handoffs(OrrInference *inference)
     }
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_SCOPE); id++) {
         GArray *list = marks[orr_scopes(workload)[id].thread];
-        OrrSpan span = orr_network_scope_span(network, id);
+        OrrSpan span = orr_dag_scope_span(dag, id);
         if (list)
             g_array_append_vals(list, (OrrSortKey[]){{span.start_ns, 1, id}, {span.end_ns, -1, id}},
                                 2);

@@ -1,7 +1,7 @@
-/* Applies a scenario to a copy of a network. */
+/* Applies a scenario to a copy of a DAG. */
 #include "sim/replay/whatif/scenario.h"
 
-#include "sim/replay/pace.h"
+#include "sim/replay/host_scale.h"
 #include "sim/replay/select.h"
 #include "sim/replay/whatif/changes.h"
 #include "sim/replay/whatif/timings.h"
@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Each picks with `selector` and changes what it picked. */
-typedef void Apply(OrrNetwork *network, const OrrChange *change, OrrSelector *selector);
+typedef void Apply(OrrDag *dag, const OrrChange *change, OrrSelector *selector);
 
 static OrrChangeKind selector_for(OrrCommandKind kind)
 {
@@ -24,100 +24,99 @@ static OrrChangeKind selector_for(OrrCommandKind kind)
     }
 }
 
-static void scale_command(OrrNetwork *network, OrrId id, double factor)
+static void scale_command(OrrDag *dag, OrrId id, double factor)
 {
-    OrrNetCommand *command = orr_network_command(network, id);
+    OrrDagCommand *command = orr_dag_command(dag, id);
     command->duration_ns = orr_time_scale(command->duration_ns, factor);
 }
 
-static void scale_commands(OrrNetwork *network, const OrrChange *change, OrrSelector *selector)
+static void scale_commands(OrrDag *dag, const OrrChange *change, OrrSelector *selector)
 {
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        const OrrCommand *item = &orr_commands(network->workload)[id];
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrCommand *item = &orr_commands(dag->workload)[id];
         if (selector_for(item->kind) == change->kind &&
             orr_selector_picks(selector, item->name,
-                               orr_stream_process(network->workload, item->stream)))
-            scale_command(network, id, change->factor);
+                               orr_stream_process(dag->workload, item->stream)))
+            scale_command(dag, id, change->factor);
     }
 }
 
-static void scale_operators(OrrNetwork *network, const OrrChange *change, OrrSelector *selector)
+static void scale_operators(OrrDag *dag, const OrrChange *change, OrrSelector *selector)
 {
-    g_autoptr(OrrCover) cover = orr_selector_cover(selector, network, ORR_REACH_TEAM);
-    for (OrrId id = 1; id < network->commands->len; id++)
-        if (cover->owners[orr_network_command(network, id)->call])
-            scale_command(network, id, change->factor);
+    g_autoptr(OrrRegions) regions = orr_selector_regions(selector, dag, ORR_REACH_TEAM);
+    for (OrrId id = 1; id < dag->commands->len; id++)
+        if (regions->owners[orr_dag_command(dag, id)->call])
+            scale_command(dag, id, change->factor);
 }
 
-static OrrPace *pace_of(OrrNetwork *network)
+static OrrHostScale *host_scale_of(OrrDag *dag)
 {
-    if (!network->pace)
-        network->pace = orr_pace_new(network->threads->len - 1);
-    return network->pace;
+    if (!dag->host_scale)
+        dag->host_scale = orr_host_scale_new(dag->threads->len - 1);
+    return dag->host_scale;
 }
 
 /* With a glob, only the API calls of that name. */
-static void scale_host(OrrNetwork *network, const OrrChange *change, OrrSelector *selector)
+static void scale_host(OrrDag *dag, const OrrChange *change, OrrSelector *selector)
 {
-    for (OrrId id = 1; change->glob && id < network->calls->len; id++) {
-        OrrNetCall *call = orr_network_call(network, id);
-        if (orr_selector_picks(selector, orr_network_call_item(network, id)->name,
-                               orr_network_call_process(network, id)))
+    for (OrrId id = 1; change->glob && id < dag->calls->len; id++) {
+        OrrDagCall *call = orr_dag_call(dag, id);
+        if (orr_selector_picks(selector, orr_dag_call_item(dag, id)->name,
+                               orr_dag_call_process(dag, id)))
             call->own_ns = orr_time_scale(call->own_ns, change->factor);
     }
     g_autoptr(GArray) always = g_array_new(FALSE, FALSE, sizeof(OrrSpan));
     g_array_append_vals(always, &(OrrSpan){0, ORR_MAX_TIME}, 1);
-    for (OrrId id = 1; !change->glob && id < network->threads->len; id++)
-        if (orr_selector_picks(selector, 0, orr_threads(network->workload)[id].process))
-            orr_pace_scale(pace_of(network), id, always, change->factor);
+    for (OrrId id = 1; !change->glob && id < dag->threads->len; id++)
+        if (orr_selector_picks(selector, 0, orr_threads(dag->workload)[id].process))
+            orr_host_scale_multiply(host_scale_of(dag), id, always, change->factor);
 }
 
-static void scale_scopes(OrrNetwork *network, const OrrChange *change, OrrSelector *selector)
+static void scale_scopes(OrrDag *dag, const OrrChange *change, OrrSelector *selector)
 {
-    g_autoptr(OrrCover) cover = orr_selector_cover(selector, network, ORR_REACH_TEAM);
-    for (OrrId id = 1; id < network->threads->len; id++) {
-        GArray *spans = orr_cover_spans(cover, id);
+    g_autoptr(OrrRegions) regions = orr_selector_regions(selector, dag, ORR_REACH_TEAM);
+    for (OrrId id = 1; id < dag->threads->len; id++) {
+        GArray *spans = orr_regions_spans(regions, id);
         if (spans)
-            orr_pace_scale(pace_of(network), id, spans, change->factor);
+            orr_host_scale_multiply(host_scale_of(dag), id, spans, change->factor);
     }
 }
 
-static void capture_scopes(OrrNetwork *network, const OrrChange *change G_GNUC_UNUSED,
+static void capture_scopes(OrrDag *dag, const OrrChange *change G_GNUC_UNUSED,
                            OrrSelector *selector)
 {
-    g_autoptr(OrrCover) cover = orr_selector_cover(selector, network, ORR_REACH_PROCESS);
-    pace_of(network);
-    orr_capture_scopes(network, cover);
+    g_autoptr(OrrRegions) regions = orr_selector_regions(selector, dag, ORR_REACH_PROCESS);
+    host_scale_of(dag);
+    orr_capture_scopes(dag, regions);
 }
 
-void orr_drop_edges(OrrNetwork *network, OrrId call, OrrCause cause)
+void orr_drop_edges(OrrDag *dag, OrrId call, OrrCause cause)
 {
-    ORR_EACH_EDGE (edge, network, orr_network_call(network, call)->end_causes)
+    ORR_EACH_EDGE (edge, dag, orr_dag_call(dag, call)->end_causes)
         if (edge->cause == cause)
             edge->cause = ORR_CAUSE_NONE;
 }
 
 /* The glob may also name the call itself, for recordings without scopes. */
-static void drop_syncs(OrrNetwork *network, const OrrChange *change, OrrSelector *selector)
+static void drop_syncs(OrrDag *dag, const OrrChange *change, OrrSelector *selector)
 {
-    g_autoptr(OrrCover) cover = orr_selector_cover(selector, network, ORR_REACH_TEAM);
+    g_autoptr(OrrRegions) regions = orr_selector_regions(selector, dag, ORR_REACH_TEAM);
     selector->picked += strcmp(change->glob, "*") == 0;
-    for (OrrId id = 1; id < network->calls->len; id++) {
-        if (!orr_network_call_syncs(network, id))
+    for (OrrId id = 1; id < dag->calls->len; id++) {
+        if (!orr_dag_call_syncs(dag, id))
             continue;
-        if (cover->owners[id] ||
-            orr_selector_picks(selector, orr_network_call_item(network, id)->name,
-                               orr_network_call_process(network, id))) {
-            orr_drop_edges(network, id, ORR_CAUSE_SYNC);
-            orr_drop_edges(network, id, ORR_CAUSE_POLL);
+        if (regions->owners[id] || orr_selector_picks(selector, orr_dag_call_item(dag, id)->name,
+                                                      orr_dag_call_process(dag, id))) {
+            orr_drop_edges(dag, id, ORR_CAUSE_SYNC);
+            orr_drop_edges(dag, id, ORR_CAUSE_POLL);
         }
     }
 }
 
-static void pin_copies(OrrNetwork *network, const OrrChange *change G_GNUC_UNUSED,
+static void pin_copies(OrrDag *dag, const OrrChange *change G_GNUC_UNUSED,
                        OrrSelector *selector G_GNUC_UNUSED)
 {
-    orr_pin_copies(network);
+    orr_pin_copies(dag);
 }
 
 /* In the order of application: a pinned copy can then be scaled, and a graph is not split by a
@@ -139,25 +138,25 @@ static const struct {
 };
 
 /* Turns the pace into costs. A graph's launch was priced when it was made. */
-static void keep_pace(OrrNetwork *network)
+static void apply_host_scale(OrrDag *dag)
 {
-    for (OrrId thread = 1; thread < network->threads->len; thread++) {
+    for (OrrId thread = 1; thread < dag->threads->len; thread++) {
         OrrTime since_ns = 0;
-        for (OrrId id = orr_network_thread(network, thread)->first_call; id;) {
-            OrrNetCall *call = orr_network_call(network, id);
+        for (OrrId id = orr_dag_thread(dag, thread)->first_call; id;) {
+            OrrDagCall *call = orr_dag_call(dag, id);
             OrrSpan lead = {since_ns, call->recorded.start_ns};
             call->lead_ns =
-                orr_time_scale(call->lead_ns, orr_pace_over(network->pace, thread, lead));
-            if (id <= orr_workload_count(network->workload, ORR_TABLE_CALL))
-                call->own_ns = orr_time_scale(call->own_ns,
-                                              orr_pace_over(network->pace, thread, call->recorded));
+                orr_time_scale(call->lead_ns, orr_host_scale_over(dag->host_scale, thread, lead));
+            if (id <= orr_workload_count(dag->workload, ORR_TABLE_CALL))
+                call->own_ns = orr_time_scale(
+                    call->own_ns, orr_host_scale_over(dag->host_scale, thread, call->recorded));
             /* Waking another thread is host time too. */
-            ORR_EACH_EDGE (edge, network, call->kind == ORR_CALL_IDLE ? call->end_causes : 0) {
+            ORR_EACH_EDGE (edge, dag, call->kind == ORR_CALL_IDLE ? call->end_causes : 0) {
                 if (edge->cause != ORR_CAUSE_HANDOFF)
                     continue;
                 OrrSpan waking = {MAX(0, call->recorded.end_ns - edge->lag_ns),
                                   call->recorded.end_ns};
-                double factor = orr_pace_over(network->pace, thread, waking);
+                double factor = orr_host_scale_over(dag->host_scale, thread, waking);
                 edge->lag_ns = orr_time_scale(edge->lag_ns, factor);
                 edge->unexplained_ns = orr_time_scale(edge->unexplained_ns, factor);
             }
@@ -167,10 +166,9 @@ static void keep_pace(OrrNetwork *network)
     }
 }
 
-OrrNetwork *orr_scenario_apply(const OrrScenario *scenario, const OrrNetwork *network,
-                               GError **error)
+OrrDag *orr_scenario_apply(const OrrScenario *scenario, const OrrDag *dag, GError **error)
 {
-    g_autoptr(OrrNetwork) changed = orr_network_copy(network);
+    g_autoptr(OrrDag) changed = orr_dag_copy(dag);
     if (scenario->timings)
         orr_timings_apply(changed, scenario->timings);
     for (size_t stage = 0; stage < G_N_ELEMENTS(stages); stage++) {
@@ -178,8 +176,7 @@ OrrNetwork *orr_scenario_apply(const OrrScenario *scenario, const OrrNetwork *ne
             const OrrChange *change = &g_array_index(scenario->changes, OrrChange, i);
             if (change->kind != stages[stage].kind)
                 continue;
-            g_auto(OrrSelector) selector =
-                orr_selector(network->workload, change->glob, change->rank);
+            g_auto(OrrSelector) selector = orr_selector(dag->workload, change->glob, change->rank);
             stages[stage].apply(changed, change, &selector);
             g_autofree char *flags = orr_change_flags(change);
             if (stages[stage].noun &&
@@ -187,8 +184,8 @@ OrrNetwork *orr_scenario_apply(const OrrScenario *scenario, const OrrNetwork *ne
                 return NULL;
         }
     }
-    if (changed->pace)
-        keep_pace(changed);
-    orr_network_settle(changed, network);
+    if (changed->host_scale)
+        apply_host_scale(changed);
+    orr_dag_settle(changed, dag);
     return g_steal_pointer(&changed);
 }

@@ -1,13 +1,13 @@
-/* The what-ifs that change a network's structure. */
+/* The what-ifs that change a DAG's structure. */
 #pragma once
 
-#include "sim/replay/cover.h"
+#include "sim/replay/regions.h"
 
 /* capture.c: replays the work launched under each of the cover's scopes as a segment. */
-void orr_capture_scopes(OrrNetwork *network, const OrrCover *cover);
+void orr_capture_scopes(OrrDag *dag, const OrrRegions *regions);
 
 /* pinned.c */
-void orr_pin_copies(OrrNetwork *network);
+void orr_pin_copies(OrrDag *dag);
 
 /* Drops a call's edges of one cause. */
-void orr_drop_edges(OrrNetwork *network, OrrId call, OrrCause cause);
+void orr_drop_edges(OrrDag *dag, OrrId call, OrrCause cause);

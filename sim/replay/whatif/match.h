@@ -2,7 +2,7 @@
  * never on ids, so equal keys mean the same thing in either run. */
 #pragma once
 
-#include "sim/replay/network.h"
+#include "sim/replay/dag.h"
 
 /* Numbers keys from 1, in order of first use. Zeroed, it is empty. */
 typedef struct {

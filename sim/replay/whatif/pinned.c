@@ -44,13 +44,13 @@ static int64_t described_bytes_per_us(const OrrWorkload *workload)
 
 /* The median of the recording's own large pinned transfers; else the device's usual rate, but no
  * less than the fastest pageable transfer's. */
-static int64_t link_bytes_per_us(const OrrNetwork *network)
+static int64_t link_bytes_per_us(const OrrDag *dag)
 {
     g_autoptr(GArray) pinned = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    int64_t fastest = described_bytes_per_us(network->workload);
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        const OrrCommand *item = &orr_commands(network->workload)[id];
-        OrrTime duration_us = orr_span_ns(orr_network_command(network, id)->recorded) / 1000;
+    int64_t fastest = described_bytes_per_us(dag->workload);
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrCommand *item = &orr_commands(dag->workload)[id];
+        OrrTime duration_us = orr_span_ns(orr_dag_command(dag, id)->recorded) / 1000;
         if ((item->kind != ORR_COMMAND_UPLOAD && item->kind != ORR_COMMAND_DOWNLOAD) ||
             item->bytes < LEAST_TELLING_BYTES || duration_us == 0)
             continue;
@@ -63,36 +63,36 @@ static int64_t link_bytes_per_us(const OrrNetwork *network)
 }
 
 /* `freed` marks the calls that have been seen to, since one may make any number of copies. */
-static void stop_blocking(OrrNetwork *network, const OrrNetCommand *copy, bool *freed)
+static void stop_blocking(OrrDag *dag, const OrrDagCommand *copy, bool *freed)
 {
-    OrrNetCall *call = orr_network_call(network, copy->call);
-    call->own_ns = MIN(call->own_ns, network->usual.launch_call_ns);
+    OrrDagCall *call = orr_dag_call(dag, copy->call);
+    call->own_ns = MIN(call->own_ns, dag->usual.launch_call_ns);
     if (call->kind != ORR_CALL_COPY_ASYNC)
         return;
     /* The call now waits for nothing, so the copy can wait for the call. */
-    ORR_EACH_EDGE (edge, network, freed[copy->call] ? 0 : call->end_causes)
+    ORR_EACH_EDGE (edge, dag, freed[copy->call] ? 0 : call->end_causes)
         edge->cause = ORR_CAUSE_NONE;
     freed[copy->call] = true;
 
     /* The transfer no longer waits for its data to be staged. */
-    ORR_EACH_EDGE (edge, network, copy->start_causes) {
+    ORR_EACH_EDGE (edge, dag, copy->start_causes) {
         if (edge->cause != ORR_CAUSE_LAUNCH)
             continue;
         if (edge->from == orr_point(ORR_POINT_CALL_START, copy->call))
             edge->from = orr_point(ORR_POINT_CALL_END, copy->call);
-        edge->lag_ns = MIN(edge->lag_ns, network->usual.launch_lag_ns);
+        edge->lag_ns = MIN(edge->lag_ns, dag->usual.launch_lag_ns);
         edge->unexplained_ns = 0;
     }
 }
 
-void orr_pin_copies(OrrNetwork *network)
+void orr_pin_copies(OrrDag *dag)
 {
-    double ns_per_byte = 1000 / (double)link_bytes_per_us(network);
-    g_autofree bool *freed = g_new0(bool, network->calls->len);
+    double ns_per_byte = 1000 / (double)link_bytes_per_us(dag);
+    g_autofree bool *freed = g_new0(bool, dag->calls->len);
     bool found = false;
-    for (OrrId id = 1; id < network->commands->len; id++) {
-        OrrNetCommand *copy = orr_network_command(network, id);
-        int64_t bytes = orr_commands(network->workload)[id].bytes;
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        OrrDagCommand *copy = orr_dag_command(dag, id);
+        int64_t bytes = orr_commands(dag->workload)[id].bytes;
         if (copy->host_memory != ORR_HOST_MEMORY_PAGEABLE)
             continue;
         found = true;
@@ -101,8 +101,8 @@ void orr_pin_copies(OrrNetwork *network)
             copy->duration_ns =
                 MIN(copy->duration_ns, TRANSFER_LATENCY_NS + orr_time_scale(bytes, ns_per_byte));
         if (copy->call)
-            stop_blocking(network, copy, freed);
+            stop_blocking(dag, copy, freed);
     }
-    orr_network_diagnose(network, "nothing_pageable", !found,
-                         "no copy is known to be pageable, so --pinned changes nothing");
+    orr_dag_diagnose(dag, "nothing_pageable", !found,
+                     "no copy is known to be pageable, so --pinned changes nothing");
 }

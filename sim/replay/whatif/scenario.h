@@ -1,7 +1,7 @@
-/* A scenario: a list of what-ifs, and the changed network that they give. */
+/* A scenario: a list of what-ifs, and the changed DAG that they give. */
 #pragma once
 
-#include "sim/replay/network.h"
+#include "sim/replay/dag.h"
 
 typedef enum {
     ORR_CHANGE_KERNEL, /* these are the selectors of --scale */
@@ -23,8 +23,8 @@ typedef struct {
 } OrrChange;
 
 typedef struct {
-    GArray *changes;           /* OrrChange */
-    const OrrNetwork *timings; /* borrowed; durations come from it wherever work matches */
+    GArray *changes;       /* OrrChange */
+    const OrrDag *timings; /* borrowed; durations come from it wherever work matches */
 } OrrScenario;
 
 OrrScenario *orr_scenario_new(void);
@@ -45,5 +45,4 @@ char *orr_scenario_flags(const OrrScenario *scenario);
 char *orr_shell_word(const char *argument);
 
 /* The order of changes does not matter. Refuses one that selects nothing. */
-OrrNetwork *orr_scenario_apply(const OrrScenario *scenario, const OrrNetwork *network,
-                               GError **error);
+OrrDag *orr_scenario_apply(const OrrScenario *scenario, const OrrDag *dag, GError **error);

@@ -17,16 +17,16 @@ static const unsigned preferences[] = {SAME_PLACE | SAME_RANK, SAME_PLACE, SAME_
 
 /* One of the two runs. Its arrays are by command. */
 typedef struct {
-    const OrrNetwork *network;
+    const OrrDag *dag;
     uint64_t *work;
     OrrId *places; /* which of its kind of work it is within its segment, from 1; 0 outside any */
 } Run;
 
-static GArray *identify_commands(const OrrNetwork *network)
+static GArray *identify_commands(const OrrDag *dag)
 {
-    g_auto(OrrStems) stems = orr_stems(network->workload);
+    g_auto(OrrStems) stems = orr_stems(dag->workload);
     GArray *identities = g_array_new(FALSE, FALSE, sizeof(OrrIdentity));
-    for (OrrId id = 0; id < network->commands->len; id++) {
+    for (OrrId id = 0; id < dag->commands->len; id++) {
         OrrIdentity identity = orr_identify(&stems, id);
         g_array_append_val(identities, identity);
     }
@@ -34,20 +34,20 @@ static GArray *identify_commands(const OrrNetwork *network)
 }
 
 /* Takes ownership of `work`. */
-static Run run_of(const OrrNetwork *network, uint64_t *work)
+static Run run_of(const OrrDag *dag, uint64_t *work)
 {
-    guint count = network->commands->len;
+    guint count = dag->commands->len;
     g_auto(OrrKeys) kinds = {0};
     g_autofree OrrId *seen = g_new0(OrrId, count);
     OrrId *places = g_new0(OrrId, count);
     for (OrrId id = 1; id < count; id++) {
-        OrrId segment = orr_network_command(network, id)->segment;
+        OrrId segment = orr_dag_command(dag, id)->segment;
         if (segment)
             places[id] = ++seen[orr_keys_add(&kinds, orr_hash_mix(work[id], segment))];
-        else if (!orr_network_command(network, id)->call)
+        else if (!orr_dag_command(dag, id)->call)
             places[id] = UNKNOWN_PLACE;
     }
-    return (Run){network, work, places};
+    return (Run){dag, work, places};
 }
 
 static void run_clear(Run *run)
@@ -61,9 +61,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
  * order that they ran. */
 static GArray *group(const Run *run, unsigned preference)
 {
-    const OrrWorkload *workload = run->network->workload;
+    const OrrWorkload *workload = run->dag->workload;
     GArray *sorted = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
-    for (OrrId id = 1; id < run->network->commands->len; id++) {
+    for (OrrId id = 1; id < run->dag->commands->len; id++) {
         const OrrCommand *item = &orr_commands(workload)[id];
         int32_t rank = orr_match_rank(workload, orr_stream_process(workload, item->stream));
         uint64_t key = orr_hash_mix(run->work[id], preference & SAME_PLACE ? run->places[id] : 0);
@@ -74,7 +74,7 @@ static GArray *group(const Run *run, unsigned preference)
     orr_sort_keys((void *)sorted->data, sorted->len);
     for (guint i = 0; i < sorted->len; i++) {
         OrrSortKey *key = &g_array_index(sorted, OrrSortKey, i);
-        key->minor = orr_network_command(run->network, key->id)->duration_ns;
+        key->minor = orr_dag_command(run->dag, key->id)->duration_ns;
     }
     return sorted;
 }
@@ -107,16 +107,16 @@ static void pair(Alike takers, Alike givers, OrrTime *given_ns)
 }
 
 /* By command: its counterpart's duration, or ORR_NULL. */
-static OrrTime *find_durations(const OrrNetwork *network, const OrrNetwork *source)
+static OrrTime *find_durations(const OrrDag *dag, const OrrDag *source)
 {
-    g_autoptr(GArray) own = identify_commands(network);
+    g_autoptr(GArray) own = identify_commands(dag);
     g_autoptr(GArray) others = identify_commands(source);
     uint64_t *work[2];
     orr_match((GArray *[]){own, others}, work);
-    g_auto(Run) taker = run_of(network, work[0]);
+    g_auto(Run) taker = run_of(dag, work[0]);
     g_auto(Run) giver = run_of(source, work[1]);
-    OrrTime *given_ns = g_new(OrrTime, network->commands->len);
-    for (OrrId id = 0; id < network->commands->len; id++)
+    OrrTime *given_ns = g_new(OrrTime, dag->commands->len);
+    for (OrrId id = 0; id < dag->commands->len; id++)
         given_ns[id] = ORR_NULL;
 
     for (size_t i = 0; i < G_N_ELEMENTS(preferences); i++) {
@@ -133,13 +133,13 @@ static OrrTime *find_durations(const OrrNetwork *network, const OrrNetwork *sour
     return given_ns;
 }
 
-void orr_timings_apply(OrrNetwork *network, const OrrNetwork *source)
+void orr_timings_apply(OrrDag *dag, const OrrDag *source)
 {
-    g_autofree OrrTime *given_ns = find_durations(network, source);
-    int64_t count = network->commands->len - 1, matched = 0;
+    g_autofree OrrTime *given_ns = find_durations(dag, source);
+    int64_t count = dag->commands->len - 1, matched = 0;
     OrrTime total_ns = 0, matched_ns = 0;
     for (OrrId id = 1; id <= count; id++) {
-        OrrNetCommand *command = orr_network_command(network, id);
+        OrrDagCommand *command = orr_dag_command(dag, id);
         total_ns = orr_time_add(total_ns, command->duration_ns);
         if (given_ns[id] == ORR_NULL)
             continue;
@@ -147,11 +147,11 @@ void orr_timings_apply(OrrNetwork *network, const OrrNetwork *source)
         matched_ns = orr_time_add(matched_ns, command->duration_ns);
         command->duration_ns = given_ns[id];
     }
-    orr_network_diagnose(network, "timings", matched,
-                         "%s of the commands, with %s of the device time, match the other run and "
-                         "take its durations",
-                         orr_share(matched, count).text, orr_share(matched_ns, total_ns).text);
-    orr_network_diagnose(network, "timings", !matched,
-                         "0%% of the commands match the other run, so --timings changes nothing: "
-                         "none has the same name, input shapes, grid and bytes");
+    orr_dag_diagnose(dag, "timings", matched,
+                     "%s of the commands, with %s of the device time, match the other run and "
+                     "take its durations",
+                     orr_share(matched, count).text, orr_share(matched_ns, total_ns).text);
+    orr_dag_diagnose(dag, "timings", !matched,
+                     "0%% of the commands match the other run, so --timings changes nothing: "
+                     "none has the same name, input shapes, grid and bytes");
 }

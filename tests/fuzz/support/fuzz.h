@@ -1,7 +1,7 @@
 /* What the fuzz targets share. doc/limits.md says how to run them. */
 #pragma once
 
-#include "sim/analysis/load.h"
+#include "sim/scenario/load.h"
 
 #include <sqlite3.h>
 

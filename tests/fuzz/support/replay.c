@@ -14,12 +14,12 @@ static void check_span(OrrSpan span)
                   span.end_ns <= ORR_MAX_TIME);
 }
 
-static void check_timeline(const OrrNetwork *network, const OrrTimeline *timeline)
+static void check_timeline(const OrrDag *dag, const OrrTimeline *timeline)
 {
-    for (OrrId id = 1; id < network->commands->len; id++)
+    for (OrrId id = 1; id < dag->commands->len; id++)
         check_span(orr_timeline_command(timeline, id));
-    for (uint32_t i = 1; i < network->edges->len; i++) {
-        const OrrEdge *edge = orr_network_edge(network, i);
+    for (uint32_t i = 1; i < dag->edges->len; i++) {
+        const OrrEdge *edge = orr_dag_edge(dag, i);
         if (edge->cause == ORR_CAUSE_NONE)
             continue;
         OrrTime from_ns = orr_timeline_moment(timeline, edge->from)->at_ns;
@@ -42,8 +42,8 @@ static void check_path(const OrrResult *result)
 
 static void check_reproduces(const OrrReplay *replay)
 {
-    for (OrrId id = 1; id < replay->network->commands->len; id++) {
-        OrrSpan recorded = orr_network_command(replay->network, id)->recorded;
+    for (OrrId id = 1; id < replay->dag->commands->len; id++) {
+        OrrSpan recorded = orr_dag_command(replay->dag, id)->recorded;
         OrrSpan simulated = orr_timeline_command(replay->timeline, id);
         g_assert_true(simulated.start_ns == recorded.start_ns &&
                       simulated.end_ns == recorded.end_ns);
@@ -55,7 +55,7 @@ static bool check_replay(const OrrReplay *replay, const GError *error)
 {
     g_assert_true(!replay != !error);
     if (replay)
-        check_timeline(replay->network, replay->timeline);
+        check_timeline(replay->dag, replay->timeline);
     else
         g_assert_true(!strstr(error->message, "waits for itself"));
     return replay;
@@ -97,7 +97,7 @@ static OrrScenario *choose_scenario(const OrrReplay *baseline, FuzzChoices *choi
         orr_scenario_add(scenario, kind, glob, FUZZ_PICK(choices, factors));
     }
     if (fuzz_choose(choices, 4) == 1)
-        scenario->timings = baseline->network;
+        scenario->timings = baseline->dag;
     return scenario;
 }
 
@@ -128,7 +128,7 @@ static void conclude(const OrrReplay *replay, FuzzChoices *choices)
         return;
     check_path(result);
     for (OrrId id = 1; id <= orr_workload_count(replay->workload, ORR_TABLE_SCOPE); id++)
-        check_span(orr_clock_scope(result->clock, id));
+        check_span(orr_time_map_scope(result->time_map, id));
 
     OrrDigest digest = orr_digest_start(replay->workload->names);
     orr_result_publish(result, &digest.sink);

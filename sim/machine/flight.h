@@ -1,0 +1,65 @@
+/* A submitted batch, and how it becomes tasks on its stream. */
+#pragma once
+
+#include "sim/machine/mark.h"
+
+/* One command on a device: a command of a batch, or one kernel of a replay that is not timed whole.
+ */
+typedef struct {
+    OrrEncoded *command;
+    OrrFlight *flight;
+    uint32_t index; /* of the batch's command that it is, or is part of */
+    OrrId id;
+    OrrId segment;
+    OrrMoment start;
+    OrrMoment end;          /* not for its batch's last, which ends in the batch's mark */
+    OrrSpan span;           /* once it has ended */
+    OrrFailure *uncompiled; /* held until it has run */
+} OrrPiece;
+
+/* A batch from its submission on, and its fence. It may begin as a fence with no batch. */
+struct OrrFlight {
+    OrrMachine *machine;
+    OrrMark *mark;
+    OrrId batch;
+    OrrId call;
+    OrrTime submitted_ns;
+    GPtrArray *commands; /* OrrEncoded */
+    OrrPiece *pieces;    /* none for a launch in a dry run */
+    size_t piece_count;
+    OrrMark *after;     /* the batch before it on its stream, until it has ended */
+    GPtrArray *awaited; /* OrrMark, likewise; or NULL */
+    uint64_t *requests;
+    size_t request_count;
+    orr_timing timing;
+    bool attributed;
+
+    bool ended;
+    bool holding;  /* its buffers' memory */
+    bool doomed;   /* by a probe, to fail */
+    bool in_doubt; /* a wait or its submit was INDETERMINATE */
+    bool crashed;  /* it was its submit */
+    bool deadlocked;
+    bool settled; /* its state is final */
+    bool released;
+    orr_fence_state state;
+    orr_measurement measurement;
+    OrrProblem *failure;        /* of the batch */
+    OrrProblem *launch_failure; /* of its first launch that did not run to its end */
+    GList link;
+    GPtrArray *report; /* the blocks that orr_flight_report() has made */
+    orr_fence_info info;
+};
+
+/* Lays out the pieces of a flight that has its commands. */
+void orr_flight_plan(OrrFlight *flight);
+
+/* Puts a planned flight on a stream, now that the call that submits it has ended. */
+void orr_flight_submit(OrrFlight *flight, OrrLiveStream *stream);
+
+/* Visits every operand of a flight's pieces. */
+typedef void (*OrrOperandVisitor)(OrrFlight *flight, const OrrOperand *operand, void *data);
+void orr_flight_visit(OrrFlight *flight, OrrOperandVisitor visit, void *data);
+
+/* The first mark that keeps a flight from being queued, or NULL. */
+const OrrMark *orr_flight_obstacle(const OrrFlight *flight);

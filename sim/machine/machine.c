@@ -1,0 +1,94 @@
+/* The machine's beginning and end. */
+#include "sim/machine/machine.h"
+
+#include "sim/machine/fence.h"
+#include "sim/machine/mark.h"
+#include "sim/machine/memory.h"
+#include "sim/machine/stream.h"
+
+static void free_device(void *data)
+{
+    OrrLiveDevice *device = data;
+    g_hash_table_unref(device->programs);
+    g_clear_pointer(&device->staged, g_ptr_array_unref);
+    g_clear_pointer(&device->direct, orr_live_stream_free);
+    orr_ranges_clear(&device->steps);
+    orr_pools_clear(&device->pools);
+    orr_description_clear(&device->description);
+    g_free(device->fingerprints[0]);
+    g_free(device->fingerprints[1]);
+    g_free(device);
+}
+
+void orr_machine_init(OrrMachine *machine, OrrSink *sink, OrrNames *names, uint64_t owner)
+{
+    *machine = (OrrMachine){
+        .devices = g_ptr_array_new_with_free_func(free_device),
+        .streams = g_ptr_array_new_with_free_func((GDestroyNotify)orr_live_stream_free),
+        .stuck_streams = g_ptr_array_new(),
+        .kernels = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .host_clock = g_array_new(FALSE, TRUE, sizeof(OrrId)),
+        .races = g_array_new(FALSE, FALSE, sizeof(OrrAccess)),
+    };
+    orr_runtime_init(&machine->runtime);
+    orr_windows_init(&machine->windows);
+    orr_journal_init(&machine->journal, sink, names, &machine->runtime.queue);
+    orr_handles_init(&machine->buffers, "buffer", "freed", owner);
+    orr_handles_init(&machine->fences, "fence", "released", owner);
+}
+
+OrrLiveDevice *orr_machine_add_device(OrrMachine *machine, const OrrDescription *description)
+{
+    OrrLiveDevice *device = g_new(OrrLiveDevice, 1);
+    *device = (OrrLiveDevice){.ordinal = machine->devices->len,
+                              .description = *description,
+                              .programs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                                                                (GDestroyNotify)orr_program_free)};
+    orr_pools_init(&device->pools, &device->description);
+    g_ptr_array_add(machine->devices, device);
+    orr_journal_add(&machine->journal, ORR_TABLE_DEVICE,
+                    &(OrrDevice){(int64_t)description->memory_bytes, 1, (int32_t)device->ordinal,
+                                 orr_journal_name(&machine->journal, description->id)});
+    if (device->ordinal == 0)
+        orr_live_stream_new(machine, device, NULL);
+    return device;
+}
+
+void orr_machine_finish(OrrMachine *machine)
+{
+    OrrTime host_end_ns = orr_machine_now(machine);
+    while (orr_queue_step(&machine->runtime.queue))
+        continue;
+    for (guint i = 0; i < machine->stuck_streams->len; i++)
+        g_free(
+            orr_mark_explain(machine, ((OrrLiveStream *)machine->stuck_streams->pdata[i])->tail));
+    orr_flights_finish(machine);
+    orr_machine_report_leaks(machine);
+    orr_journal_close(&machine->journal, host_end_ns);
+}
+
+void orr_machine_clear(OrrMachine *machine)
+{
+    machine->journal.sink = NULL;
+    g_autoptr(GPtrArray) fences = orr_handles_list(&machine->fences);
+    for (guint i = 0; i < fences->len; i++)
+        orr_flight_release(fences->pdata[i]);
+    g_autoptr(GPtrArray) buffers = orr_handles_list(&machine->buffers);
+    for (guint i = 0; i < buffers->len; i++)
+        orr_machine_free(machine, buffers->pdata[i]);
+
+    g_ptr_array_unref(machine->streams);
+    g_ptr_array_unref(machine->stuck_streams);
+    g_ptr_array_unref(machine->devices);
+    g_hash_table_unref(machine->kernels);
+    orr_windows_clear(&machine->windows);
+    g_array_unref(machine->host_clock);
+    g_array_unref(machine->races);
+    orr_handles_clear(&machine->buffers);
+    orr_handles_clear(&machine->fences);
+    orr_failures_clear(&machine->failures);
+    orr_faults_clear(&machine->faults);
+    orr_problem_clear(&machine->problem);
+    orr_journal_clear(&machine->journal);
+    orr_runtime_clear(&machine->runtime);
+}

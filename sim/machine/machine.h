@@ -1,0 +1,125 @@
+/* The simulated machine behind the library: devices, their streams, and the batches in flight on
+ * them, as tasks of the runtime. Its callers have checked their arguments and hold its lock.
+ *
+ * A submitted batch is a *flight* of *pieces*, each one task (flight.h), and ends in a *mark* that
+ * streams and the host wait for (mark.h, host.h). As a piece ends it changes bytes (effects.h).
+ * Faults decide what the flight's fence says (fence.h). OrrDevice, OrrStream and OrrBatch are the
+ * rows about these things; journal.h puts them. */
+#pragma once
+
+#include "model/batch/program.h"
+#include "model/device/faults.h"
+#include "sim/core/runtime.h"
+#include "sim/machine/accesses.h"
+#include "sim/machine/journal.h"
+#include "sim/machine/windows.h"
+
+#define ORR_COUNTERS (ORR_COUNT_HELD_FAILURES + 1)
+
+typedef struct OrrMachine OrrMachine;
+typedef struct OrrFlight OrrFlight;
+typedef struct OrrLiveStream OrrLiveStream;
+
+/* The end of a batch: all that those who wait for it need, kept for as long as any may. */
+typedef struct {
+    uint32_t references;
+    OrrMoment moment;
+    OrrId fence;
+    OrrFlight *waiting;    /* its batch, until that has been queued */
+    OrrLiveStream *stream; /* NULL until its batch is submitted */
+    OrrId command;         /* its last; 0 until it is queued, and if it has none */
+    OrrVectorClock *vector_clock;
+} OrrMark;
+
+typedef struct {
+    uint32_t ordinal;
+    OrrDescription description;
+    char *fingerprints[2]; /* as it is, and as it reads once it has drifted; made on demand */
+    OrrPools pools;
+    GHashTable *programs; /* key -> OrrProgram */
+    bool sealed;
+    OrrRanges steps;   /* 1 at `step` - 1 for each step that was submitted (F8) */
+    GPtrArray *staged; /* OrrEncoded: the uploads of the open weight import */
+    uint64_t imported_components;
+    uint64_t imported_bytes;
+    OrrLiveStream *direct; /* made on demand */
+} OrrLiveDevice;
+
+struct OrrLiveStream {
+    uint32_t number;
+    OrrId row; /* 0 until it is used */
+    char *name;
+    OrrLiveDevice *device;
+    GPtrArray *encoded; /* the batch that it is recording, or NULL */
+    OrrProgram *capture;
+    GPtrArray *awaited; /* OrrMark that its next batch waits for, or NULL */
+    OrrMark *tail;
+    OrrVectorClock *vector_clock;
+    GQueue waiting;   /* OrrFlight behind a fence that has no batch yet */
+    GQueue unsettled; /* OrrFlight, by their own links */
+    OrrTime idle_since_ns;
+    OrrId last_direct; /* its last command, if it is a device's direct one */
+    uint32_t holding;  /* its batches that hold their buffers */
+    bool crashed;      /* in a submit, and not recovered */
+    bool closed;
+    bool quarantined;
+};
+
+struct OrrMachine {
+    OrrRuntime runtime;
+    OrrJournal journal;
+    OrrProblem problem; /* of the call in progress */
+    OrrFaults faults;
+    OrrFailures failures;
+    uint64_t counters[ORR_COUNTERS];
+
+    GPtrArray *devices;
+    GPtrArray *streams;       /* by number; the default stream is 0 */
+    GPtrArray *stuck_streams; /* those with waiting batches */
+    OrrHandles buffers;
+    OrrHandles fences;
+    GHashTable *kernels; /* OrrName -> orr_kernel */
+    OrrWindows windows;
+    uint64_t dry_runs;
+    OrrId running_call; /* that submitted the command whose effects are being applied */
+
+    bool tracks_races;
+    GArray *host_clock; /* OrrId by stream number */
+    GArray *races;      /* scratch */
+
+    /* If set, every modelled duration passes through it. */
+    OrrTime (*perturb)(void *data, OrrTime ns);
+    void *data;
+};
+
+/* It has no device yet. `owner` tells its handles from other machines'. */
+void orr_machine_init(OrrMachine *machine, OrrSink *sink, OrrNames *names, uint64_t owner);
+
+/* Lets all work end that can, reports deadlocks and leaks, and puts the last rows. */
+void orr_machine_finish(OrrMachine *machine);
+
+/* After orr_machine_finish(). */
+void orr_machine_clear(OrrMachine *machine);
+
+/* Takes the description. The first device gets the default stream. */
+OrrLiveDevice *orr_machine_add_device(OrrMachine *machine, const OrrDescription *description);
+
+static inline OrrLiveDevice *orr_machine_device(const OrrMachine *machine, uint32_t ordinal)
+{
+    return machine->devices->pdata[ordinal];
+}
+
+static inline OrrTime orr_machine_now(const OrrMachine *machine)
+{
+    return orr_runtime_now(&machine->runtime);
+}
+
+static inline OrrTime orr_machine_cost(const OrrMachine *machine, OrrTime ns)
+{
+    return machine->perturb ? machine->perturb(machine->data, ns) : ns;
+}
+
+static inline bool orr_machine_switch(const OrrMachine *machine, orr_switch which)
+{
+    return machine->faults.switches[which] != 0;
+}

@@ -1,0 +1,41 @@
+/* The engine: the lock that every call of this layer takes, and the things that it has handles for.
+ *
+ * There are no threads. A job's "worker" is the moment at which its step is lowered and submitted:
+ * at once, or, if it is held, in the first call after its release. */
+#pragma once
+
+#include "model/device/handles.h"
+#include "sim/plan/setup.h"
+
+struct orr_engine {
+    orr_sim *sim;
+    GRecMutex lock;
+    bool in_call; /* so that a provider that calls back is refused */
+
+    /* Of the call in progress. A failure that leaves it empty was raised by the simulator. */
+    OrrProblem problem;
+
+    OrrSetup *setup;
+    OrrHandles plans, requests, jobs;
+    GHashTable *buffers; /* the ids of those that its plans and jobs will free */
+    GQueue live_plans;   /* released ones too, while requests or jobs keep them */
+    GQueue queued;       /* jobs behind a held worker, oldest first */
+    GQueue unproven;     /* jobs whose end nobody knows */
+    uint64_t unfinished_jobs;
+    bool sealed; /* the device has refused a capture */
+};
+
+/* The body of a public call, which is worth the status of `work`. Entering also catches up with
+ * held and released jobs, and leaving raises the problem. */
+#define ORR_ENGINE_CALL(engine, work)                                                              \
+    (!(engine)                  ? ORR_INVALID                                                      \
+     : orr_engine_enter(engine) ? orr_engine_leave(engine, work)                                   \
+                                : ORR_CONTRACT)
+
+/* False in a callback, which may not call an engine. */
+bool orr_engine_enter(orr_engine *engine);
+orr_status orr_engine_leave(orr_engine *engine, orr_status status);
+
+/* Around a call that blocks, so that other threads can use the engine meanwhile. */
+void orr_engine_unlock(orr_engine *engine);
+void orr_engine_lock(orr_engine *engine);

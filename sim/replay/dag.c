@@ -1,0 +1,149 @@
+/* The DAG's arrays. */
+#include "sim/replay/dag.h"
+
+#include "sim/replay/host_scale.h"
+
+static GArray *zeroed(size_t size, guint count)
+{
+    return g_array_set_size(g_array_sized_new(FALSE, TRUE, (guint)size, count), count);
+}
+
+OrrDag *orr_dag_new(const OrrWorkload *workload)
+{
+    GArray *const *tables = workload->tables;
+    OrrDag *dag = g_new(OrrDag, 1);
+    *dag = (OrrDag){
+        .workload = workload,
+        .calls = zeroed(sizeof(OrrDagCall), tables[ORR_TABLE_CALL]->len),
+        .commands = zeroed(sizeof(OrrDagCommand), tables[ORR_TABLE_COMMAND]->len),
+        .edges = zeroed(sizeof(OrrEdge), 1),
+        .meetings = zeroed(sizeof(uint32_t), 1),
+        .threads = zeroed(sizeof(OrrDagThread), tables[ORR_TABLE_THREAD]->len),
+        .first_commands = zeroed(sizeof(OrrId), tables[ORR_TABLE_STREAM]->len),
+        .added_calls = zeroed(sizeof(OrrCall), 0),
+        .added_segments = zeroed(sizeof(OrrSegment), 0),
+        .host_shifts_ns = zeroed(sizeof(OrrTime), tables[ORR_TABLE_PROCESS]->len),
+        .diagnostics = zeroed(sizeof(OrrDiagnostic), 0),
+    };
+    return dag;
+}
+
+#define ARRAYS_OF(dag)                                                                             \
+    {                                                                                              \
+        &(dag)->calls, &(dag)->commands, &(dag)->edges, &(dag)->meetings, &(dag)->threads,         \
+            &(dag)->first_commands, &(dag)->added_calls, &(dag)->added_segments,                   \
+            &(dag)->host_shifts_ns, &(dag)->diagnostics                                            \
+    }
+
+OrrDag *orr_dag_copy(const OrrDag *dag)
+{
+    OrrDag *copy = g_new(OrrDag, 1);
+    *copy = *dag;
+    copy->host_scale = NULL;
+    GArray **arrays[] = ARRAYS_OF(copy);
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        *arrays[i] = g_array_copy(*arrays[i]);
+    return copy;
+}
+
+void orr_dag_free(OrrDag *dag)
+{
+    if (!dag)
+        return;
+    GArray **arrays[] = ARRAYS_OF(dag);
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_array_unref(*arrays[i]);
+    orr_host_scale_free(dag->host_scale);
+    g_free(dag);
+}
+
+uint32_t *orr_dag_causes(const OrrDag *dag, OrrPoint point)
+{
+    OrrId id = orr_point_id(point);
+    switch (orr_point_kind(point)) {
+    case ORR_POINT_MEETING:
+        return &g_array_index(dag->meetings, uint32_t, id);
+    case ORR_POINT_COMMAND_START:
+        return &orr_dag_command(dag, id)->start_causes;
+    case ORR_POINT_COMMAND_END:
+        return &orr_dag_command(dag, id)->end_causes;
+    default:
+        return &orr_dag_call(dag, id)->end_causes;
+    }
+}
+
+void orr_dag_add_edge(OrrDag *dag, OrrEdge edge)
+{
+    uint32_t *first = orr_dag_causes(dag, edge.to);
+    edge.next = *first;
+    *first = dag->edges->len;
+    g_array_append_val(dag->edges, edge);
+}
+
+OrrId orr_dag_add_call(OrrDag *dag, OrrId thread, OrrId after, OrrCallKind kind, const char *name,
+                       OrrSpan recorded)
+{
+    OrrCall item = {.recorded = ORR_NO_SPAN,
+                    .name = orr_names_add(dag->workload->names, name),
+                    .thread = thread,
+                    .kind = (uint8_t)kind};
+    g_array_append_val(dag->added_calls, item);
+
+    OrrId id = dag->calls->len;
+    OrrId *link =
+        after ? &orr_dag_call(dag, after)->next : &orr_dag_thread(dag, thread)->first_call;
+    OrrDagCall call = {.recorded = recorded, .previous = after, .next = *link, .kind = item.kind};
+    *link = id;
+    if (call.next)
+        orr_dag_call(dag, call.next)->previous = id;
+    g_array_append_val(dag->calls, call);
+    return id;
+}
+
+bool orr_dag_call_syncs(const OrrDag *dag, OrrId id)
+{
+    ORR_EACH_EDGE (edge, dag, orr_dag_call(dag, id)->end_causes)
+        if (edge->cause == ORR_CAUSE_SYNC || edge->cause == ORR_CAUSE_POLL)
+            return true;
+    return false;
+}
+
+/* The cost of the call or command that starts at `point`; 0 for any other point. */
+static OrrTime cost_from(const OrrDag *dag, OrrPoint point)
+{
+    OrrId id = orr_point_id(point);
+    if (orr_point_kind(point) == ORR_POINT_COMMAND_START)
+        return orr_dag_command(dag, id)->duration_ns;
+    if (orr_point_kind(point) == ORR_POINT_CALL_START && id < dag->calls->len)
+        return orr_dag_call(dag, id)->own_ns;
+    return 0;
+}
+
+void orr_dag_settle(OrrDag *changed, const OrrDag *original)
+{
+    for (guint i = 1; i < changed->edges->len; i++) {
+        OrrEdge *edge = orr_dag_edge(changed, i);
+        OrrTime before_ns = cost_from(original, edge->from);
+        if (orr_point_kind(edge->from) == ORR_POINT_MEETING) {
+            edge->lag_ns = orr_dag_command(changed, orr_point_id(edge->to))->duration_ns;
+        } else if (before_ns > 0) {
+            double factor = (double)cost_from(changed, edge->from) / (double)before_ns;
+            edge->lag_ns = orr_time_after(
+                edge->unexplained_ns, orr_time_scale(edge->lag_ns - edge->unexplained_ns, factor));
+        }
+    }
+}
+
+void orr_dag_diagnose(OrrDag *dag, const char *kind, int64_t count, const char *format, ...)
+{
+    if (count == 0)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    OrrNames *names = dag->workload->names;
+    OrrDiagnostic diagnostic = {.count = count, .kind = orr_names_add(names, kind)};
+    diagnostic.message = orr_names_add(names, message);
+    g_array_append_val(dag->diagnostics, diagnostic);
+}

@@ -1,0 +1,168 @@
+/* A workload as a DAG of costs and causes: all that a simulation needs, and all that a what-if
+ * changes. Inference builds it, and a scenario works on a copy.
+ *
+ * The times named `recorded` here are on the run's clock: counted from its start, with the clocks
+ * of ranks and devices brought into line. The simulation never reads them. */
+#pragma once
+
+#include "model/workload/workload.h"
+#include "sim/core/queue.h"
+
+typedef struct {
+    OrrSpan recorded;
+    OrrTime lead_ns; /* host time since the thread's previous call, or since the run's start */
+    OrrTime own_ns;  /* what it takes when nothing holds it up */
+    OrrId previous;  /* on its thread */
+    OrrId next;
+    uint32_t end_causes; /* the first of a list of edges */
+    uint8_t kind;        /* OrrCallKind */
+    bool passive;        /* happens inside `previous`, and takes no part in the simulation */
+    bool removed;        /* by a what-if: it costs nothing and has no times */
+} OrrDagCall;
+
+typedef struct {
+    OrrSpan recorded;
+    OrrTime duration_ns; /* of a matched collective, its transfer */
+    OrrId call;          /* never a passive one */
+    OrrId segment;
+    OrrId previous; /* on its stream */
+    OrrId next;
+    OrrId meeting;
+    uint32_t start_causes;
+    uint32_t end_causes;
+    uint8_t host_memory; /* OrrHostMemory */
+} OrrDagCommand;
+
+/* A dependency. An edge from the start of a call or command marks a place within it, so its lag
+ * grows and shrinks with that call or command. */
+typedef struct {
+    OrrTime lag_ns;
+    OrrTime unexplained_ns;
+    OrrPoint from;
+    OrrPoint to;
+    uint32_t next; /* to the same point */
+    uint8_t cause; /* OrrCause; ORR_CAUSE_NONE once a what-if has dropped it */
+    bool inferred;
+} OrrEdge;
+
+typedef struct {
+    OrrId first_call;
+    OrrId team; /* the lowest of the threads that it takes turns with */
+    bool launches;
+} OrrDagThread;
+
+/* What things usually take in this recording. */
+typedef struct {
+    OrrTime launch_call_ns;
+    OrrTime graph_launch_call_ns;
+    OrrTime launch_lag_ns;
+    OrrTime graph_gap_ns;
+} OrrUsual;
+
+/* Each array is indexed by id. Calls and segments continue past the workload's own. */
+typedef struct {
+    const OrrWorkload *workload;
+    GArray *calls;                   /* OrrDagCall */
+    GArray *commands;                /* OrrDagCommand */
+    GArray *edges;                   /* OrrEdge */
+    GArray *meetings;                /* uint32_t: the first edge to each */
+    GArray *threads;                 /* OrrDagThread */
+    GArray *first_commands;          /* OrrId, by stream */
+    GArray *added_calls;             /* OrrCall, from 0 */
+    GArray *added_segments;          /* OrrSegment, from 0 */
+    GArray *host_shifts_ns;          /* OrrTime, by process: from its recorded times to the run's */
+    GArray *diagnostics;             /* OrrDiagnostic, from 0 */
+    struct OrrHostScale *host_scale; /* how a what-if has stretched host time; NULL if not at all */
+    OrrUsual usual;
+} OrrDag;
+
+/* With no edges or costs, and calls and commands zeroed. */
+OrrDag *orr_dag_new(const OrrWorkload *workload);
+OrrDag *orr_dag_copy(const OrrDag *dag);
+void orr_dag_free(OrrDag *dag);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrDag, orr_dag_free)
+
+static inline OrrDagCall *orr_dag_call(const OrrDag *dag, OrrId id)
+{
+    return &g_array_index(dag->calls, OrrDagCall, id);
+}
+
+static inline OrrDagCommand *orr_dag_command(const OrrDag *dag, OrrId id)
+{
+    return &g_array_index(dag->commands, OrrDagCommand, id);
+}
+
+static inline OrrEdge *orr_dag_edge(const OrrDag *dag, uint32_t index)
+{
+    return &g_array_index(dag->edges, OrrEdge, index);
+}
+
+static inline OrrDagThread *orr_dag_thread(const OrrDag *dag, OrrId id)
+{
+    return &g_array_index(dag->threads, OrrDagThread, id);
+}
+
+/* The item of a recorded or an added call. */
+static inline const OrrCall *orr_dag_call_item(const OrrDag *dag, OrrId id)
+{
+    OrrId recorded = orr_workload_count(dag->workload, ORR_TABLE_CALL);
+    return id <= recorded ? &orr_calls(dag->workload)[id]
+                          : &g_array_index(dag->added_calls, OrrCall, id - recorded - 1);
+}
+
+static inline OrrId orr_dag_call_process(const OrrDag *dag, OrrId id)
+{
+    return orr_threads(dag->workload)[orr_dag_call_item(dag, id)->thread].process;
+}
+
+/* Saturates at ORR_MAX_TIME either way. */
+static inline OrrTime orr_time_add(OrrTime a_ns, OrrTime b_ns)
+{
+    return CLAMP(a_ns + b_ns, -ORR_MAX_TIME, ORR_MAX_TIME);
+}
+
+/* Rounded, and no more than ORR_MAX_TIME. */
+static inline OrrTime orr_time_scale(OrrTime ns, double factor)
+{
+    double scaled = (double)ns * factor + 0.5;
+    if (factor == 1)
+        return ns;
+    return scaled < (double)ORR_MAX_TIME ? (OrrTime)scaled : ORR_MAX_TIME;
+}
+
+/* A time that the workload gives for a thread, on the run's clock. */
+static inline OrrTime orr_dag_host_time(const OrrDag *dag, OrrId thread, OrrTime ns)
+{
+    OrrId process = orr_threads(dag->workload)[thread].process;
+    return MAX(0, orr_time_add(ns, g_array_index(dag->host_shifts_ns, OrrTime, process)));
+}
+
+static inline OrrSpan orr_dag_scope_span(const OrrDag *dag, OrrId id)
+{
+    const OrrScope *scope = &orr_scopes(dag->workload)[id];
+    return (OrrSpan){orr_dag_host_time(dag, scope->thread, scope->recorded.start_ns),
+                     orr_dag_host_time(dag, scope->thread, scope->recorded.end_ns)};
+}
+
+/* The head of the list of edges to a point: a meeting, a call's end or either end of a command. */
+uint32_t *orr_dag_causes(const OrrDag *dag, OrrPoint point);
+
+/* Visits each edge of a list. The body may not add edges. */
+#define ORR_EACH_EDGE(edge, dag, first)                                                            \
+    for (OrrEdge * (edge) = orr_dag_edge(dag, first); (edge)->to;                                  \
+         (edge) = orr_dag_edge(dag, (edge)->next))
+
+void orr_dag_add_edge(OrrDag *dag, OrrEdge edge);
+
+/* Puts a new call, at no cost, on a thread after the call `after` (0: first). */
+OrrId orr_dag_add_call(OrrDag *dag, OrrId thread, OrrId after, OrrCallKind kind, const char *name,
+                       OrrSpan recorded);
+
+/* Whether a call waits for device work, or would if that work ran late. */
+bool orr_dag_call_syncs(const OrrDag *dag, OrrId id);
+
+/* After costs have changed: moves the edges that lie within a call or command along with it. */
+void orr_dag_settle(OrrDag *changed, const OrrDag *original);
+
+void orr_dag_diagnose(OrrDag *dag, const char *kind, int64_t count, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);

@@ -1,0 +1,181 @@
+/* Ops on devices, on the kernels that they know, and on the simulator as a whole. */
+#include "sim/api/embed.h"
+#include "sim/script/things.h"
+
+#include <inttypes.h>
+
+/* The keys of a device description. */
+static const OrrField setting_fields[] = {
+    {"id", ORR_FIELD_TEXT},
+    {"version", ORR_FIELD_TEXT},
+    {"class", ORR_FIELD_WORD, .words = orr_class_words},
+    {"memory_bytes", ORR_FIELD_U64},
+    {"max_allocation_bytes", ORR_FIELD_U64},
+    {"page_bytes", ORR_FIELD_U64},
+    {"allocator", ORR_FIELD_WORD, .words = orr_allocator_words},
+    {"capabilities", ORR_FIELD_TEXT, .list = true},
+    {"operations", ORR_FIELD_TEXT, .list = true},
+    {"profiles", ORR_FIELD_TEXT, .list = true},
+    {"max_bindings", ORR_FIELD_U64},
+    {"max_shared_bytes", ORR_FIELD_U64},
+    {"max_grid_x", ORR_FIELD_U64},
+    {"max_grid_y", ORR_FIELD_U64},
+    {"max_grid_z", ORR_FIELD_U64},
+    {"max_group_x", ORR_FIELD_U64},
+    {"max_group_y", ORR_FIELD_U64},
+    {"max_group_z", ORR_FIELD_U64},
+    {"max_group_units", ORR_FIELD_U64},
+    {"subgroup", ORR_FIELD_U64},
+    {"load_width", ORR_FIELD_U64},
+    {"submit_ns", ORR_FIELD_TIME},
+    {"query_ns", ORR_FIELD_TIME},
+    {"alloc_ns", ORR_FIELD_TIME},
+    {"latency_ns", ORR_FIELD_TIME},
+    {"gap_ns", ORR_FIELD_TIME},
+    {"graph_gap_ns", ORR_FIELD_TIME},
+    {"wake_ns", ORR_FIELD_TIME},
+    {"upload_bytes_per_s", ORR_FIELD_U64},
+    {"download_bytes_per_s", ORR_FIELD_U64},
+    {"pageable_bytes_per_s", ORR_FIELD_U64},
+    {"copy_bytes_per_s", ORR_FIELD_U64},
+    {0},
+};
+
+static void append_value(OrrScript *script, GString *settings, const OrrArg *value)
+{
+    if (!value->text)
+        g_string_append_printf(settings, "%" PRIu64, value->number);
+    else if (strpbrk(value->text, " \t\r\n,="))
+        orr_script_refuse(script, "\"%s\" cannot hold a blank, a comma or '='", value->field->name);
+    else
+        g_string_append(settings, value->text);
+}
+
+/* The line's settings as the library takes them: "key=value key=value,value". */
+static const char *settings_of(OrrScript *script, const OrrArg *line)
+{
+    GString *settings = g_string_new(NULL);
+    for (const OrrField *field = setting_fields; field->name; field++) {
+        const OrrArg *arg = orr_arg(line, field->name);
+        if (!arg->field)
+            continue;
+        g_string_append_printf(settings, "%s%s=", settings->len ? " " : "", field->name);
+        if (!field->list)
+            append_value(script, settings, arg);
+        for (size_t i = 0; i < arg->count; i++)
+            append_value(script, g_string_append(settings, i ? "," : ""), &arg->items[i]);
+    }
+    return orr_script_keep(script, g_string_free(settings, FALSE));
+}
+
+orr_status orr_script_start(OrrScript *script, const OrrArg *line)
+{
+    if (script->sim)
+        return orr_script_refuse(script, "\"device\" must be the first op; use \"device_add\" for "
+                                         "a further device");
+    orr_options options = {
+        .device = orr_script_path(script, orr_arg(line, "name")->text),
+        .settings = settings_of(script, line),
+        .strict = script->strict,
+        .ignore_races = orr_arg_flag(line, "ignore_races"),
+    };
+    orr_status status = orr_create_embedded(&options, script->sink, "workload", &script->sim);
+    if (status == ORR_OK)
+        return ORR_OK;
+    if (status != orr_arg_u32(line, "expect"))
+        return orr_script_refuse(script, "%s", orr_last_error(script->sim)->message);
+    /* The file goes on with the reference device. */
+    orr_destroy(g_steal_pointer(&script->sim));
+    orr_script_start(script, &(OrrArg){0});
+    return status;
+}
+
+static orr_status run_device_add(OrrScript *script, const OrrArg *line)
+{
+    return orr_device_add(script->sim, orr_script_path(script, orr_arg(line, "name")->text),
+                          settings_of(script, line), NULL);
+}
+
+static orr_status run_device_describe(OrrScript *script, const OrrArg *line)
+{
+    orr_device_info info = {.size = sizeof info};
+    orr_status status = orr_device_describe(script->sim, orr_arg_u32(line, "device"), &info);
+    if (status == ORR_OK) {
+        orr_script_expect(script, line, "expect_memory_bytes", info.memory_bytes);
+        orr_script_expect(script, line, "expect_imported_components", info.imported_components);
+        orr_script_expect(script, line, "expect_imported_bytes", info.imported_bytes);
+    }
+    return status;
+}
+
+static orr_status run_device_control(OrrScript *script, const OrrArg *line)
+{
+    return orr_device_control(script->sim, orr_arg_u32(line, "device"),
+                              orr_arg_u32(line, "action"));
+}
+
+static orr_status run_shutdown(OrrScript *script, const OrrArg *line G_GNUC_UNUSED)
+{
+    orr_script_forget(script);
+    return orr_shutdown(script->sim);
+}
+
+static orr_status run_define(OrrScript *script, const OrrArg *line)
+{
+    return orr_define(script->sim, &(orr_kernel){.name = orr_arg(line, "kernel")->text,
+                                                 .fixed_ns = orr_arg(line, "fixed_ns")->integer,
+                                                 .token_ns = orr_arg(line, "token_ns")->integer,
+                                                 .byte_ps = orr_arg(line, "byte_ps")->integer});
+}
+
+static orr_status run_load_costs(OrrScript *script, const OrrArg *line)
+{
+    /* It reads a whole database, which is not to be done a million times. */
+    if (!orr_script_charge(script, ORR_MAX_COMMANDS / 1000))
+        return ORR_LIMIT;
+    return orr_load_costs(script->sim, orr_script_path(script, orr_arg(line, "database")->text));
+}
+
+static orr_status run_compile(OrrScript *script, const OrrArg *line)
+{
+    bool has_pipeline = false;
+    orr_status status = orr_compile(script->sim, orr_arg(line, "kernel")->text, &has_pipeline);
+    if (status == ORR_OK)
+        orr_script_expect(script, line, "expect_pipeline", has_pipeline);
+    return status;
+}
+
+static orr_status run_dry_run(OrrScript *script, const OrrArg *line)
+{
+    return orr_dry_run(script->sim, orr_arg_flag(line, "enter"));
+}
+
+const OrrScriptOp orr_device_ops[] = {
+    {"device",
+     orr_script_start,
+     {ORR_FIELDS({"name", ORR_FIELD_TEXT}, {"ignore_races", ORR_FIELD_FLAG}), setting_fields}},
+    {"device_add", run_device_add, {ORR_FIELDS({"name", ORR_FIELD_TEXT}), setting_fields}},
+    {"device_describe",
+     run_device_describe,
+     {ORR_FIELDS({"device", ORR_FIELD_U32}, {"expect_memory_bytes", ORR_FIELD_U64},
+                 {"expect_imported_components", ORR_FIELD_U64},
+                 {"expect_imported_bytes", ORR_FIELD_U64})}},
+    {"device_control",
+     run_device_control,
+     {ORR_FIELDS({"action", ORR_FIELD_WORD, .required = true,
+                  .words = ORR_WORDS("prepare", "flush", "recover", "cleanup", "seal_catalogue",
+                                     "clear_catalogue")},
+                 {"device", ORR_FIELD_U32})}},
+    {"shutdown", run_shutdown},
+    {"define",
+     run_define,
+     {ORR_FIELDS({"kernel", ORR_FIELD_TEXT, .required = true}, {"fixed_ns", ORR_FIELD_TIME},
+                 {"token_ns", ORR_FIELD_TIME}, {"byte_ps", ORR_FIELD_INTEGER})}},
+    {"load_costs", run_load_costs, {ORR_FIELDS({"database", ORR_FIELD_TEXT, .required = true})}},
+    {"compile",
+     run_compile,
+     {ORR_FIELDS({"kernel", ORR_FIELD_TEXT, .required = true},
+                 {"expect_pipeline", ORR_FIELD_FLAG})}},
+    {"dry_run", run_dry_run, {ORR_FIELDS({"enter", ORR_FIELD_FLAG, .required = true})}},
+    {0},
+};

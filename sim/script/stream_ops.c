@@ -1,0 +1,334 @@
+/* Ops on streams, their batches and their fences. */
+#include "sim/script/things.h"
+
+#define DEFAULT_STREAM "default"
+
+static const char *const stream_state_words[] = {"ready",  "recording",   "submitted", "failed",
+                                                 "closed", "quarantined", NULL};
+static const char *const fence_state_words[] = {"pending",       "succeeded",       "failed",
+                                                "indeterminate", "contract_failed", NULL};
+
+typedef struct {
+    orr_fence handle;
+    bool is_held;
+    bool is_reserved; /* and no batch has taken it yet */
+} NamedFence;
+
+static void retire_stream(OrrScript *script, void *record)
+{
+    const OrrNamedStream *stream = record;
+    if (stream->batch_line) {
+        script->line_number = stream->batch_line;
+        orr_script_refuse(script, "this batch never ends; add a \"submit\" for its stream");
+    }
+}
+
+static void retire_fence(OrrScript *script, void *record)
+{
+    const NamedFence *fence = record;
+    if (fence->is_held)
+        orr_fence_release(script->sim, fence->handle);
+}
+
+static const OrrNamespace stream_names = {"stream", sizeof(OrrNamedStream), retire_stream};
+static const OrrNamespace fence_names = {"fence", sizeof(NamedFence), retire_fence};
+const OrrNamespace orr_program_names = {"program", sizeof(OrrWeight)};
+
+static orr_status create_stream(OrrScript *script, const char *name, uint32_t device)
+{
+    orr_stream handle = {0};
+    orr_status status = orr_stream_create(script->sim, device, name, &handle);
+    if (status == ORR_OK)
+        ((OrrNamedStream *)orr_script_define(script, &stream_names, name))->handle = handle;
+    return status;
+}
+
+OrrNamedStream *orr_script_stream(OrrScript *script, const OrrArg *line)
+{
+    const char *name = orr_arg_has(line, "stream") ? orr_arg(line, "stream")->text : DEFAULT_STREAM;
+    OrrNamedStream *stream = orr_script_lookup(script, &stream_names, name);
+    if (stream)
+        return stream;
+    /* Making one fails only after a shutdown, when any stream refuses work in the same way. */
+    if (g_str_equal(name, DEFAULT_STREAM) || create_stream(script, name, 0) != ORR_OK)
+        return orr_script_define(script, &stream_names, name);
+    return orr_script_lookup(script, &stream_names, name);
+}
+
+static orr_stream stream_of(OrrScript *script, const OrrArg *line)
+{
+    return orr_script_stream(script, line)->handle;
+}
+
+static NamedFence *named_fence(OrrScript *script, const OrrArg *line)
+{
+    NamedFence *fence = orr_script_find(script, &fence_names, orr_arg(line, "fence")->text);
+    if (fence->handle.id == UINT64_MAX)
+        *fence = (NamedFence){.handle.id = UINT64_MAX};
+    return fence;
+}
+
+static orr_fence fence_of(OrrScript *script, const OrrArg *line)
+{
+    return named_fence(script, line)->handle;
+}
+
+void orr_script_name_fence(OrrScript *script, const OrrArg *line, orr_fence fence)
+{
+    if (fence.id)
+        *(NamedFence *)orr_script_define(script, &fence_names, orr_arg(line, "fence")->text) =
+            (NamedFence){fence, .is_held = true};
+}
+
+/* The reserved fence that the line's "fence" names, or NULL. */
+static NamedFence *reservation(OrrScript *script, const OrrArg *line)
+{
+    const char *name = orr_arg(line, "fence")->text;
+    NamedFence *fence = name ? orr_script_lookup(script, &fence_names, name) : NULL;
+    return fence && fence->is_reserved ? fence : NULL;
+}
+
+static orr_status submit(OrrScript *script, const OrrArg *line, orr_stream stream, orr_batch *batch)
+{
+    NamedFence *reserved = reservation(script, line);
+    if (reserved)
+        batch->fence = reserved->handle;
+    orr_fence fence = {0};
+    orr_status status =
+        orr_submit(script->sim, stream, batch, orr_arg_has(line, "fence") ? &fence : NULL);
+    if (reserved)
+        reserved->is_reserved = !fence.id;
+    else
+        orr_script_name_fence(script, line, fence);
+    return status;
+}
+
+orr_status orr_script_dispatch(OrrScript *script, const OrrArg *line, orr_stream stream,
+                               const orr_command *command)
+{
+    if (reservation(script, line)) {
+        orr_status status = orr_encode(script->sim, stream, command);
+        return status == ORR_OK ? submit(script, line, stream, &(orr_batch){0}) : status;
+    }
+    orr_fence fence = {0};
+    orr_status status =
+        orr_dispatch(script->sim, stream, command, orr_arg_has(line, "fence") ? &fence : NULL);
+    orr_script_name_fence(script, line, fence);
+    return status;
+}
+
+static orr_status run_stream_create(OrrScript *script, const OrrArg *line)
+{
+    const char *name = orr_arg(line, "stream")->text;
+    if (g_str_equal(name, DEFAULT_STREAM) || orr_script_lookup(script, &stream_names, name))
+        return orr_script_refuse(script, "that stream exists already; create it before its first "
+                                         "use, and only once");
+    return create_stream(script, name, orr_arg_u32(line, "device"));
+}
+
+static orr_status run_stream_wait(OrrScript *script, const OrrArg *line)
+{
+    orr_stream stream = stream_of(script, line);
+    return orr_stream_wait(script->sim, stream, fence_of(script, line));
+}
+
+static orr_status run_synchronize(OrrScript *script, const OrrArg *line)
+{
+    return orr_synchronize(script->sim, stream_of(script, line));
+}
+
+static orr_status run_stream_query(OrrScript *script, const OrrArg *line)
+{
+    orr_stream_state state = ORR_STREAM_READY;
+    orr_status status = orr_stream_query(script->sim, stream_of(script, line), &state);
+    if (status == ORR_OK)
+        orr_script_expect(script, line, "expect_state", state);
+    return status;
+}
+
+static orr_status run_stream_recover(OrrScript *script, const OrrArg *line)
+{
+    return orr_stream_recover(script->sim, stream_of(script, line));
+}
+
+static orr_status run_encode(OrrScript *script, const OrrArg *line)
+{
+    OrrNamedStream *stream = orr_script_stream(script, line);
+    if (stream->batch_line)
+        return orr_script_refuse(script, "the stream has an open batch; \"submit\" that first");
+    stream->batch_line = script->line_number;
+    return ORR_OK;
+}
+
+static orr_status run_capture(OrrScript *script, const OrrArg *line)
+{
+    const OrrArg *list = orr_arg(line, "segments"), *rebound = orr_arg(line, "rebound_nodes");
+    orr_node_range *segments = ORR_SCRATCH(script, orr_node_range, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        segments[i] = (orr_node_range){orr_arg_u32(&list->items[i], "first_node"),
+                                       orr_arg_u32(&list->items[i], "node_count")};
+    orr_capture capture = {
+        .program = orr_arg(line, "program")->text,
+        .segments = segments,
+        .segment_count = list->count,
+        .rebound_nodes = orr_script_u32s(script, rebound),
+        .rebound_count = rebound->count,
+        .work = {orr_arg_u32(line, "participants"), orr_arg_u32(line, "tokens")},
+    };
+    OrrNamedStream *stream = orr_script_stream(script, line);
+    orr_status status = orr_encode_capture(script->sim, stream->handle, &capture);
+    if (status != ORR_OK)
+        return status;
+    if (!stream->batch_line)
+        stream->batch_line = script->line_number;
+    stream->capturing = orr_script_lookup(script, &orr_program_names, capture.program);
+    if (!stream->capturing)
+        stream->capturing = orr_script_define(script, &orr_program_names, capture.program);
+    return ORR_OK;
+}
+
+static orr_status run_discard(OrrScript *script, const OrrArg *line)
+{
+    OrrNamedStream *stream = orr_script_stream(script, line);
+    *stream = (OrrNamedStream){stream->handle};
+    return orr_discard(script->sim, stream->handle);
+}
+
+static orr_status run_submit(OrrScript *script, const OrrArg *line)
+{
+    const OrrArg *boundaries = orr_arg(line, "boundaries"), *requests = orr_arg(line, "requests");
+    orr_batch batch = {
+        .label = orr_arg(line, "label")->text,
+        .path = orr_arg_u32(line, "path"),
+        .timing = orr_arg_u32(line, "timing"),
+        .needs_attribution = orr_arg_flag(line, "needs_attribution"),
+        .boundaries = orr_script_u32s(script, boundaries),
+        .boundary_count = boundaries->count,
+        .requests = orr_script_u64s(script, requests),
+        .request_count = requests->count,
+        .step = orr_arg(line, "step")->number,
+    };
+    OrrNamedStream *stream = orr_script_stream(script, line);
+    orr_status status = submit(script, line, stream->handle, &batch);
+    if (stream->capturing) {
+        stream->capturing->commands =
+            MAX(stream->capturing->commands, stream->batch_weight.commands);
+        stream->capturing->computes |= stream->batch_weight.computes;
+    }
+    *stream = (OrrNamedStream){stream->handle};
+    return status;
+}
+
+static orr_status run_wait(OrrScript *script, const OrrArg *line)
+{
+    return orr_wait(script->sim, fence_of(script, line));
+}
+
+static orr_status run_fence_query(OrrScript *script, const OrrArg *line)
+{
+    orr_fence_state state = ORR_FENCE_PENDING;
+    orr_status status = orr_fence_query(script->sim, fence_of(script, line), &state);
+    if (status == ORR_OK)
+        orr_script_expect(script, line, "expect_state", state);
+    return status;
+}
+
+static orr_status run_fence_describe(OrrScript *script, const OrrArg *line)
+{
+    orr_fence_info info = {.size = sizeof info};
+    orr_status status = orr_fence_describe(script->sim, fence_of(script, line), &info);
+    if (status == ORR_OK) {
+        orr_script_expect(script, line, "expect_state", info.state);
+        orr_script_expect(script, line, "expect_measurement", info.measurement);
+        orr_script_expect(script, line, "expect_elapsed_ns", (uint64_t)info.elapsed_ns);
+        orr_script_expect(script, line, "expect_span_count", info.span_count);
+        orr_script_expect(script, line, "expect_attribution_count", info.attribution_count);
+    }
+    return status;
+}
+
+static orr_status run_fence_error(OrrScript *script, const OrrArg *line)
+{
+    return orr_fence_error(script->sim, fence_of(script, line), orr_arg_u32(line, "participant"));
+}
+
+static orr_status run_fence_reserve(OrrScript *script, const OrrArg *line)
+{
+    orr_fence fence = {0};
+    orr_status status = orr_fence_reserve(script->sim, &fence);
+    if (status == ORR_OK) {
+        orr_script_name_fence(script, line, fence);
+        named_fence(script, line)->is_reserved = true;
+    }
+    return status;
+}
+
+static orr_status run_fence_release(OrrScript *script, const OrrArg *line)
+{
+    NamedFence *fence = named_fence(script, line);
+    orr_status status = orr_fence_release(script->sim, fence->handle);
+    if (status == ORR_OK)
+        *fence = (NamedFence){fence->handle};
+    return status;
+}
+
+static const OrrField stream_fields[] = {{"stream", ORR_FIELD_TEXT}, {0}};
+static const OrrField fence_fields[] = {{"fence", ORR_FIELD_TEXT, .required = true}, {0}};
+
+static const OrrField capture_fields[] = {
+    {"program", ORR_FIELD_TEXT, .required = true},
+    {"segments", ORR_FIELD_OBJECT, .list = true,
+     .fields = ORR_FIELDS({"first_node", ORR_FIELD_U32},
+                          {"node_count", ORR_FIELD_U32, .required = true})},
+    {"rebound_nodes", ORR_FIELD_U32, .list = true},
+    {"participants", ORR_FIELD_U32},
+    {"tokens", ORR_FIELD_U32},
+    {0},
+};
+
+static const OrrField submit_fields[] = {
+    {"fence", ORR_FIELD_TEXT},
+    {"label", ORR_FIELD_TEXT},
+    {"path", ORR_FIELD_WORD, .words = orr_path_words},
+    {"boundaries", ORR_FIELD_U32, .list = true},
+    {"timing", ORR_FIELD_WORD, .words = orr_timing_words},
+    {"needs_attribution", ORR_FIELD_FLAG},
+    {"requests", ORR_FIELD_U64, .list = true},
+    {"step", ORR_FIELD_U64},
+    {0},
+};
+
+static const OrrField fence_info_fields[] = {
+    {"expect_state", ORR_FIELD_WORD, .words = fence_state_words},
+    {"expect_measurement", ORR_FIELD_WORD,
+     .words = ORR_WORDS("not_requested", "measured", "unsupported", "failed", "overflow")},
+    {"expect_elapsed_ns", ORR_FIELD_INTEGER},
+    {"expect_span_count", ORR_FIELD_U64},
+    {"expect_attribution_count", ORR_FIELD_U64},
+    {0},
+};
+
+const OrrScriptOp orr_stream_ops[] = {
+    {"stream_create",
+     run_stream_create,
+     {ORR_FIELDS({"stream", ORR_FIELD_TEXT, .required = true}, {"device", ORR_FIELD_U32})}},
+    {"stream_wait", run_stream_wait, {stream_fields, fence_fields}},
+    {"synchronize", run_synchronize, {stream_fields}},
+    {"stream_query",
+     run_stream_query,
+     {stream_fields, ORR_FIELDS({"expect_state", ORR_FIELD_WORD, .words = stream_state_words})}},
+    {"stream_recover", run_stream_recover, {stream_fields}},
+    {"encode", run_encode, {stream_fields}},
+    {"capture", run_capture, {stream_fields, capture_fields}},
+    {"discard", run_discard, {stream_fields}},
+    {"submit", run_submit, {stream_fields, submit_fields}},
+    {"wait", run_wait, {fence_fields}},
+    {"fence_query",
+     run_fence_query,
+     {fence_fields, ORR_FIELDS({"expect_state", ORR_FIELD_WORD, .words = fence_state_words})}},
+    {"fence_describe", run_fence_describe, {fence_fields, fence_info_fields}},
+    {"fence_error", run_fence_error, {fence_fields, ORR_FIELDS({"participant", ORR_FIELD_U32})}},
+    {"fence_reserve", run_fence_reserve, {fence_fields}},
+    {"fence_release", run_fence_release, {fence_fields}},
+    {0},
+};
