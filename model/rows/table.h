@@ -10,6 +10,9 @@
 
 #include <stddef.h>
 
+/* Of run databases. A release that adds a column raises it, and gives the column that `since`. */
+#define ORR_FORMAT_VERSION 2
+
 typedef enum {
     /* host.h */
     ORR_TABLE_PROCESS,
@@ -57,6 +60,7 @@ typedef struct {
     const char *name;
     size_t offset; /* in the row struct */
     OrrColumnType type;
+    int since;                /* the format version that brought it; 0 for the first */
     bool hashed;              /* counts towards run.digest */
     OrrTable target;          /* ORR_COLUMN_ID */
     const char *const *words; /* ORR_COLUMN_ENUM: NULL-terminated; "" is null */
@@ -72,6 +76,18 @@ typedef struct {
 } OrrTableInfo;
 
 const OrrTableInfo *orr_table_info(OrrTable table);
+
+/* A table is as old as its first column. */
+static inline bool orr_table_exists_in(const OrrTableInfo *info, int version)
+{
+    return info->columns->since <= version;
+}
+
+/* What a column holds, in SQL, in the rows of a version that lacks it. */
+static inline const char *orr_column_default(const OrrColumn *column)
+{
+    return column->type == ORR_COLUMN_FLAG || column->type == ORR_COLUMN_ENUM ? "0" : "NULL";
+}
 
 /* For writing column lists. Each file defines ROW as the struct at hand, and may follow a macro
  * with more designators: {ORR_INT64("bytes", item.bytes), .hashed = true}. */

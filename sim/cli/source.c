@@ -2,6 +2,7 @@
 #include "sim/cli/source.h"
 
 #include "traces/queries/query.h"
+#include "traces/store/schema.h"
 
 /* Sets `database` if `path` is a run database. What else it may be is for the replay to say. */
 static bool open_stored(OrrCliSource *source, const char *path, GError **error)
@@ -15,9 +16,14 @@ static bool open_stored(OrrCliSource *source, const char *path, GError **error)
     g_autoptr(sqlite3) database = plain ? orr_database_open(plain, error) : NULL;
     if (!database || !orr_database_is_run(database))
         return database;
-    source->path = plain;
-    source->database = g_steal_pointer(&database);
-    return orr_database_check_run(source->database, path, error);
+    int version = orr_database_version(database, path, error);
+    if (version == ORR_FORMAT_VERSION) {
+        source->path = plain;
+        source->database = g_steal_pointer(&database);
+    } else if (version) {
+        source->database = orr_schema_upgraded_copy(database, version, path, error);
+    }
+    return source->database;
 }
 
 static bool has_whatif(const OrrCliFlags *flags)

@@ -73,7 +73,7 @@ static const char *const uses[][2] = {
     {"cp run.db b.db; orrery query run.db --attach b.db --attach c=b.db --format csv "
      "'select count(*) as n from command, other.command, c.step'",
      "n\n300\n"},
-    {"orrery query run.db 'pragma user_version' --format csv", "user_version\n1\n"},
+    {"orrery query run.db 'pragma user_version' --format csv", "user_version\n2\n"},
     {"orrery query run.db \"select count(*) as n from json_each('[1, 2]')\" --format csv",
      "n\n2\n"},
     {"orrery query run.db 'with n(i) as (select 1 union all select i + 1 from n) select i from n' "

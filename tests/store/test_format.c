@@ -55,3 +55,29 @@ TEST_LOOP(format, version_1_answers_every_query, G_N_ELEMENTS(runs))
         ORRERY_OK("query", test_source_path(runs[_i].file),
                   test_keep(g_strconcat("@", *name, NULL)), "--steps", "0");
 }
+
+TEST_LOOP(format, version_1_is_queried_with_the_columns_of_today, G_N_ELEMENTS(runs))
+{
+    static const char columns[] =
+        "select m.name, group_concat(c.name) from sqlite_master m, pragma_table_info(m.name) c "
+        "where m.type in ('table', 'view') group by 1 order by 1";
+    const char *old = test_source_path(runs[_i].file);
+    ORRERY_OK("replay", old, "-o", "new.db");
+    ck_assert_str_eq(ORRERY_OK("query", old, columns, "--format", "csv"),
+                     ORRERY_OK("query", "new.db", columns, "--format", "csv"));
+    ck_assert_str_eq(ORRERY_OK("query", old, "select format_version from run", "--format", "csv"),
+                     "format_version\n1\n");
+    ck_assert_int_eq(test_sql_int(old, "pragma user_version"), 1);
+}
+
+TEST_LOOP(format, version_1_works_with_every_command, G_N_ELEMENTS(runs))
+{
+    const char *old = test_source_path(runs[_i].file);
+    ORRERY_OK("advise", old);
+    ORRERY_OK("report", old, "-o", "run.html");
+    ORRERY_OK("export", old, "-o", "run.json");
+    ORRERY_OK("replay", old, "--timings", old, "-o", "new.db");
+    ORRERY_OK("compare", old, "new.db");
+    ORRERY_OK("query", "new.db", "--attach", test_keep(g_strconcat("old=", old, NULL)),
+              "select count(*) from old.command");
+}

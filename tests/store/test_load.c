@@ -34,7 +34,7 @@ TEST(load_run, gives_back_every_item)
 #define STATE(from, to) "insert into stated_dependency_row values (1, 2, " from ", " to ", 0, 0, 0)"
 
 static const char *const damages[][2] = {
-    {"pragma user_version = 2", "format version 2"},
+    {"pragma user_version = 3", "format version 3"},
     {"pragma application_id = 7", "not a run database"},
     {"delete from command_row where id = 3", "command_row, row 3, the row is missing"},
     {"delete from name where id = 2", "name, row 2"},

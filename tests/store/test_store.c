@@ -5,7 +5,7 @@
 
 static const char *const views[][2] = {
     {"select length(digest), format, format_version, partial, device_span_ns from run",
-     "32|kineto|1|0|1580"},
+     "32|kineto|2|0|1580"},
     {"select rank, device, stream, kind, name, operator, step, start_ns, recorded_start_ns, bytes "
      "from command where id = 7",
      "0|0|7|kernel|gemm|aten::mm|1|1100|6100|null"},

@@ -9,6 +9,10 @@
 #define WRITE_VERSION_OFFSET 18
 #define WRITE_VERSION_WAL 2
 
+/* A URI makes a file read-only. The flag for that would also bar temporary files from being
+ * attached. */
+#define OPEN_FLAGS (SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX)
+
 static bool has_sidecar(const char *path, const char *suffix)
 {
     g_autofree char *real = realpath(path, NULL);
@@ -62,10 +66,7 @@ sqlite3 *orr_database_open(const char *path, GError **error)
     }
     g_autofree char *uri = orr_database_uri(path);
     g_autoptr(sqlite3) database = NULL;
-    /* The URI makes the file read-only. The flag would also bar temporary ones from being attached.
-     */
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(uri, &database, flags, NULL) == SQLITE_OK &&
+    if (sqlite3_open_v2(uri, &database, OPEN_FLAGS, NULL) == SQLITE_OK &&
         configure(database) == SQLITE_OK)
         return g_steal_pointer(&database);
     orr_fail(error, ORR_ERROR_INPUT,
@@ -73,6 +74,14 @@ sqlite3 *orr_database_open(const char *path, GError **error)
              "or make it again",
              path, sqlite3_errmsg(database));
     return NULL;
+}
+
+sqlite3 *orr_database_open_scratch(void)
+{
+    sqlite3 *database = NULL;
+    sqlite3_open_v2("", &database, OPEN_FLAGS, NULL);
+    configure(database);
+    return database;
 }
 
 int64_t orr_database_integer(sqlite3 *database, const char *sql)
@@ -102,7 +111,7 @@ bool orr_database_is_run(sqlite3 *database)
     return orr_database_integer(database, "PRAGMA application_id") == ORR_APPLICATION_ID;
 }
 
-bool orr_database_check_run(sqlite3 *database, const char *path, GError **error)
+int orr_database_version(sqlite3 *database, const char *path, GError **error)
 {
     int version = (int)orr_database_integer(database, "PRAGMA user_version");
     if (!orr_database_is_run(database) || version < 1)
@@ -114,5 +123,5 @@ bool orr_database_check_run(sqlite3 *database, const char *path, GError **error)
                         "%s is a run database of format version %d, and this orrery reads up to "
                         "version %d: use a newer orrery",
                         path, version, ORR_FORMAT_VERSION);
-    return true;
+    return version;
 }

@@ -24,6 +24,7 @@ typedef struct {
     const char *path;
     OrrWorkload *workload;
     GError **error;
+    int version;
     GArray *names; /* the workload's OrrName, by the file's id */
 
     /* A program that crashed left no run row, and gaps where rows were still to come. Then the rows
@@ -127,7 +128,10 @@ static sqlite3_stmt *select_items(const Loader *loader, const OrrTableInfo *info
     const char *filter = "";
     for (const OrrColumn *column = info->columns; column->name; column++) {
         if (in_item(info, column)) {
-            g_string_append_printf(sql, ", [%s]", column->name);
+            if (column->since <= loader->version)
+                g_string_append_printf(sql, ", [%s]", column->name);
+            else
+                g_string_append_printf(sql, ", %s", orr_column_default(column));
             *out_ranges++ = range_of(loader, column);
         }
         if (strcmp(column->name, "added") == 0)
@@ -150,6 +154,8 @@ static int64_t most_rows(OrrTable table)
 static int64_t read_table(Loader *loader, OrrTable table)
 {
     const OrrTableInfo *info = orr_table_info(table);
+    if (!orr_table_exists_in(info, loader->version))
+        return 0;
     Range ranges[ORR_MAX_COLUMNS + 1];
     g_autoptr(sqlite3_stmt) rows = select_items(loader, info, ranges);
     if (!rows)
@@ -339,10 +345,11 @@ static bool read_workload(Loader *loader)
 
 bool orr_store_load(sqlite3 *database, const char *path, OrrWorkload *workload, GError **error)
 {
-    if (!orr_database_check_run(database, path, error))
+    int version = orr_database_version(database, path, error);
+    if (!version)
         return false;
     g_autoptr(GArray) names = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrName)), 1);
-    Loader loader = {database, path, workload, error, .names = names};
+    Loader loader = {database, path, workload, error, version, .names = names};
     for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++)
         loader.file_ids[table] = g_array_new(FALSE, FALSE, sizeof(int64_t));
 

@@ -1,4 +1,4 @@
-/* Creates the tables and views. */
+/* Creates the tables and views, or those parts of them that an older version lacks. */
 #include "traces/store/schema.h"
 
 #include "model/base/assets.h"
@@ -6,19 +6,35 @@
 #include <string.h>
 
 #define SCHEMA_FOLDER "traces/store/schema/"
+#define VIEW_PREFIX "CREATE VIEW "
 #define WORD_MACRO "WORD('"
 
-static void append_table(GString *sql, const OrrTableInfo *table)
+static void append_column(GString *sql, const OrrColumn *column)
 {
-    g_string_append_printf(sql, "CREATE TABLE %s(id INTEGER PRIMARY KEY", table->name);
+    g_string_append_printf(sql, "\"%s\" INTEGER", column->name);
+    if (column->type == ORR_COLUMN_ID)
+        g_string_append_printf(sql, " REFERENCES %s", orr_table_info(column->target)->name);
+    if (column->type == ORR_COLUMN_NAME)
+        g_string_append(sql, " REFERENCES name");
+}
+
+/* What a database of `version` lacks of a table. Version 0 is an empty one. */
+static void append_table(GString *sql, const OrrTableInfo *table, int version)
+{
+    bool exists = version && orr_table_exists_in(table, version);
+    if (!exists)
+        g_string_append_printf(sql, "CREATE TABLE %s(id INTEGER PRIMARY KEY", table->name);
     for (const OrrColumn *column = table->columns; column->name; column++) {
-        g_string_append_printf(sql, ", \"%s\" INTEGER", column->name);
-        if (column->type == ORR_COLUMN_ID)
-            g_string_append_printf(sql, " REFERENCES %s", orr_table_info(column->target)->name);
-        if (column->type == ORR_COLUMN_NAME)
-            g_string_append(sql, " REFERENCES name");
+        if (!exists) {
+            append_column(g_string_append(sql, ", "), column);
+        } else if (column->since > version) {
+            g_string_append_printf(sql, "ALTER TABLE %s ADD ", table->name);
+            append_column(sql, column);
+            g_string_append_printf(sql, " DEFAULT %s;\n", orr_column_default(column));
+        }
     }
-    g_string_append(sql, ");\n");
+    if (!exists)
+        g_string_append(sql, ");\n");
 }
 
 /* The words of the column that `text` begins with, as "table.column'"; NULL if there is none. */
@@ -58,23 +74,59 @@ static void append_file(GString *sql, const char *text)
     g_string_append(sql, text);
 }
 
+static void append_files(GString *sql)
+{
+    for (const OrrAsset *asset = orr_assets; asset->path; asset++)
+        if (g_str_has_prefix(asset->path, SCHEMA_FOLDER))
+            append_file(sql, asset->text);
+}
+
 int orr_schema_create_tables(sqlite3 *database)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_append_printf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d;\n",
                            ORR_APPLICATION_ID, ORR_FORMAT_VERSION);
     for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++)
-        append_table(sql, orr_table_info(table));
+        append_table(sql, orr_table_info(table), 0);
     return sqlite3_exec(database, sql->str, NULL, NULL, NULL);
 }
 
 int orr_schema_complete(sqlite3 *database)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
-    for (const OrrAsset *asset = orr_assets; asset->path; asset++)
-        if (g_str_has_prefix(asset->path, SCHEMA_FOLDER))
-            append_file(sql, asset->text);
+    append_files(sql);
     g_string_append_printf(sql, "INSERT INTO seal(format_version) VALUES (%d);",
                            ORR_FORMAT_VERSION);
     return sqlite3_exec(database, sql->str, NULL, NULL, NULL);
+}
+
+/* Views that a user has added stay. */
+static int upgrade(sqlite3 *database, int version)
+{
+    g_autoptr(GString) views = g_string_new(NULL);
+    append_files(views);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    for (const char *name = views->str; (name = strstr(name, VIEW_PREFIX));) {
+        name += strlen(VIEW_PREFIX);
+        g_string_append_printf(sql, "DROP VIEW IF EXISTS %.*s;\n", (int)strcspn(name, " "), name);
+    }
+    for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++)
+        append_table(sql, orr_table_info(table), version);
+    g_string_append_printf(sql, "%s PRAGMA user_version = %d;", views->str, ORR_FORMAT_VERSION);
+    return sqlite3_exec(database, sql->str, NULL, NULL, NULL);
+}
+
+sqlite3 *orr_schema_upgraded_copy(sqlite3 *database, int version, const char *path, GError **error)
+{
+    g_autoptr(sqlite3) copy = orr_database_open_scratch();
+    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", database, "main");
+    if (backup)
+        sqlite3_backup_step(backup, -1);
+    if (backup && sqlite3_backup_finish(backup) == SQLITE_OK && upgrade(copy, version) == SQLITE_OK)
+        return g_steal_pointer(&copy);
+    orr_fail(error, ORR_ERROR_INPUT,
+             "cannot bring a temporary copy of %s from format version %d to %d: %s; replay it into "
+             "a new file",
+             path, version, ORR_FORMAT_VERSION, sqlite3_errmsg(copy));
+    return NULL;
 }

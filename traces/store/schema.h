@@ -8,3 +8,7 @@ int orr_schema_create_tables(sqlite3 *database);
 
 /* Then the views and indexes, and the tables of names and of the digest. */
 int orr_schema_complete(sqlite3 *database);
+
+/* A temporary copy of a run database of an older `version`, with its rows as they are and today's
+ * columns and views, so that SQL need know only one schema. `path` is for messages. */
+sqlite3 *orr_schema_upgraded_copy(sqlite3 *database, int version, const char *path, GError **error);

@@ -6,9 +6,8 @@
 
 #include <sqlite3.h>
 
-/* PRAGMA application_id ("Orry") and user_version. */
+/* PRAGMA application_id: "Orry". Its user_version is ORR_FORMAT_VERSION. */
 #define ORR_APPLICATION_ID 0x4f727279
-#define ORR_FORMAT_VERSION 1
 
 /* How long a connection waits for another's lock. */
 #define ORR_BUSY_TIMEOUT_MS 5000
@@ -47,6 +46,9 @@ OrrDigestText orr_store_digest(const OrrStore *store);
 /* Opens anybody's SQLite file read-only and defensively, leaving it and its folder untouched. */
 sqlite3 *orr_database_open(const char *path, GError **error);
 
+/* An empty database in a temporary file, as defensive as that. */
+sqlite3 *orr_database_open_scratch(void);
+
 /* The first value that `sql` gives; 0 if it gives none, or fails. */
 int64_t orr_database_integer(sqlite3 *database, const char *sql);
 
@@ -58,8 +60,8 @@ bool orr_database_has_table(sqlite3 *database, const char *table);
 
 bool orr_database_is_run(sqlite3 *database);
 
-/* Refuses anything but a run database of a format that this release reads. */
-bool orr_database_check_run(sqlite3 *database, const char *path, GError **error);
+/* The format version of a run database. 0, with an error, unless this release reads it. */
+int orr_database_version(sqlite3 *database, const char *path, GError **error);
 
 /* A URI that opens or attaches `path` as orr_database_open() does. The caller frees it. */
 char *orr_database_uri(const char *path);

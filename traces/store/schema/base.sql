@@ -6,10 +6,10 @@
 
 -- Interned text. `stem` is the text without its counters and hashes, where that differs.
 -- Names of one stem share a `stem_id`, which is quicker to group by.
-CREATE TABLE name(id INTEGER PRIMARY KEY, stem_id INTEGER, text TEXT, stem TEXT);
+CREATE TABLE IF NOT EXISTS name(id INTEGER PRIMARY KEY, stem_id INTEGER, text TEXT, stem TEXT);
 
 -- One row. It has no digest until the run is finished.
-CREATE TABLE seal(format_version INTEGER, digest TEXT);
+CREATE TABLE IF NOT EXISTS seal(format_version INTEGER, digest TEXT);
 
 CREATE VIEW device AS
 SELECT d.id,

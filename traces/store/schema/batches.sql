@@ -47,7 +47,7 @@ SELECT coalesce(f.id, s.id) AS id,
 FROM submission s LEFT JOIN fence_row f ON f.batch_id = s.id
 WHERE f.id IS NOT NULL OR s.id > (SELECT coalesce(max(id), 0) FROM batch_row);
 
-CREATE INDEX fence_by_batch ON fence_row(batch_id);
+CREATE INDEX IF NOT EXISTS fence_by_batch ON fence_row(batch_id);
 
 CREATE VIEW attribution AS
 SELECT a.command_id,

@@ -19,7 +19,7 @@ SELECT m.id,
 FROM memory_row m
 WHERE m.allocated_bytes IS NOT NULL OR NOT m.modelled;
 
-CREATE INDEX memory_by_allocation ON memory_row(allocation_id);
+CREATE INDEX IF NOT EXISTS memory_by_allocation ON memory_row(allocation_id);
 
 -- A buffer's lifetime follows from the memory rows that name it. A request that was refused when
 -- recorded is one only if a what-if grants it, and then it lasts no time.

@@ -40,7 +40,7 @@ SELECT c.id,
        (SELECT stem_id FROM name WHERE id = c.name_id) AS stem_id
 FROM command_row c;
 
-CREATE INDEX binding_by_command ON binding_row(command_id, position);
+CREATE INDEX IF NOT EXISTS binding_by_command ON binding_row(command_id, position);
 
 CREATE VIEW dispatch AS
 SELECT c.*,
