@@ -55,6 +55,8 @@ library_sources += \
 	model/rows/cause.c \
 	model/rows/cause.h \
 	model/rows/cell.h \
+	model/rows/diagnostic.c \
+	model/rows/diagnostic.h \
 	model/rows/digest.c \
 	model/rows/digest.h \
 	model/rows/host.c \

@@ -78,6 +78,7 @@ test_sources += \
 	tests/store/small_run.c \
 	tests/store/small_run.h \
 	tests/store/test_crash.c \
+	tests/store/test_diagnostics.c \
 	tests/store/test_format.c \
 	tests/store/test_load.c \
 	tests/store/test_packer.c \

@@ -1,6 +1,7 @@
 /* Rows about a run as a whole: its steps, its diagnostics and its headline. */
 #pragma once
 
+#include "model/rows/diagnostic.h"
 #include "model/rows/table.h"
 
 typedef enum {
@@ -26,7 +27,7 @@ typedef struct {
 /* Something repaired, skipped or found. */
 typedef struct {
     int64_t count;
-    OrrName kind; /* lower_case_words */
+    OrrName kind; /* the word of an OrrDiagnosticKind, or a library user's own */
     OrrName message;
 } OrrDiagnostic;
 

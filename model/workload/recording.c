@@ -148,9 +148,9 @@ static void join_launches(const Linker *linker)
         early += command->recorded.start_ns != ORR_NULL &&
                  command->recorded.start_ns < call->recorded.start_ns;
     }
-    orr_workload_diagnose(workload, "no_launch", unlaunched,
+    orr_workload_diagnose(workload, ORR_DIAGNOSTIC_NO_LAUNCH, unlaunched,
                           "device work has no recorded launch, so it only follows stream order");
-    orr_workload_diagnose(workload, "clock_skew", early,
+    orr_workload_diagnose(workload, ORR_DIAGNOSTIC_CLOCK_SKEW, early,
                           "device work starts before its launch: the two clocks disagree");
 }
 
@@ -264,7 +264,7 @@ static void count_overlaps(OrrWorkload *workload)
             command->recorded.start_ns != ORR_NULL && command->recorded.start_ns < *until_ns;
         *until_ns = MAX(*until_ns, command->recorded.end_ns);
     }
-    orr_workload_diagnose(workload, "stream_overlap", overlaps,
+    orr_workload_diagnose(workload, ORR_DIAGNOSTIC_STREAM_OVERLAP, overlaps,
                           "device work starts before the work ahead of it on its stream ends; the "
                           "overlap is kept");
 }
@@ -282,7 +282,7 @@ static void count_lost_graphs(OrrWorkload *workload)
     int64_t lost = 0;
     for (OrrId id = 1; id < last; id++)
         lost += orr_calls(workload)[id].kind == ORR_CALL_GRAPH_LAUNCH && !has_work[id];
-    orr_workload_diagnose(workload, "lost_graph", lost,
+    orr_workload_diagnose(workload, ORR_DIAGNOSTIC_LOST_GRAPH, lost,
                           "a graph was launched, but its work was not recorded; the device seems "
                           "idle while it ran");
 }

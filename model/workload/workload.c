@@ -117,12 +117,12 @@ OrrId orr_workload_geometry(OrrWorkload *workload, const OrrGeometry *geometry)
     return find_or_add(workload, &identity, sizeof identity, ORR_TABLE_GEOMETRY, geometry);
 }
 
-void orr_workload_diagnose(OrrWorkload *workload, const char *kind, int64_t count,
+void orr_workload_diagnose(OrrWorkload *workload, OrrDiagnosticKind kind, int64_t count,
                            const char *format, ...)
 {
     if (count == 0)
         return;
-    OrrDiagnostic fresh = {.kind = orr_names_add(workload->names, kind)};
+    OrrDiagnostic fresh = {.kind = orr_names_add(workload->names, orr_diagnostic_word(kind))};
     OrrId id = find_numbered(workload, ORR_TABLE_DIAGNOSTIC, 0, fresh.kind, &fresh);
     OrrDiagnostic *diagnostic = &orr_diagnostics(workload)[id];
     diagnostic->count += count;

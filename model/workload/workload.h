@@ -70,5 +70,5 @@ OrrId orr_workload_geometry(OrrWorkload *workload, const OrrGeometry *geometry);
 
 /* Counts `count` more things of this kind. The kind's first message stands for all, so it should
  * describe the kind and may point at the first place. It never names the file. */
-void orr_workload_diagnose(OrrWorkload *workload, const char *kind, int64_t count,
+void orr_workload_diagnose(OrrWorkload *workload, OrrDiagnosticKind kind, int64_t count,
                            const char *format, ...) G_GNUC_PRINTF(4, 5);

@@ -37,9 +37,9 @@ static uint64_t count(const orr_sim *sim, orr_counter counter)
     const OrrMachine *machine = &sim->machine;
     switch (counter) {
     case ORR_COUNT_RACES:
-        return machine->journal.hazards[ORR_HAZARD_RACE];
+        return machine->journal.hazards[ORR_DIAGNOSTIC_RACE];
     case ORR_COUNT_DEADLOCKS:
-        return machine->journal.hazards[ORR_HAZARD_DEADLOCK];
+        return machine->journal.hazards[ORR_DIAGNOSTIC_DEADLOCK];
     case ORR_COUNT_LIVE_BUFFERS:
         return g_hash_table_size(machine->buffers.live);
     case ORR_COUNT_LIVE_FENCES:

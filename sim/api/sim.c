@@ -99,8 +99,8 @@ static void judge(orr_sim *sim)
         orr_problem_set(&sim->verdict, ORR_HAZARD, 0, 0,
                         "hazards were found (races: %" PRIu64 ", leaks: %" PRIu64
                         ", deadlocks: %" PRIu64 ")%s",
-                        counts[ORR_HAZARD_RACE], counts[ORR_HAZARD_LEAK],
-                        counts[ORR_HAZARD_DEADLOCK], journal->first_hazards->str);
+                        counts[ORR_DIAGNOSTIC_RACE], counts[ORR_DIAGNOSTIC_LEAK],
+                        counts[ORR_DIAGNOSTIC_DEADLOCK], journal->first_hazards->str);
 }
 
 static orr_status shut_down(orr_sim *sim)

@@ -213,8 +213,8 @@ void orr_sim_close_views(orr_sim *sim)
     g_autoptr(GPtrArray) views = orr_handles_list(&sim->views);
     for (guint i = 0; i < views->len; i++) {
         OrrOpenView *view = views->pdata[i];
-        if (orr_journal_count_hazard(journal, ORR_HAZARD_LEAK))
-            orr_journal_list_hazard(journal, ORR_HAZARD_LEAK,
+        if (orr_journal_count_hazard(journal, ORR_DIAGNOSTIC_LEAK))
+            orr_journal_list_hazard(journal, ORR_DIAGNOSTIC_LEAK,
                                     "view %u of %s is open at shutdown; close it", view->id,
                                     orr_buffer_title(view->layout.span.buffer).text);
         release(sim, view);

@@ -13,8 +13,6 @@ typedef struct {
     OrrScope item;
 } OpenScope;
 
-const char *const orr_hazard_words[] = {"race", "leak", "deadlock", NULL};
-
 void orr_journal_init(OrrJournal *journal, OrrSink *sink, OrrNames *names, const OrrQueue *clock)
 {
     *journal = (OrrJournal){.sink = sink,
@@ -44,7 +42,7 @@ void orr_journal_close(OrrJournal *journal, OrrTime end_ns)
         uint64_t rest = journal->hazards[kind] - ORR_LISTED_HAZARDS;
         g_autofree char *message = g_strdup_printf(
             "%" PRIu64 " more, beyond the first %d that are listed", rest, ORR_LISTED_HAZARDS);
-        orr_journal_diagnose(journal, orr_hazard_words[kind], message, (int64_t)rest);
+        orr_journal_diagnose(journal, orr_diagnostic_word(kind), message, (int64_t)rest);
     }
 }
 
@@ -144,16 +142,17 @@ void orr_journal_diagnose(OrrJournal *journal, const char *kind, const char *mes
     orr_journal_add(journal, ORR_TABLE_DIAGNOSTIC, &row);
 }
 
-void orr_journal_list_hazard(OrrJournal *journal, OrrHazardKind kind, const char *format, ...)
+void orr_journal_list_hazard(OrrJournal *journal, OrrDiagnosticKind kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    orr_journal_diagnose(journal, orr_hazard_words[kind], message, 1);
+    orr_journal_diagnose(journal, orr_diagnostic_word(kind), message, 1);
     if (journal->hazards[kind] <= QUOTED_HAZARDS)
-        g_string_append_printf(journal->first_hazards, "\n%s: %s", orr_hazard_words[kind], message);
+        g_string_append_printf(journal->first_hazards, "\n%s: %s", orr_diagnostic_word(kind),
+                               message);
     if (journal->on_hazard)
-        journal->on_hazard(journal->data, orr_hazard_words[kind], message);
+        journal->on_hazard(journal->data, orr_diagnostic_word(kind), message);
 }

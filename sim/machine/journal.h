@@ -5,17 +5,7 @@
 #include "model/rows/rows.h"
 #include "sim/core/queue.h"
 
-typedef enum {
-    ORR_HAZARD_RACE,
-    ORR_HAZARD_LEAK,
-    ORR_HAZARD_DEADLOCK,
-    ORR_HAZARD_KINDS
-} OrrHazardKind;
-
-/* The kinds of their diagnostics; NULL ends the list. */
-extern const char *const orr_hazard_words[];
-
-/* Of each kind, so many get a row; one more row counts the rest. */
+/* Of each kind of hazard, so many get a row; one more row counts the rest. */
 #define ORR_LISTED_HAZARDS 100
 
 typedef struct {
@@ -91,10 +81,10 @@ void orr_journal_diagnose(OrrJournal *journal, const char *kind, const char *mes
                           int64_t count);
 
 /* Counts a hazard, and says whether to describe it with orr_journal_list_hazard(). */
-static inline bool orr_journal_count_hazard(OrrJournal *journal, OrrHazardKind kind)
+static inline bool orr_journal_count_hazard(OrrJournal *journal, OrrDiagnosticKind kind)
 {
     return ++journal->hazards[kind] <= ORR_LISTED_HAZARDS;
 }
 
-void orr_journal_list_hazard(OrrJournal *journal, OrrHazardKind kind, const char *format, ...)
+void orr_journal_list_hazard(OrrJournal *journal, OrrDiagnosticKind kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -89,7 +89,7 @@ char *orr_mark_explain(OrrMachine *machine, const OrrMark *mark)
         g_string_append_printf(text, "fence %u has no batch. Submit one with it", mark->fence);
 
     if (g_hash_table_size(met) && !reported &&
-        orr_journal_count_hazard(&machine->journal, ORR_HAZARD_DEADLOCK))
-        orr_journal_list_hazard(&machine->journal, ORR_HAZARD_DEADLOCK, "%s", text->str);
+        orr_journal_count_hazard(&machine->journal, ORR_DIAGNOSTIC_DEADLOCK))
+        orr_journal_list_hazard(&machine->journal, ORR_DIAGNOSTIC_DEADLOCK, "%s", text->str);
     return g_string_free(text, FALSE);
 }

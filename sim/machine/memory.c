@@ -129,8 +129,8 @@ void orr_machine_report_leaks(OrrMachine *machine)
         const OrrBuffer *buffer = buffers->pdata[i];
         if (!buffer->slice)
             put_allocation(machine, buffer);
-        if (orr_journal_count_hazard(&machine->journal, ORR_HAZARD_LEAK))
-            orr_journal_list_hazard(&machine->journal, ORR_HAZARD_LEAK,
+        if (orr_journal_count_hazard(&machine->journal, ORR_DIAGNOSTIC_LEAK))
+            orr_journal_list_hazard(&machine->journal, ORR_DIAGNOSTIC_LEAK,
                                     "%s, of %" PRIu64 " bytes, is live at shutdown; free it",
                                     orr_buffer_title(buffer).text, buffer->info.bytes);
     }

@@ -68,7 +68,7 @@ static void describe(const Check *check, const Race *race)
     g_autofree char *first = actor_of(check->machine, earlier);
     g_autofree char *second = actor_of(check->machine, &check->access);
     g_autofree char *remedy = remedy_for(check, earlier);
-    orr_journal_list_hazard(&check->machine->journal, ORR_HAZARD_RACE,
+    orr_journal_list_hazard(&check->machine->journal, ORR_DIAGNOSTIC_RACE,
                             "%s %s, and %s %s, bytes [%" PRIu64 ", %" PRIu64
                             ") of %s with nothing to order them; %s first",
                             first, earlier->writes ? "writes" : "reads", second,
@@ -118,7 +118,7 @@ static void report(Check *check)
         return;
     keep_firsts(races);
     for (guint i = 0; i < races->len; i++)
-        if (orr_journal_count_hazard(&check->machine->journal, ORR_HAZARD_RACE))
+        if (orr_journal_count_hazard(&check->machine->journal, ORR_DIAGNOSTIC_RACE))
             describe(check, &g_array_index(races, Race, i));
 }
 

@@ -134,7 +134,7 @@ void orr_dag_settle(OrrDag *changed, const OrrDag *original)
     }
 }
 
-void orr_dag_diagnose(OrrDag *dag, const char *kind, int64_t count, const char *format, ...)
+void orr_dag_diagnose(OrrDag *dag, OrrDiagnosticKind kind, int64_t count, const char *format, ...)
 {
     if (count == 0)
         return;
@@ -143,7 +143,7 @@ void orr_dag_diagnose(OrrDag *dag, const char *kind, int64_t count, const char *
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     OrrNames *names = dag->workload->names;
-    OrrDiagnostic diagnostic = {.count = count, .kind = orr_names_add(names, kind)};
+    OrrDiagnostic diagnostic = {count, orr_names_add(names, orr_diagnostic_word(kind)), 0};
     diagnostic.message = orr_names_add(names, message);
     g_array_append_val(dag->diagnostics, diagnostic);
 }

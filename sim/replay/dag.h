@@ -164,5 +164,5 @@ bool orr_dag_call_syncs(const OrrDag *dag, OrrId id);
 /* After costs have changed: moves the edges that lie within a call or command along with it. */
 void orr_dag_settle(OrrDag *changed, const OrrDag *original);
 
-void orr_dag_diagnose(OrrDag *dag, const char *kind, int64_t count, const char *format, ...)
+void orr_dag_diagnose(OrrDag *dag, OrrDiagnosticKind kind, int64_t count, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

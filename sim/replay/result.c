@@ -40,7 +40,8 @@ static void gather_diagnostics(OrrResult *result)
     size_t count = 0;
     const OrrMemoryDiagnostic *found = orr_memory_diagnostics(result->memory, &count);
     for (size_t i = 0; i < count; i++) {
-        OrrDiagnostic diagnostic = {found[i].count, orr_names_add(names, found[i].kind), 0};
+        const char *kind = orr_diagnostic_word(found[i].kind);
+        OrrDiagnostic diagnostic = {found[i].count, orr_names_add(names, kind), 0};
         diagnostic.message = orr_names_add(names, found[i].message);
         g_array_append_val(result->diagnostics, diagnostic);
     }

@@ -1,7 +1,6 @@
 /* Chooses a reader for each input, and checks that several make one run. */
 #include "sim/scenario/load.h"
 
-#include "sim/machine/journal.h"
 #include "sim/script/script.h"
 #include "traces/ferrum/ferrum.h"
 #include "traces/kineto/kineto.h"
@@ -49,7 +48,7 @@ static bool check_hazards(const OrrWorkload *workload, const char *path, GError 
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC); id++) {
         const OrrDiagnostic *diagnostic = &orr_diagnostics(workload)[id];
         const char *kind = orr_workload_text(workload, diagnostic->kind);
-        if (g_strv_contains(orr_hazard_words, kind))
+        if (orr_diagnostic_severity(kind) == ORR_SEVERITY_ERROR)
             return orr_fail(error, ORR_ERROR_CHECK, "%s: %s: %s", path, kind,
                             orr_workload_text(workload, diagnostic->message));
     }
@@ -163,7 +162,7 @@ typedef enum {
 
 static bool skip_file(Loader *loader, const char *reason)
 {
-    orr_workload_diagnose(loader->recording.workload, "skipped_file", 1,
+    orr_workload_diagnose(loader->recording.workload, ORR_DIAGNOSTIC_SKIPPED_FILE, 1,
                           "a file in the folder was skipped: %s", reason);
     return true;
 }

@@ -131,7 +131,7 @@ TEST(named, relations_lists_the_columns)
 {
     g_autoptr(sqlite3) database = open_small_run();
     assert_contains(ask(database, orr_named_query("relations", NULL), NULL),
-                    "diagnostic|id, kind, count, message;");
+                    "diagnostic|id, kind, count, message, severity;");
 }
 
 TEST(named, each_is_tested_and_documented)

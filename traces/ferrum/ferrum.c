@@ -127,7 +127,7 @@ static void add_work(Reader *reader, const Submission *submission)
         } else if (is_timed(line)) {
             attribution.command = add_command(reader, submission, line, &attribution);
         } else {
-            orr_workload_diagnose(reader->workload, "untimed_command", 1,
+            orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_UNTIMED_COMMAND, 1,
                                   "a command with no device time, and in no timed span, has only "
                                   "its attribution row");
         }
@@ -213,7 +213,8 @@ static void add_submissions(Reader *reader)
         size_t end = orr_sort_find(keys, count, keys[first].major + 1);
         add_submission(reader, &(Submission){.keys = keys + first, .count = end - first});
     }
-    orr_workload_diagnose(reader->workload, "approximate_host_times", (int64_t)submissions,
+    orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_APPROXIMATE_HOST_TIMES,
+                          (int64_t)submissions,
                           "host times between submissions are approximate: ferrum notes when it "
                           "wrote a line, not when the work ran");
 }
@@ -249,7 +250,7 @@ static bool read_lines(Reader *reader, OrrInput *input, GError **error)
         if (is_usable(&line))
             g_array_append_val(reader->lines, line);
         else
-            orr_workload_diagnose(reader->workload, "bad_line", 1,
+            orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_BAD_LINE, 1,
                                   "a line with no submission, command index or time was skipped "
                                   "(first at line %" G_GINT64_FORMAT ")",
                                   number);

@@ -2,15 +2,20 @@
 #include "traces/json/repairs.h"
 
 static const struct {
-    const char *kind;
+    OrrDiagnosticKind kind;
     const char *message;
 } diagnostics[ORR_JSON_REPAIR_COUNT] = {
-    [ORR_JSON_BARE_QUOTE] = {"bare_quote", "unescaped quotes in a string were kept as text"},
-    [ORR_JSON_BAD_ESCAPE] = {"bad_escape", "unescaped backslashes in a string were kept as text"},
-    [ORR_JSON_CONTROL_BYTE] = {"control_byte", "control bytes in a string were kept as text"},
-    [ORR_JSON_BAD_UTF8] = {"invalid_utf8", "bytes that are not UTF-8 were replaced with U+FFFD"},
-    [ORR_JSON_BAD_VALUE] = {"bad_value", "a blank, inf, nan or other bare word was read as null"},
-    [ORR_JSON_BAD_COMMA] = {"bad_comma", "a missing or extra comma was passed over"},
+    [ORR_JSON_BARE_QUOTE] = {ORR_DIAGNOSTIC_BARE_QUOTE,
+                             "unescaped quotes in a string were kept as text"},
+    [ORR_JSON_BAD_ESCAPE] = {ORR_DIAGNOSTIC_BAD_ESCAPE,
+                             "unescaped backslashes in a string were kept as text"},
+    [ORR_JSON_CONTROL_BYTE] = {ORR_DIAGNOSTIC_CONTROL_BYTE,
+                               "control bytes in a string were kept as text"},
+    [ORR_JSON_BAD_UTF8] = {ORR_DIAGNOSTIC_INVALID_UTF8,
+                           "bytes that are not UTF-8 were replaced with U+FFFD"},
+    [ORR_JSON_BAD_VALUE] = {ORR_DIAGNOSTIC_BAD_VALUE,
+                            "a blank, inf, nan or other bare word was read as null"},
+    [ORR_JSON_BAD_COMMA] = {ORR_DIAGNOSTIC_BAD_COMMA, "a missing or extra comma was passed over"},
 };
 
 bool orr_json_report(const OrrJson *json, const OrrInput *input, OrrWorkload *workload,
@@ -28,7 +33,7 @@ bool orr_json_report(const OrrJson *json, const OrrInput *input, OrrWorkload *wo
     }
     if (orr_json_stopped(json) || orr_input_was_cut(input)) {
         workload->source.partial = true;
-        orr_workload_diagnose(workload, "cut_short", 1,
+        orr_workload_diagnose(workload, ORR_DIAGNOSTIC_CUT_SHORT, 1,
                               "%s; the whole events before that point were kept",
                               orr_input_was_cut(input) ? "the gzip stream is cut short or damaged"
                                                        : "the file is cut short");

@@ -42,7 +42,7 @@ static void finish_commands(OrrKinetoTranslator *translator)
             command->bytes = g_array_index(sizes, OrrKinetoCallSize, found).bytes;
     }
     orr_workload_diagnose(
-        workload, "untimed_command", untimed,
+        workload, ORR_DIAGNOSTIC_UNTIMED_COMMAND, untimed,
         "the profiler lost the times of some device work, which is kept without them");
 }
 

@@ -32,7 +32,7 @@ static void read_events(Reader *reader)
     reader->has_events = true;
     while (within_limits(reader->workload) && orr_json_next(json, &value)) {
         if (!orr_json_enter(json, ORR_JSON_OBJECT)) {
-            orr_workload_diagnose(reader->workload, "not_an_event", 1,
+            orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_NOT_AN_EVENT, 1,
                                   "something in the list of events that is no object was skipped");
             continue;
         }
@@ -133,7 +133,7 @@ static bool read_text(Reader *reader, const char *path, GError **error)
                         "%s: line %" G_GINT64_FORMAT ": more JSON follows the trace's end. If "
                         "traces were joined, give each as a file of its own",
                         path, orr_json_place(json).line);
-    orr_workload_diagnose(reader->workload, "trailing_text", 1,
+    orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_TRAILING_TEXT, 1,
                           "text after the trace's end was ignored (line %" G_GINT64_FORMAT ")",
                           orr_json_place(json).line);
     return true;

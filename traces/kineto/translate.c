@@ -77,7 +77,7 @@ static bool span_of(Translator *translator, const Event *event, OrrSpan *out_spa
         MAX(duration, 0) > ORR_MAX_TIME - start)
         return false;
     if (duration < 0)
-        orr_workload_diagnose(translator->workload, "negative_duration", 1,
+        orr_workload_diagnose(translator->workload, ORR_DIAGNOSTIC_NEGATIVE_DURATION, 1,
                               "an event that ends before it starts was given no duration");
     if (start > 0)
         translator->earliest_ns = MIN(translator->earliest_ns, start);
@@ -90,7 +90,7 @@ static bool host_span_of(Translator *translator, const Event *event, OrrSpan *ou
     if (span_of(translator, event, out_span))
         return true;
     orr_workload_diagnose(
-        translator->workload, "untimed_event", 1,
+        translator->workload, ORR_DIAGNOSTIC_UNTIMED_EVENT, 1,
         "a host event with no usable ts and dur was skipped (the first is \"%.80s\")",
         orr_kineto_text(event, ORR_FIELD_NAME));
     return false;
@@ -223,7 +223,7 @@ static void add_memory_change(Translator *translator, const Event *event)
         return;
     if (change.time_ns == ORR_NULL || change.bytes == 0 || ABS(change.bytes) > INT64_MAX / 2 ||
         amount_of(event, ORR_FIELD_DEVICE) == ORR_NULL) {
-        orr_workload_diagnose(translator->workload, "bad_memory_event", 1,
+        orr_workload_diagnose(translator->workload, ORR_DIAGNOSTIC_BAD_MEMORY_EVENT, 1,
                               "a [memory] event with no usable time, size or device was skipped");
         return;
     }
@@ -334,7 +334,7 @@ static void translate_other(Translator *translator, const Event *event)
     else if (event->phase == 'M' && strcmp(name, ORR_KINETO_RANK_EVENT) == 0)
         assign_rank(translator, event);
     else if (!event->phase || !strchr("MiIC", event->phase))
-        orr_workload_diagnose(translator->workload, "unknown_event", 1,
+        orr_workload_diagnose(translator->workload, ORR_DIAGNOSTIC_UNKNOWN_EVENT, 1,
                               "an event of an unknown category or phase was skipped (the first is "
                               "\"%.80s\")",
                               name);

@@ -30,10 +30,10 @@ static void list_call(void *data, const OrrNsightRow *row)
     OrrCall call = {.thread = orr_nsight_thread(reader, row),
                     .correlation = orr_nsight_id(row->correlation)};
     if (!call.thread) {
-        orr_workload_diagnose(reader->workload, "idle_process", 1,
+        orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_IDLE_PROCESS, 1,
                               "calls of a process with no device work are left out");
     } else if (!orr_nsight_span(reader, row->start, row->end, &call.recorded)) {
-        orr_workload_diagnose(reader->workload, "bad_event", 1,
+        orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_BAD_EVENT, 1,
                               "an event with no time is left out");
     } else {
         call.name = call_name(reader, row->name);
@@ -207,11 +207,11 @@ static void read_range(void *data, const OrrNsightRow *row)
     if (!orr_nsight_span(reader, row->start,
                          open ? MAX(row->start, reader->extent.end_ns) : row->end,
                          &scope.recorded)) {
-        orr_workload_diagnose(reader->workload, "bad_event", 1,
+        orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_BAD_EVENT, 1,
                               "an event with no time is left out");
         return;
     }
-    orr_workload_diagnose(reader->workload, "open_scope", open,
+    orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_OPEN_SCOPE, open,
                           "an NVTX range never ends, and is closed when the recording does");
     scope.name = row->text && *row->text ? orr_nsight_name(reader, row->text)
                                          : orr_nsight_string_name(reader, row->name);

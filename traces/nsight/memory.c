@@ -31,7 +31,7 @@ static void list_usage(void *data, const OrrNsightRow *row)
     if ((row->type != ALLOCATE && row->type != DEALLOCATE) || row->bytes < 0 ||
         row->bytes > ORR_MAX_MEMORY_BYTES - list->total_bytes ||
         !orr_nsight_span(reader, row->start, row->start, &span)) {
-        orr_workload_diagnose(reader->workload, "bad_memory_event", 1,
+        orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_BAD_MEMORY_EVENT, 1,
                               "a memory event with no time, size or operation is left out");
         return;
     }

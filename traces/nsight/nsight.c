@@ -98,7 +98,7 @@ static void move_past_zero(OrrNsightReader *reader)
         if (orr_memory_events(workload)[id].recorded_ns != ORR_NULL)
             orr_memory_events(workload)[id].recorded_ns += by_ns;
     orr_workload_diagnose(
-        workload, "negative_time", 1,
+        workload, ORR_DIAGNOSTIC_NEGATIVE_TIME, 1,
         "events precede the session's start, so all recorded times are %" G_GINT64_FORMAT
         " ns later than in the export",
         by_ns);

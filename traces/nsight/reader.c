@@ -118,7 +118,7 @@ bool orr_nsight_span(OrrNsightReader *reader, int64_t start_ns, int64_t end_ns, 
     if (!is_time(start_ns))
         return false;
     if (!is_time(end_ns) || end_ns < start_ns) {
-        orr_workload_diagnose(reader->workload, "bad_duration", 1,
+        orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_BAD_DURATION, 1,
                               "an event has no end, or ends before it starts, and takes no time");
         end_ns = start_ns;
     }

@@ -16,7 +16,7 @@ static void add_command(OrrNsightReader *reader, const OrrNsightRow *row, OrrCom
     if ((row->start == 0 && row->end == 0) ||
         !orr_nsight_span(reader, row->start, row->end, &command.recorded)) {
         command.recorded = ORR_NO_SPAN;
-        orr_workload_diagnose(workload, "untimed", 1,
+        orr_workload_diagnose(workload, ORR_DIAGNOSTIC_UNTIMED, 1,
                               "the profiler lost the times of device work, which takes none");
     }
     orr_workload_add(workload, ORR_TABLE_COMMAND, &command);

@@ -158,7 +158,7 @@ static OrrTime time_of(const Reader *reader, const OrrHistory *history, const Or
     int64_t time_us = integer_in(item, "time_us", -1);
     if (time_us >= 0 && time_us <= ORR_MAX_TIME / 2000)
         return MAX(last_ns, time_us * 1000);
-    orr_workload_diagnose(reader->workload, "untimed_memory", 1,
+    orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_UNTIMED_MEMORY, 1,
                           "entries of the history have no time, and are placed 1 ns apart");
     return last_ns + 1;
 }
@@ -172,7 +172,8 @@ static bool read_entry(Reader *reader, int64_t ordinal, const OrrPickleValue *it
     while (kind < G_N_ELEMENTS(actions) && g_strcmp0(word, actions[kind].word) != 0)
         kind++;
     if (kind == G_N_ELEMENTS(actions)) {
-        orr_workload_diagnose(reader->workload, "unknown_action", g_strcmp0(word, "snapshot") != 0,
+        orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_UNKNOWN_ACTION,
+                              g_strcmp0(word, "snapshot") != 0,
                               "entries of the history with an unknown action are left out");
         return true;
     }
@@ -256,7 +257,8 @@ static bool read_snapshot(Reader *reader, const OrrPickleValue *root)
             continue;
         any_device = true;
         settings.expandable |= !listed && has_expandable_segment(history);
-        orr_workload_diagnose(reader->workload, "no_history", history->entries->len == 0,
+        orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_NO_HISTORY,
+                              history->entries->len == 0,
                               "the snapshot has only a final state; call "
                               "torch.cuda.memory._record_memory_history() first for a history");
         orr_history_translate(history, &settings, reader->workload);

@@ -363,7 +363,7 @@ bool orr_store_load(sqlite3 *database, const char *path, OrrWorkload *workload, 
     if (loaded && loader.unfinished) {
         OrrName format = orr_names_add(workload->names, "library");
         workload->source = (OrrSource){.format = format, .partial = true, .simulated = true};
-        orr_workload_diagnose(workload, "unfinished_run", 1,
+        orr_workload_diagnose(workload, ORR_DIAGNOSTIC_UNFINISHED_RUN, 1,
                               "the program that recorded this run did not finish it: only the "
                               "rows that it had committed are here");
     }

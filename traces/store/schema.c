@@ -8,6 +8,7 @@
 #define SCHEMA_FOLDER "traces/store/schema/"
 #define VIEW_PREFIX "CREATE VIEW "
 #define WORD_MACRO "WORD('"
+#define SEVERITY_MACRO "SEVERITY(text)"
 
 static void append_column(GString *sql, const OrrColumn *column)
 {
@@ -74,11 +75,26 @@ static void append_file(GString *sql, const char *text)
     g_string_append(sql, text);
 }
 
+/* Turns SEVERITY(text), where `text` is a diagnostic's kind, into a CASE over the known kinds. */
+static void expand_severity(GString *sql)
+{
+    g_autoptr(GString) cases = g_string_new("CASE text");
+    for (int kind = 0; kind < ORR_DIAGNOSTIC_KINDS; kind++) {
+        const char *word = orr_diagnostic_word(kind);
+        g_string_append_printf(cases, " WHEN '%s' THEN '%s'", word,
+                               orr_severity_words[orr_diagnostic_severity(word)]);
+    }
+    g_auto(GStrv) pieces = g_strsplit(sql->str, SEVERITY_MACRO, -1);
+    g_autofree char *expanded = g_strjoinv(g_string_append(cases, " END")->str, pieces);
+    g_string_assign(sql, expanded);
+}
+
 static void append_files(GString *sql)
 {
     for (const OrrAsset *asset = orr_assets; asset->path; asset++)
         if (g_str_has_prefix(asset->path, SCHEMA_FOLDER))
             append_file(sql, asset->text);
+    expand_severity(sql);
 }
 
 int orr_schema_create_tables(sqlite3 *database)

@@ -107,7 +107,7 @@ static void take_stated(OrrInference *inference)
         else if (index < dag->edges->len)
             orr_dag_edge(dag, index)->lag_ns = CLAMP(stated->lag_ns, 0, ORR_MAX_TIME);
     }
-    orr_dag_diagnose(dag, "broken_dependency", refused,
+    orr_dag_diagnose(dag, ORR_DIAGNOSTIC_BROKEN_DEPENDENCY, refused,
                      "a stated dependency does not hold in the run, and is left out");
 }
 
@@ -160,7 +160,7 @@ OrrDag *orr_infer(const OrrWorkload *workload, OrrTimeline **out_timeline)
 
     orr_dag_free(dag);
     dag = build(workload, true);
-    orr_dag_diagnose(dag, "simultaneous", 1,
+    orr_dag_diagnose(dag, ORR_DIAGNOSTIC_SIMULTANEOUS, 1,
                      "events at one instant seem to wait for each other, so waits that took "
                      "no time are left out");
     *out_timeline = orr_simulate(dag);

@@ -53,7 +53,7 @@ static void correct_device_clocks(OrrInference *inference)
         inference->device_shifts_ns[id] =
             orr_time_add(*host_shift(inference, orr_devices(workload)[id].process), by_ns);
         if (by_ns > 0)
-            orr_dag_diagnose(inference->dag, "device_clock", 1,
+            orr_dag_diagnose(inference->dag, ORR_DIAGNOSTIC_DEVICE_CLOCK, 1,
                              "the clock of device %d is put forward by %s",
                              orr_devices(workload)[id].ordinal, orr_duration(by_ns).text);
     }

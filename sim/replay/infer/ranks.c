@@ -150,7 +150,7 @@ static void offset_clock(OrrInference *inference, const Part *part, const Alignm
         return;
     OrrTime *shift_ns = shift_of(inference, part->process);
     *shift_ns = orr_time_add(*shift_ns, alignment->offset_ns);
-    orr_dag_diagnose(inference->dag, "rank_clock", 1,
+    orr_dag_diagnose(inference->dag, ORR_DIAGNOSTIC_RANK_CLOCK, 1,
                      "the clock of rank %d is put %s by %s, so that its collectives end with "
                      "the other ranks'",
                      orr_processes(inference->workload)[part->process].rank,
@@ -257,7 +257,7 @@ void orr_infer_meetings(OrrInference *inference)
                      orr_commands(inference->workload)[id].kind == ORR_COMMAND_COLLECTIVE;
     }
     if (orr_workload_count(inference->workload, ORR_TABLE_PROCESS) > 1)
-        orr_dag_diagnose(dag, "unmatched_collective", unmatched,
+        orr_dag_diagnose(dag, ORR_DIAGNOSTIC_UNMATCHED_COLLECTIVE, unmatched,
                          "a collective has no counterpart on another rank, so it keeps its "
                          "recorded time");
 

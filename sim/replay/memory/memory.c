@@ -312,8 +312,8 @@ char *orr_memory_describe_failure(const OrrWorkload *workload, const OrrMemoryFi
 
 static void diagnose(OrrMemoryReplay *replay)
 {
-    OrrMemoryDiagnostic failures = {.kind = "out_of_memory"};
-    OrrMemoryDiagnostic strays = {.kind = "approximate_memory"};
+    OrrMemoryDiagnostic failures = {.kind = ORR_DIAGNOSTIC_OUT_OF_MEMORY};
+    OrrMemoryDiagnostic strays = {.kind = ORR_DIAGNOSTIC_APPROXIMATE_MEMORY};
     for (guint i = 0; i < replay->figures->len; i++) {
         const OrrMemoryFigures *figures = &g_array_index(replay->figures, OrrMemoryFigures, i);
         if (figures->failure_count && !failures.count) {

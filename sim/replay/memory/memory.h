@@ -53,7 +53,7 @@ typedef struct {
 } OrrMemoryFigures;
 
 typedef struct {
-    const char *kind;
+    OrrDiagnosticKind kind;
     int64_t count;
     const char *message;
 } OrrMemoryDiagnostic;

@@ -184,6 +184,7 @@ void orr_capture_scopes(OrrDag *dag, const OrrRegions *regions)
         }
     }
     stop_host_time(&capture, regions);
-    orr_dag_diagnose(dag, "nothing_captured", dag->added_segments->len == segments_before,
+    orr_dag_diagnose(dag, ORR_DIAGNOSTIC_NOTHING_CAPTURED,
+                     dag->added_segments->len == segments_before,
                      "no work is launched in the scopes that --graph names");
 }

@@ -103,6 +103,6 @@ void orr_pin_copies(OrrDag *dag)
         if (copy->call)
             stop_blocking(dag, copy, freed);
     }
-    orr_dag_diagnose(dag, "nothing_pageable", !found,
+    orr_dag_diagnose(dag, ORR_DIAGNOSTIC_NOTHING_PAGEABLE, !found,
                      "no copy is known to be pageable, so --pinned changes nothing");
 }

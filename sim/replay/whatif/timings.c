@@ -147,11 +147,11 @@ void orr_timings_apply(OrrDag *dag, const OrrDag *source)
         matched_ns = orr_time_add(matched_ns, command->duration_ns);
         command->duration_ns = given_ns[id];
     }
-    orr_dag_diagnose(dag, "timings", matched,
+    orr_dag_diagnose(dag, ORR_DIAGNOSTIC_TIMINGS, matched,
                      "%s of the commands, with %s of the device time, match the other run and "
                      "take its durations",
                      orr_share(matched, count).text, orr_share(matched_ns, total_ns).text);
-    orr_dag_diagnose(dag, "timings", !matched,
+    orr_dag_diagnose(dag, ORR_DIAGNOSTIC_TIMINGS, !matched,
                      "0%% of the commands match the other run, so --timings changes nothing: "
                      "none has the same name, input shapes, grid and bytes");
 }

@@ -37,5 +37,6 @@ CREATE VIEW diagnostic AS
 SELECT d.id,
        (SELECT text FROM name WHERE id = d.kind_id) AS kind,
        d.count,
-       (SELECT text FROM name WHERE id = d.message_id) AS message
+       (SELECT text FROM name WHERE id = d.message_id) AS message,
+       (SELECT SEVERITY(text) FROM name WHERE id = d.kind_id) AS severity
 FROM diagnostic_row d;
