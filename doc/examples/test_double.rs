@@ -84,7 +84,10 @@ struct FakeDevice(*mut c_void);
 impl FakeDevice {
     fn new() -> Result<Self, Failure> {
         let mut device = Self(ptr::null_mut());
-        let options = Options { strict: true, ..unsafe { mem::zeroed() } };
+        let options = Options {
+            strict: true,
+            ..unsafe { mem::zeroed() }
+        };
         let status = unsafe { orr_create(&options, &mut device.0) };
         device.check(status).map(|()| device)
     }
@@ -99,8 +102,12 @@ impl FakeDevice {
 
     fn alloc(&self, bytes: u64) -> Result<Buffer, Failure> {
         let mut buffer = Buffer::default();
-        let request = BufferInfo { bytes, ..Default::default() };
-        self.check(unsafe { orr_alloc(self.0, &request, &mut buffer) }).map(|()| buffer)
+        let request = BufferInfo {
+            bytes,
+            ..Default::default()
+        };
+        self.check(unsafe { orr_alloc(self.0, &request, &mut buffer) })
+            .map(|()| buffer)
     }
 
     fn free(&self, buffer: Buffer) -> Result<(), Failure> {
@@ -108,7 +115,10 @@ impl FakeDevice {
     }
 
     fn fail_next_alloc(&self) -> Result<(), Failure> {
-        let fault = Error { kind: OOM, ..unsafe { mem::zeroed() } };
+        let fault = Error {
+            kind: OOM,
+            ..unsafe { mem::zeroed() }
+        };
         self.check(unsafe { orr_inject(self.0, AT_ALLOC, &fault) })
     }
 

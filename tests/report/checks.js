@@ -86,6 +86,7 @@ const CHECKS = {
   },
 
   names() {
+    // eslint-disable-next-line no-useless-escape -- unescaped, the tag would end this script
     const name = `<\/script><img src=x onerror="document.title='markup'">`;
     send(PointerEvent, "pointermove", reach(streams()[0]));
     expect($("tooltip").textContent.includes(name), "the tooltip shows the name as it is");

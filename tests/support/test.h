@@ -2,8 +2,8 @@
  *
  *     TEST(queue, runs_events_in_order) { ck_assert(...); }
  *
- * CK_RUN_SUITE=queue runs one suite. Each test has a process of its own, and starts in an empty
- * temporary folder that is removed afterwards. */
+ * CK_RUN_SUITE=queue runs one suite. Tests run side by side: each has a process of its own, and
+ * starts in an empty temporary folder that is removed afterwards. */
 #pragma once
 
 #include <check.h>
