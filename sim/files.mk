@@ -130,10 +130,10 @@ library_sources += \
 	sim/plan/blueprint.c \
 	sim/plan/blueprint.h \
 	sim/plan/bundle.c \
-	sim/plan/choose.c \
-	sim/plan/draft.h \
+	sim/plan/bundle.h \
+	sim/plan/calls.c \
 	sim/plan/encode.c \
-	sim/plan/engine.c \
+	sim/plan/encode.h \
 	sim/plan/engine.h \
 	sim/plan/job.c \
 	sim/plan/job.h \
@@ -142,6 +142,7 @@ library_sources += \
 	sim/plan/lower.c \
 	sim/plan/lower.h \
 	sim/plan/nodes.c \
+	sim/plan/nodes.h \
 	sim/plan/operation.c \
 	sim/plan/operation.h \
 	sim/plan/plan.c \
@@ -153,7 +154,9 @@ library_sources += \
 	sim/plan/setup.c \
 	sim/plan/setup.h \
 	sim/plan/step.c \
+	sim/plan/step.h \
 	sim/plan/values.c \
+	sim/plan/values.h \
 	sim/replay/dag.c \
 	sim/replay/dag.h \
 	sim/replay/host_scale.c \
@@ -205,26 +208,32 @@ library_sources += \
 	sim/scenario/load.c \
 	sim/scenario/load.h \
 	sim/script/command_ops.c \
+	sim/script/command_ops.h \
 	sim/script/device_ops.c \
+	sim/script/device_ops.h \
 	sim/script/engine_ops.c \
-	sim/script/engines.h \
+	sim/script/engine_ops.h \
 	sim/script/fault_ops.c \
 	sim/script/field.c \
 	sim/script/field.h \
 	sim/script/job_ops.c \
 	sim/script/memory_ops.c \
+	sim/script/memory_ops.h \
 	sim/script/op.c \
 	sim/script/op.h \
 	sim/script/ops.c \
+	sim/script/ops.h \
 	sim/script/plan_ops.c \
+	sim/script/plan_ops.h \
 	sim/script/reader.c \
 	sim/script/reader.h \
 	sim/script/record_ops.c \
 	sim/script/script.c \
 	sim/script/script.h \
 	sim/script/stream_ops.c \
-	sim/script/things.h \
+	sim/script/stream_ops.h \
 	sim/script/transfer_ops.c \
+	sim/script/transfer_ops.h \
 	sim/script/view_ops.c
 
 EXTRA_DIST += \

@@ -21,11 +21,13 @@ library_sources += \
 	traces/json/json.c \
 	traces/json/json.h \
 	traces/json/number.c \
+	traces/json/reader.c \
 	traces/json/reader.h \
 	traces/json/repairs.c \
 	traces/json/repairs.h \
 	traces/json/scan.h \
 	traces/json/string.c \
+	traces/json/string.h \
 	traces/json/vocabulary.h \
 	traces/json/writer.c \
 	traces/json/writer.h \

@@ -1,20 +1,10 @@
 /* Drawing a blueprint: the checks and the layout that concern a model as a whole. */
-#include "sim/plan/draft.h"
+#include "sim/plan/blueprint.h"
+
+#include "sim/plan/nodes.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-OrrResource *orr_plan_draft_add(OrrPlanDraft *draft, OrrResource resource)
-{
-    GPtrArray *home = draft->blueprint->resources[resource.home];
-    resource.name = orr_copies_text(draft->copies, resource.name);
-    resource.index = home->len;
-    OrrResource *copy = orr_copies_bytes(draft->copies, &resource, sizeof resource);
-    g_ptr_array_add(home, copy);
-    if (resource.home == ORR_HOME_PLAN && resource.usage != ORR_USAGE_WEIGHTS)
-        g_ptr_array_add(draft->blueprint->shared, copy);
-    return copy;
-}
 
 orr_status orr_resource_measure(const OrrResource *resource, uint64_t sequences, uint64_t tokens,
                                 uint64_t *out_bytes, OrrProblem *problem)

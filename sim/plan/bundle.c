@@ -1,5 +1,7 @@
 /* What a job that has ended holds for its caller (K8-K10). */
-#include "sim/plan/job.h"
+#include "sim/plan/bundle.h"
+
+#include "sim/plan/step.h"
 
 #include <string.h>
 
@@ -86,7 +88,8 @@ void orr_bundle_free(OrrJob *job, bool given_too)
 
 /* ---- Unpacking ---- */
 
-static orr_status copy_out(const OrrJob *job, const orr_tensor *tensor, void *to, uint64_t bytes)
+orr_status orr_bundle_copy_out(const OrrJob *job, const orr_tensor *tensor, void *to,
+                               uint64_t bytes)
 {
     if (tensor->buffer.id)
         return orr_download(job->plan->engine->sim,
@@ -98,8 +101,7 @@ static orr_status copy_out(const OrrJob *job, const orr_tensor *tensor, void *to
     return ORR_OK;
 }
 
-/* Gathers a lazy tensor into a buffer of its own, in the storage that it is in (K9). */
-static orr_status materialize(const OrrJob *job, OrrBundled *item)
+orr_status orr_bundle_materialize(const OrrJob *job, OrrBundled *item)
 {
     orr_engine *engine = job->plan->engine;
     orr_tensor *tensor = &item->tensor;
@@ -112,7 +114,7 @@ static orr_status materialize(const OrrJob *job, OrrBundled *item)
         return ORR_REFUSE_SIZES(&engine->problem, ORR_OOM, item->source_bytes, 0,
                                 "the host has no room to gather output '%.200s'",
                                 item->terminal->name);
-    ORR_TRY(copy_out(job, tensor, elements, item->source_bytes));
+    ORR_TRY(orr_bundle_copy_out(job, tensor, elements, item->source_bytes));
     orr_output range = item->terminal->range;
     uint64_t each = orr_type_bytes(tensor->signature.type);
     for (uint64_t i = 0; i < range.count; i++)
@@ -129,65 +131,4 @@ static orr_status materialize(const OrrJob *job, OrrBundled *item)
     tensor->data = NULL;
     tensor->lazy = tensor->borrowed = false;
     return ORR_OK;
-}
-
-static orr_status find_item(orr_engine *engine, orr_job handle, size_t index, OrrJob **out_job)
-{
-    OrrProblem *problem = &engine->problem;
-    ORR_TRY(orr_job_find(engine, handle, out_job));
-    const OrrJob *job = *out_job;
-    if (job->state == ORR_JOB_QUEUED || job->state == ORR_JOB_RUNNING)
-        return ORR_REFUSE(problem, ORR_CONTRACT,
-                          "job %" G_GUINT64_FORMAT " has no bundle yet; wait for it", job->id);
-    if (index >= job->bundle_count)
-        return ORR_REFUSE(problem, ORR_RANGE,
-                          "there is no tensor %zu in a bundle of %zu; count from 0", index,
-                          job->bundle_count);
-    if (job->bundle[index].taken)
-        return ORR_REFUSE(problem, ORR_FREED, "tensor %zu has been taken; use its buffer", index);
-    return ORR_OK;
-}
-
-static orr_status read_item(orr_engine *engine, orr_job handle, size_t index, void *to,
-                            uint64_t bytes)
-{
-    OrrJob *job;
-    ORR_TRY(orr_require(to, "`to`", &engine->problem));
-    ORR_TRY(find_item(engine, handle, index, &job));
-    OrrBundled *item = &job->bundle[index];
-    if (bytes != item->tensor.bytes)
-        return ORR_REFUSE_SIZES(&engine->problem, ORR_LENGTH, item->tensor.bytes, bytes,
-                                "'%.200s' has %" G_GUINT64_FORMAT " bytes; read exactly those",
-                                item->terminal->name, item->tensor.bytes);
-    if (item->tensor.lazy)
-        ORR_TRY(materialize(job, item));
-    return copy_out(job, &item->tensor, to, bytes);
-}
-
-orr_status orr_job_read(orr_engine *engine, orr_job job, size_t index, void *to, uint64_t bytes)
-{
-    return ORR_ENGINE_CALL(engine, read_item(engine, job, index, to, bytes));
-}
-
-static orr_status take_item(orr_engine *engine, orr_job handle, size_t index,
-                            orr_buffer *out_buffer)
-{
-    OrrJob *job;
-    ORR_TRY(orr_require(out_buffer, "`out_buffer`", &engine->problem));
-    ORR_TRY(find_item(engine, handle, index, &job));
-    OrrBundled *item = &job->bundle[index];
-    if (item->tensor.lazy)
-        ORR_TRY(materialize(job, item));
-    if (!item->tensor.buffer.id)
-        return ORR_REFUSE(&engine->problem, ORR_BORROWED,
-                          "'%.200s' is the host data that you gave; read it instead",
-                          item->terminal->name);
-    *out_buffer = orr_plan_disown(job->plan, &item->tensor.buffer);
-    item->taken = true;
-    return ORR_OK;
-}
-
-orr_status orr_job_take(orr_engine *engine, orr_job job, size_t index, orr_buffer *out_buffer)
-{
-    return ORR_ENGINE_CALL(engine, take_item(engine, job, index, out_buffer));
 }

@@ -1,5 +1,5 @@
 /* The commands of a step, in their order (F3), and the calls to providers that go with them. */
-#include "sim/plan/lower.h"
+#include "sim/plan/encode.h"
 
 static orr_status encode(const OrrLowering *lowering, const orr_command *command)
 {

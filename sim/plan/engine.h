@@ -25,17 +25,15 @@ struct orr_engine {
     bool sealed; /* the device has refused a capture */
 };
 
-/* The body of a public call, which is worth the status of `work`. Entering also catches up with
- * held and released jobs, and leaving raises the problem. */
-#define ORR_ENGINE_CALL(engine, work)                                                              \
-    (!(engine)                  ? ORR_INVALID                                                      \
-     : orr_engine_enter(engine) ? orr_engine_leave(engine, work)                                   \
-                                : ORR_CONTRACT)
+/* A call that blocks gives up the lock meanwhile, so that other threads can use the engine. */
+static inline void orr_engine_lock(orr_engine *engine)
+{
+    g_rec_mutex_lock(&engine->lock);
+    engine->in_call = true;
+}
 
-/* False in a callback, which may not call an engine. */
-bool orr_engine_enter(orr_engine *engine);
-orr_status orr_engine_leave(orr_engine *engine, orr_status status);
-
-/* Around a call that blocks, so that other threads can use the engine meanwhile. */
-void orr_engine_unlock(orr_engine *engine);
-void orr_engine_lock(orr_engine *engine);
+static inline void orr_engine_unlock(orr_engine *engine)
+{
+    engine->in_call = false;
+    g_rec_mutex_unlock(&engine->lock);
+}

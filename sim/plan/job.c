@@ -2,6 +2,10 @@
  * unproven, until a recovery. It is freed once it has ended and its handle is gone. */
 #include "sim/plan/job.h"
 
+#include "sim/plan/bundle.h"
+#include "sim/plan/lower.h"
+#include "sim/plan/step.h"
+
 /* ---- Ending ---- */
 
 static void let_members_go(OrrJob *job)
@@ -138,8 +142,7 @@ static void finish_running(OrrJob *job, orr_status status)
     finish(job, status == ORR_OK ? check_written(job) : status);
 }
 
-/* Ends a running job, and returns true, if its fence says that it can. */
-static bool poll_job(OrrJob *job)
+bool orr_job_poll(OrrJob *job)
 {
     orr_sim *sim = job->plan->engine->sim;
     orr_fence_state state;
@@ -201,7 +204,7 @@ static void poll_plan(OrrPlan *plan)
 {
     for (OrrLane *lane = plan->lanes; lane < plan->lanes + plan->lane_count; lane++)
         while (lane->running.head && ((OrrJob *)lane->running.head->data)->id <= plan->poll_until &&
-               poll_job(lane->running.head->data))
+               orr_job_poll(lane->running.head->data))
             continue;
 }
 
@@ -275,7 +278,7 @@ void orr_jobs_abandon(orr_engine *engine)
         forget(engine->unproven.head->data, &engine->unproven);
 }
 
-/* ---- The calls ---- */
+/* ---- Submitting and waiting ---- */
 
 static void await(OrrJob *job)
 {
@@ -320,11 +323,9 @@ static orr_status spawn(OrrJob *job)
     return ORR_OK;
 }
 
-static orr_status submit(orr_engine *engine, orr_plan handle, const orr_step *step,
-                         orr_job *out_job)
+orr_status orr_job_add(OrrPlan *plan, const orr_step *step, orr_job *out_job)
 {
-    OrrPlan *plan;
-    ORR_TRY(orr_plan_find(engine, handle, &plan));
+    orr_engine *engine = plan->engine;
     ORR_TRY(orr_require(out_job, "`out_job`", &engine->problem));
     OrrJob *job = g_new(OrrJob, 1);
     *job = (OrrJob){.id = engine->jobs.count + 1,
@@ -354,69 +355,14 @@ static orr_status submit(orr_engine *engine, orr_plan handle, const orr_step *st
     return status;
 }
 
-orr_status orr_job_submit(orr_engine *engine, orr_plan plan, const orr_step *step, orr_job *out_job)
+orr_status orr_job_collect(OrrJob *job)
 {
-    if (out_job)
-        *out_job = (orr_job){0};
-    return ORR_ENGINE_CALL(engine, submit(engine, plan, step, out_job));
-}
-
-static orr_status wait_once(orr_engine *engine, orr_job handle)
-{
-    OrrJob *job;
-    ORR_TRY(orr_job_find(engine, handle, &job));
     if (job->yielded || job->awaited)
-        return ORR_REFUSE(&engine->problem, ORR_CONTRACT,
+        return ORR_REFUSE(&job->plan->engine->problem, ORR_CONTRACT,
                           "job %" G_GUINT64_FORMAT
                           " has been waited for; it yields only once, so use orr_job_describe()",
                           job->id);
     await(job);
     job->yielded = true;
     return report_failure(job);
-}
-
-orr_status orr_job_wait(orr_engine *engine, orr_job job)
-{
-    return ORR_ENGINE_CALL(engine, wait_once(engine, job));
-}
-
-static orr_status describe(orr_engine *engine, orr_job handle, orr_job_info *out_info)
-{
-    OrrJob *job;
-    ORR_TRY(orr_job_find(engine, handle, &job));
-    if (job->state == ORR_JOB_RUNNING)
-        poll_job(job);
-    orr_job_info info = {.state = job->state,
-                         .captured = job->captured,
-                         .replayed = job->replayed,
-                         .lane = job->lane ? (uint32_t)(job->lane - job->plan->lanes) : 0,
-                         .bucket = job->bucket,
-                         .program = job->program,
-                         .fence = job->fence,
-                         .bundle = job->tensors,
-                         .bundle_count = job->bundle_count};
-    return orr_give_report(out_info, &info, sizeof info, &engine->problem);
-}
-
-orr_status orr_job_describe(orr_engine *engine, orr_job job, orr_job_info *out_info)
-{
-    return ORR_ENGINE_CALL(engine, describe(engine, job, out_info));
-}
-
-static orr_status release(orr_engine *engine, orr_job handle)
-{
-    OrrJob *job;
-    ORR_TRY(orr_job_find(engine, handle, &job));
-    if (job->awaited)
-        return ORR_REFUSE(&engine->problem, ORR_BUSY,
-                          "another thread is waiting for job %" G_GUINT64_FORMAT
-                          "; release it afterwards",
-                          job->id);
-    orr_job_drop(job);
-    return ORR_OK;
-}
-
-orr_status orr_job_release(orr_engine *engine, orr_job job)
-{
-    return ORR_ENGINE_CALL(engine, release(engine, job));
 }

@@ -60,38 +60,14 @@ typedef struct {
     bool dropped;
 } OrrJob;
 
-static inline orr_status orr_job_find(orr_engine *engine, orr_job handle, OrrJob **out_job)
-{
-    return orr_handles_find(&engine->jobs, handle.id, handle.owner, ORR_FREED, out_job,
-                            &engine->problem);
-}
+/* Checks a step, submits or queues it, and gives the job a handle. */
+orr_status orr_job_add(OrrPlan *plan, const orr_step *step, orr_job *out_job);
 
-/* ---- step.c ---- */
+/* Ends a running job, and returns true, if its fence has completed. */
+bool orr_job_poll(OrrJob *job);
 
-/* Checks a step, and fills in a job that has its plan and its copies. */
-orr_status orr_job_read_step(OrrJob *job, const orr_step *step);
-
-/* Whether its requests can take part now. A held job is asked again when it starts. */
-orr_status orr_job_check_members(OrrJob *job);
-
-/* The bytes that a resource takes in this job. */
-orr_status orr_job_measure(const OrrJob *job, const OrrResource *resource, uint64_t *out_bytes);
-
-/* ---- lower.c ---- */
-
-/* Submits the job's batch. If that may have run, whatever is returned, the job now has a lane. */
-orr_status orr_job_lower(OrrJob *job);
-
-/* ---- bundle.c ---- */
-
-/* Makes the bundle of its outputs, or of its inputs, and frees the step's other buffers. */
-void orr_bundle_outputs(OrrJob *job);
-void orr_bundle_inputs(OrrJob *job);
-
-/* Frees the buffers that the job still has, with or without those that were given to it. */
-void orr_bundle_free(OrrJob *job, bool given_too);
-
-/* ---- job.c ---- */
+/* Waits for the job and returns its outcome. A second call is refused. */
+orr_status orr_job_collect(OrrJob *job);
 
 /* Gives up its handle. */
 void orr_job_drop(void *job);

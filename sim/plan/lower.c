@@ -1,6 +1,9 @@
 /* Lowering a step: its pages, its lane and buffers, its program, and its submission. */
 #include "sim/plan/lower.h"
 
+#include "sim/plan/encode.h"
+#include "sim/plan/step.h"
+
 #include <string.h>
 
 /* ---- Pages ---- */

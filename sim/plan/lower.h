@@ -1,30 +1,7 @@
-/* A step on its way to a batch: lower.c finds its memory and its program, encode.c its commands. */
+/* Turning a job's step into a batch. */
 #pragma once
 
 #include "sim/plan/job.h"
 
-typedef struct {
-    OrrJob *job;
-    OrrPlan *plan;
-    const OrrBlueprint *blueprint;
-    orr_sim *sim;
-    OrrProblem *problem;
-    OrrCopies *temporary;
-    OrrLane *lane;
-
-    uint64_t *requests;
-    uint32_t *held_pages; /* by each request before this step */
-    uint32_t furthest;    /* the token position at which the longest sequence will end */
-
-    /* One block, which is the metadata of the kernels that use state. */
-    orr_sequence *sequences;
-    uint32_t *pages;
-    size_t page_count;
-    size_t table_bytes;
-
-    orr_binding *arguments; /* for each use of the blueprint */
-    int64_t encode_ns;
-} OrrLowering;
-
-/* Records the step's commands on its lane's stream (F3, H7). */
-orr_status orr_lowering_encode(OrrLowering *lowering);
+/* Submits the job's batch. If that may have run, whatever is returned, the job now has a lane. */
+orr_status orr_job_lower(OrrJob *job);

@@ -1,5 +1,5 @@
 /* Checking a model's nodes against their operations, and deciding how each is run. */
-#include "sim/plan/draft.h"
+#include "sim/plan/nodes.h"
 
 /* A node while it is drawn. */
 typedef struct {

@@ -199,8 +199,8 @@ orr_status orr_plan_require_current(const OrrPlan *plan)
                       plan->blueprint.name, plan->setup->epoch, engine->setup->epoch);
 }
 
-static orr_status create(orr_engine *engine, const orr_model *model, const orr_policy *policy,
-                         orr_plan *out_plan)
+orr_status orr_plan_add(orr_engine *engine, const orr_model *model, const orr_policy *policy,
+                        orr_plan *out_plan)
 {
     OrrProblem *problem = &engine->problem;
     ORR_TRY(orr_require(out_plan, "`out_plan`", problem));
@@ -225,47 +225,4 @@ static orr_status create(orr_engine *engine, const orr_model *model, const orr_p
     orr_handles_add(&engine->plans, engine->plans.count, orr_plan_ref(plan));
     *out_plan = (orr_plan){plan->id, engine->plans.owner};
     return ORR_OK;
-}
-
-orr_status orr_plan_create(orr_engine *engine, const orr_model *model, const orr_policy *policy,
-                           orr_plan *out_plan)
-{
-    return ORR_ENGINE_CALL(engine, create(engine, model, policy, out_plan));
-}
-
-static orr_status describe(orr_engine *engine, orr_plan handle, orr_plan_info *out_info)
-{
-    OrrPlan *plan;
-    ORR_TRY(orr_plan_find(engine, handle, &plan));
-    const OrrLedger *ledger = &plan->ledger;
-    orr_plan_info info = {.hash = plan->blueprint.hash,
-                          .metadata = plan->blueprint.metadata,
-                          .nodes = plan->blueprint.reports,
-                          .node_count = plan->blueprint.node_count,
-                          .epoch = plan->setup->epoch,
-                          .page_tokens = ledger->state.page_tokens,
-                          .page_bytes = ledger->state.page_bytes,
-                          .usable_bytes = ledger->usable_bytes,
-                          .used_bytes = ledger->used_bytes,
-                          .active = ledger->active,
-                          .deferred = ledger->queue.length};
-    return orr_give_report(out_info, &info, sizeof info, &engine->problem);
-}
-
-orr_status orr_plan_describe(orr_engine *engine, orr_plan plan, orr_plan_info *out_info)
-{
-    return ORR_ENGINE_CALL(engine, describe(engine, plan, out_info));
-}
-
-static orr_status release(orr_engine *engine, orr_plan handle)
-{
-    OrrPlan *plan;
-    ORR_TRY(orr_plan_find(engine, handle, &plan));
-    orr_plan_drop(plan);
-    return ORR_OK;
-}
-
-orr_status orr_plan_release(orr_engine *engine, orr_plan plan)
-{
-    return ORR_ENGINE_CALL(engine, release(engine, plan));
 }

@@ -37,12 +37,9 @@ typedef struct {
     bool spoiled;         /* a failure has left the shared resources tainted */
 } OrrPlan;
 
-static inline orr_status orr_plan_find(orr_engine *engine, orr_plan handle, OrrPlan **out_plan)
-{
-    return orr_handles_find(&engine->plans, handle.id, handle.owner, ORR_FREED, out_plan,
-                            &engine->problem);
-}
-
+/* Makes a plan, with its buffers and lanes, and gives it a handle. */
+orr_status orr_plan_add(orr_engine *engine, const orr_model *model, const orr_policy *policy,
+                        orr_plan *out_plan);
 OrrPlan *orr_plan_ref(OrrPlan *plan);
 void orr_plan_unref(OrrPlan *plan);
 

@@ -80,12 +80,11 @@ void orr_request_drop(void *request)
     orr_request_unref(dropped);
 }
 
-static orr_status admit(orr_engine *engine, orr_plan handle, const orr_request_options *options,
-                        orr_request *out_request)
+orr_status orr_request_add(OrrPlan *plan, const orr_request_options *options,
+                           orr_request *out_request)
 {
     static const orr_request_options defaults = {0};
-    OrrPlan *plan;
-    ORR_TRY(orr_plan_find(engine, handle, &plan));
+    orr_engine *engine = plan->engine;
     options = options ? options : &defaults;
     ORR_TRY(orr_require(out_request, "`out_request`", &engine->problem));
     ORR_TRY(orr_require_input(options, sizeof *options, "`options`", &engine->problem));
@@ -105,35 +104,8 @@ static orr_status admit(orr_engine *engine, orr_plan handle, const orr_request_o
     return ORR_OK;
 }
 
-orr_status orr_request_admit(orr_engine *engine, orr_plan plan, const orr_request_options *options,
-                             orr_request *out_request)
+void orr_request_ask_to_cancel(OrrRequest *request)
 {
-    if (out_request)
-        *out_request = (orr_request){0};
-    return ORR_ENGINE_CALL(engine, admit(engine, plan, options, out_request));
-}
-
-static orr_status describe(orr_engine *engine, orr_request handle, orr_request_info *out_info)
-{
-    OrrRequest *request;
-    ORR_TRY(orr_request_find(engine, handle, &request));
-    const OrrClaim *claim = &request->claim;
-    orr_request_info info = {.state = claim->state,
-                             .position = request->position,
-                             .pages = claim->holds ? claim->pages->len : 0,
-                             .held_bytes = orr_ledger_held_bytes(&request->plan->ledger, claim)};
-    return orr_give_report(out_info, &info, sizeof info, &engine->problem);
-}
-
-orr_status orr_request_describe(orr_engine *engine, orr_request request, orr_request_info *out_info)
-{
-    return ORR_ENGINE_CALL(engine, describe(engine, request, out_info));
-}
-
-static orr_status cancel(orr_engine *engine, orr_request handle)
-{
-    OrrRequest *request;
-    ORR_TRY(orr_request_find(engine, handle, &request));
     if (request->claim.state != ORR_REQUEST_ADMITTED ||
         request->plan->policy.admission.cancel_steps == 1) {
         end(request, ORR_REQUEST_CANCELLED, "cancelled");
@@ -141,23 +113,4 @@ static orr_status cancel(orr_engine *engine, orr_request handle)
         request->cancelling.data = request;
         g_queue_push_tail_link(&request->plan->cancelling, &request->cancelling);
     }
-    return ORR_OK;
-}
-
-orr_status orr_request_cancel(orr_engine *engine, orr_request request)
-{
-    return ORR_ENGINE_CALL(engine, cancel(engine, request));
-}
-
-static orr_status release(orr_engine *engine, orr_request handle)
-{
-    OrrRequest *request;
-    ORR_TRY(orr_request_find(engine, handle, &request));
-    orr_request_drop(request);
-    return ORR_OK;
-}
-
-orr_status orr_request_release(orr_engine *engine, orr_request request)
-{
-    return ORR_ENGINE_CALL(engine, release(engine, request));
 }

@@ -13,13 +13,9 @@ typedef struct {
     GList cancelling; /* its link while it waits for the plan's next check */
 } OrrRequest;
 
-static inline orr_status orr_request_find(orr_engine *engine, orr_request handle,
-                                          OrrRequest **out_request)
-{
-    return orr_handles_find(&engine->requests, handle.id, handle.owner, ORR_FREED, out_request,
-                            &engine->problem);
-}
-
+/* Admits or defers a new request, and gives it a handle. */
+orr_status orr_request_add(OrrPlan *plan, const orr_request_options *options,
+                           orr_request *out_request);
 OrrRequest *orr_request_ref(OrrRequest *request);
 void orr_request_unref(OrrRequest *request);
 
@@ -31,6 +27,9 @@ void orr_request_fail(OrrRequest *request);
 
 /* The device is done with one of its submitted jobs. */
 void orr_request_job_ended(OrrRequest *request);
+
+/* Cancels it now, or at the plan's next check if the policy's `cancel_steps` is above 1. */
+void orr_request_ask_to_cancel(OrrRequest *request);
 
 /* Before a step: carries out the cancellations so far, if a check is due (F9). */
 void orr_requests_check_cancellation(OrrPlan *plan);

@@ -1,5 +1,5 @@
 /* Checking a step's participants and inputs, and copying them into a job. */
-#include "sim/plan/job.h"
+#include "sim/plan/step.h"
 
 #include <string.h>
 
@@ -63,7 +63,8 @@ static orr_status read_member(OrrPlan *plan, orr_participant participant, GHashT
         return orr_plan_require_current(plan);
     }
     OrrRequest *request;
-    ORR_TRY(orr_request_find(engine, participant.request, &request));
+    ORR_TRY(orr_handles_find(&engine->requests, participant.request.id, participant.request.owner,
+                             ORR_FREED, &request, problem));
     if (request->plan != plan)
         return ORR_REFUSE(problem, ORR_FOREIGN,
                           "its request was admitted to another plan; submit it there");

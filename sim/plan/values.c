@@ -1,5 +1,5 @@
 /* Checking a model's values and outputs, and giving each its resources. */
-#include "sim/plan/draft.h"
+#include "sim/plan/values.h"
 
 #include "model/base/text.h"
 
@@ -27,6 +27,18 @@ static const struct {
                                   {false, true, false},
                                   "recurrent state must be per sequence"},
 };
+
+OrrResource *orr_plan_draft_add(OrrPlanDraft *draft, OrrResource resource)
+{
+    GPtrArray *home = draft->blueprint->resources[resource.home];
+    resource.name = orr_copies_text(draft->copies, resource.name);
+    resource.index = home->len;
+    OrrResource *copy = orr_copies_bytes(draft->copies, &resource, sizeof resource);
+    g_ptr_array_add(home, copy);
+    if (resource.home == ORR_HOME_PLAN && resource.usage != ORR_USAGE_WEIGHTS)
+        g_ptr_array_add(draft->blueprint->shared, copy);
+    return copy;
+}
 
 orr_status orr_plan_draft_find(OrrPlanDraft *draft, const char *name, OrrDraftValue **out_value)
 {

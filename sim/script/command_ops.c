@@ -1,5 +1,8 @@
 /* Ops that make a command: launches, copies, fills, bindings and replays. */
-#include "sim/script/things.h"
+#include "sim/script/command_ops.h"
+
+#include "sim/script/memory_ops.h"
+#include "sim/script/stream_ops.h"
 
 const OrrField orr_command_fields[] = {
     {"stream", ORR_FIELD_TEXT},

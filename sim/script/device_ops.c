@@ -1,6 +1,7 @@
 /* Ops on devices, on the kernels that they know, and on the simulator as a whole. */
+#include "sim/script/device_ops.h"
+
 #include "sim/api/embed.h"
-#include "sim/script/things.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* Ops that declare operations, and make engines of their providers. */
-#include "sim/script/engines.h"
+#include "sim/script/engine_ops.h"
 
 /* ---- Fields that several ops have ---- */
 

@@ -1,7 +1,7 @@
 /* Ops on requests and jobs. */
-#include "sim/script/engines.h"
-
 #include "model/device/problem.h"
+#include "sim/script/memory_ops.h"
+#include "sim/script/plan_ops.h"
 
 /* ---- Requests ---- */
 

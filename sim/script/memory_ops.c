@@ -1,5 +1,5 @@
 /* Ops on buffers and pools. */
-#include "sim/script/things.h"
+#include "sim/script/memory_ops.h"
 
 const OrrNamespace orr_buffer_names = {"buffer", sizeof(OrrNamedBuffer)};
 
@@ -11,6 +11,18 @@ const OrrField orr_range_fields[] = {
     {"bytes", ORR_FIELD_U64},
     {"access", ORR_FIELD_WORD, .words = orr_access_words},
     {"tensor_map", ORR_FIELD_FLAG},
+    {0},
+};
+
+const OrrField orr_upload_fields[] = {
+    {"buffer", ORR_FIELD_TEXT},
+    {"offset", ORR_FIELD_U64},
+    {"bytes", ORR_FIELD_U64},
+    {"data", ORR_FIELD_DATA},
+    {"type", ORR_FIELD_WORD, .words = orr_type_words},
+    {"count", ORR_FIELD_U64},
+    {"whole", ORR_FIELD_FLAG},
+    {"pageable", ORR_FIELD_FLAG},
     {0},
 };
 
@@ -41,6 +53,34 @@ orr_transfer orr_script_extent(OrrScript *script, const OrrArg *object)
         .has_offset = offset->field != NULL,
         .bytes = bytes->field ? bytes->number : buffer->bytes - MIN(offset->number, buffer->bytes),
     };
+}
+
+orr_transfer orr_script_transfer(OrrScript *script, const OrrArg *object, const OrrArg *data)
+{
+    orr_transfer transfer = orr_script_extent(script, object);
+    transfer.type = orr_arg_u32(object, "type");
+    transfer.count = orr_arg(object, "count")->number;
+    transfer.whole = orr_arg_flag(object, "whole");
+    transfer.pageable = orr_arg_flag(object, "pageable");
+    transfer.no_data = !data->field;
+    if (transfer.no_data)
+        return transfer;
+    if (orr_arg_has(object, "bytes") && transfer.bytes != data->count)
+        orr_script_refuse(script, "\"bytes\" is not the length of \"%s\", which is %zu; drop one",
+                          data->field->name, data->count);
+    transfer.bytes = data->count;
+    return transfer;
+}
+
+orr_transfer orr_script_upload(OrrScript *script, const OrrArg *object)
+{
+    const OrrArg *data = orr_arg(object, "data");
+    orr_transfer transfer = orr_script_transfer(script, object, data);
+    transfer.from = data->data;
+    OrrNamedBuffer *buffer = orr_script_buffer(script, object, "buffer");
+    orr_script_realize(buffer, data->count);
+    orr_script_touch(script, buffer, transfer.bytes);
+    return transfer;
 }
 
 orr_binding orr_script_range(OrrScript *script, const OrrArg *object, orr_access access)

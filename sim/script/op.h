@@ -40,13 +40,6 @@ typedef struct {
     const OrrField *fields[ORR_OP_TABLES]; /* its own, then tables that it shares with others */
 } OrrScriptOp;
 
-/* NULL-terminated. */
-extern const OrrScriptOp *const orr_script_subjects[];
-
-extern const OrrScriptOp orr_script_ops[], orr_device_ops[], orr_memory_ops[], orr_transfer_ops[],
-    orr_view_ops[], orr_command_ops[], orr_stream_ops[], orr_record_ops[], orr_fault_ops[],
-    orr_plan_ops[];
-
 /* ---- Ending the run. Only the first failure counts, so an op may go on after one. ---- */
 
 /* The line is malformed. Returns ORR_INVALID. */

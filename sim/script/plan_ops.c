@@ -1,5 +1,5 @@
 /* Ops on plans. */
-#include "sim/script/engines.h"
+#include "sim/script/plan_ops.h"
 
 #include "sim/plan/operation.h"
 

@@ -1,7 +1,7 @@
 /* Reads a workload file line by line, checking each against its op's fields. */
 #pragma once
 
-#include "sim/script/op.h"
+#include "sim/script/ops.h"
 
 typedef struct {
     const OrrScriptOp *op; /* NULL at the end of the file */

@@ -2,8 +2,9 @@
 #include "sim/script/script.h"
 
 #include "model/base/text.h"
+#include "sim/script/device_ops.h"
 #include "sim/script/reader.h"
-#include "sim/script/things.h"
+#include "sim/script/transfer_ops.h"
 
 #include <inttypes.h>
 
@@ -12,17 +13,6 @@ typedef struct {
     OrrScriptLine line;
     guint end; /* of a repeat: the index of its repeat_end */
 } Statement;
-
-enum {
-    REPEAT,
-    REPEAT_END
-};
-
-const OrrScriptOp orr_script_ops[] = {
-    [REPEAT] = {"repeat", NULL, {ORR_FIELDS({"count", ORR_FIELD_U64, .required = true})}},
-    [REPEAT_END] = {"repeat_end"},
-    {0},
-};
 
 static void check_outcome(OrrScript *script, const OrrScriptLine *line, orr_status status)
 {
@@ -84,12 +74,12 @@ static void run_file(OrrScript *script, OrrInput *input)
            next.line.op) {
         script->line_number = next.line.number;
         guint index = g_array_append_val(kept, next)->len - 1;
-        if (next.line.op == &orr_script_ops[REPEAT]) {
+        if (next.line.op == &orr_repeat_ops[ORR_REPEAT]) {
             if (depth < ORR_MAX_NESTING)
                 open[depth++] = index;
             else
                 orr_script_refuse(script, "repetitions nest past the limit of %d", ORR_MAX_NESTING);
-        } else if (next.line.op == &orr_script_ops[REPEAT_END]) {
+        } else if (next.line.op == &orr_repeat_ops[ORR_REPEAT_END]) {
             if (depth)
                 g_array_index(kept, Statement, open[--depth]).end = index;
             else

@@ -1,5 +1,5 @@
 /* Ops on streams, their batches and their fences. */
-#include "sim/script/things.h"
+#include "sim/script/stream_ops.h"
 
 #define DEFAULT_STREAM "default"
 

@@ -1,5 +1,8 @@
 /* Ops that move bytes between the host and buffers: directly, or queued on a stream. */
-#include "sim/script/things.h"
+#include "sim/script/transfer_ops.h"
+
+#include "sim/script/command_ops.h"
+#include "sim/script/memory_ops.h"
 
 /* A queued download that a line expects something of. */
 typedef struct {
@@ -7,18 +10,6 @@ typedef struct {
     OrrArg expected;
     uint8_t bytes[]; /* those that come, then those expected */
 } Readback;
-
-const OrrField orr_upload_fields[] = {
-    {"buffer", ORR_FIELD_TEXT},
-    {"offset", ORR_FIELD_U64},
-    {"bytes", ORR_FIELD_U64},
-    {"data", ORR_FIELD_DATA},
-    {"type", ORR_FIELD_WORD, .words = orr_type_words},
-    {"count", ORR_FIELD_U64},
-    {"whole", ORR_FIELD_FLAG},
-    {"pageable", ORR_FIELD_FLAG},
-    {0},
-};
 
 static const OrrField download_fields[] = {
     {"buffer", ORR_FIELD_TEXT},
@@ -32,39 +23,10 @@ static const OrrField download_fields[] = {
     {0},
 };
 
-/* Without data, a transfer only takes time. */
-static orr_transfer transfer_of(OrrScript *script, const OrrArg *object, const OrrArg *data)
-{
-    orr_transfer transfer = orr_script_extent(script, object);
-    transfer.type = orr_arg_u32(object, "type");
-    transfer.count = orr_arg(object, "count")->number;
-    transfer.whole = orr_arg_flag(object, "whole");
-    transfer.pageable = orr_arg_flag(object, "pageable");
-    transfer.no_data = !data->field;
-    if (transfer.no_data)
-        return transfer;
-    if (orr_arg_has(object, "bytes") && transfer.bytes != data->count)
-        orr_script_refuse(script, "\"bytes\" is not the length of \"%s\", which is %zu; drop one",
-                          data->field->name, data->count);
-    transfer.bytes = data->count;
-    return transfer;
-}
-
-orr_transfer orr_script_upload(OrrScript *script, const OrrArg *object)
-{
-    const OrrArg *data = orr_arg(object, "data");
-    orr_transfer transfer = transfer_of(script, object, data);
-    transfer.from = data->data;
-    OrrNamedBuffer *buffer = orr_script_buffer(script, object, "buffer");
-    orr_script_realize(buffer, data->count);
-    orr_script_touch(script, buffer, transfer.bytes);
-    return transfer;
-}
-
 static orr_transfer download_of(OrrScript *script, const OrrArg *object)
 {
     const OrrArg *expected = orr_arg(object, "expect_data");
-    orr_transfer transfer = transfer_of(script, object, expected);
+    orr_transfer transfer = orr_script_transfer(script, object, expected);
     transfer.to = expected->field ? ORR_SCRATCH(script, uint8_t, expected->count) : NULL;
     return transfer;
 }

@@ -1,5 +1,5 @@
 /* Ops on checked views. */
-#include "sim/script/things.h"
+#include "sim/script/memory_ops.h"
 
 static const OrrNamespace view_names = {"view", sizeof(orr_mapping)};
 

@@ -1,5 +1,5 @@
 /* The JSON reader: its window on the text, and the grammar of everything but unusual strings. */
-#include "traces/json/reader.h"
+#include "traces/json/string.h"
 #include "traces/json/writer.h"
 
 #define WINDOW_BYTES (128 << 10)
@@ -13,14 +13,6 @@
 static const char too_long[] = "a string, or a run of blanks, is longer than the limit of 16 MiB";
 static const char too_deep[] =
     "JSON is nested deeper than the limit of " G_STRINGIFY(ORR_MAX_NESTING) " levels";
-static const char *const problems[ORR_JSON_REPAIR_COUNT] = {
-    [ORR_JSON_BARE_QUOTE] = "a quote inside a string needs a backslash before it",
-    [ORR_JSON_BAD_ESCAPE] = "this backslash starts no valid escape; write \\\\ for a backslash",
-    [ORR_JSON_CONTROL_BYTE] = "a string holds a control character, or lacks its closing quote",
-    [ORR_JSON_BAD_UTF8] = "a string is not valid UTF-8; save the file as UTF-8",
-    [ORR_JSON_BAD_VALUE] = "expected a value: a number, \"text\", true, false, null, [] or {}",
-    [ORR_JSON_BAD_COMMA] = "expected one comma between values, and none after the last",
-};
 
 /* The window. */
 
@@ -39,39 +31,15 @@ static void show(OrrJson *json, size_t length)
     json->end = json->window + length;
 }
 
-/* Places are asked for in the order of the text, so each byte is counted once. */
-static OrrJsonPlace place_of(OrrJson *json, const char *at)
-{
-    if (at <= json->counted)
-        return json->place;
-    size_t lines = orr_scan_count_lines(json->counted, at);
-    if (lines) {
-        json->place = (OrrJsonPlace){json->place.line + (int64_t)lines, 1};
-        for (json->counted = at; json->counted[-1] != '\n';)
-            json->counted--;
-    }
-    json->place.column += at - json->counted;
-    json->counted = at;
-    return json->place;
-}
-
-static void set_error(OrrJson *json, const char *at, const char *problem)
-{
-    OrrJsonPlace place = place_of(json, at);
-    orr_fail(&json->error, ORR_ERROR_INPUT,
-             "%s: line %" G_GINT64_FORMAT ", column %" G_GINT64_FORMAT ": %s", json->path,
-             place.line, place.column, problem);
-}
-
 /* Drops what has been read, and adds at least as much text as is left. */
 static void refill(OrrJson *json)
 {
     size_t held = (size_t)(json->end - json->at);
     if (held > MAX_HELD_BYTES) {
-        set_error(json, json->at, too_long);
+        orr_json_set_error(json, json->at, too_long);
         return;
     }
-    place_of(json, json->at);
+    orr_json_locate(json, json->at);
     memmove(json->window, json->at, held);
     reserve(json, CLAMP(2 * held, WINDOW_BYTES, MAX_HELD_BYTES + WINDOW_BYTES));
     while (held < json->capacity && !json->drained) {
@@ -122,28 +90,11 @@ void orr_json_set_text(OrrJson *json, const char *text, size_t length, const cha
     g_clear_error(&json->error);
 }
 
-/* Failures and repairs. */
-
-const char *orr_json_fail(OrrJson *json, const char *at, const char *problem)
-{
-    if (at < json->end)
-        set_error(json, at, problem);
-    return NULL;
-}
-
-const char *orr_json_mend(OrrJson *json, const char *at, OrrJsonRepair repair)
-{
-    if (!json->tolerant)
-        return orr_json_fail(json, at, problems[repair]);
-    json->mended |= 1U << repair;
-    return at;
-}
-
 static void count_repairs(OrrJson *json)
 {
     for (OrrJsonRepair repair = 0; repair < ORR_JSON_REPAIR_COUNT; repair++)
         if (json->mended & 1U << repair && json->repairs[repair].count++ == 0)
-            json->repairs[repair].first = place_of(json, json->start);
+            json->repairs[repair].first = orr_json_locate(json, json->start);
     json->mended = 0;
 }
 
@@ -188,7 +139,7 @@ static const char *parse_word(OrrJson *json, const char *start, OrrJsonValue *va
     if (end == json->end && (json->depth || !json->drained))
         return NULL;
     if (end == start && (!json->depth || !*start))
-        return orr_json_fail(json, start, problems[ORR_JSON_BAD_VALUE]);
+        return orr_json_fail(json, start, orr_json_problems[ORR_JSON_BAD_VALUE]);
     value->type = ORR_JSON_NULL;
     value->text = (OrrJsonText){words[ORR_JSON_NULL], strlen(words[ORR_JSON_NULL])};
     return orr_json_mend(json, start, ORR_JSON_BAD_VALUE) ? end : NULL;
@@ -281,8 +232,9 @@ static void parse_stray(OrrJson *json, const char *at)
     if (!*at && json->tolerant) /* A crashed writer leaves zeros where the rest would have been. */
         json->stopped = json->drained = true;
     else
-        set_error(json, at,
-                  *at ? "this bracket matches none that is open; correct it" : "unexpected NUL");
+        orr_json_set_error(json, at,
+                           *at ? "this bracket matches none that is open; correct it"
+                               : "unexpected NUL");
 }
 
 typedef enum {
@@ -317,7 +269,7 @@ HOT Step parse_step(OrrJson *json, OrrJsonValue *value)
         return STEP_STUCK;
     if (G_UNLIKELY((value->text.length | value->key.length) >= ORR_MAX_STRING_BYTES) &&
         MAX(value->text.length, value->key.length) > ORR_MAX_STRING_BYTES) {
-        set_error(json, json->start, too_long);
+        orr_json_set_error(json, json->start, too_long);
         return STEP_STUCK;
     }
     json->at = at;
@@ -338,7 +290,7 @@ static bool recover(OrrJson *json)
     }
     bool finished = !json->depth && !*orr_scan_blanks(json->at);
     if (!finished && !json->error && !json->tolerant)
-        set_error(json, json->end, "the text ends before its quote or bracket is closed");
+        orr_json_set_error(json, json->end, "the text ends before its quote or bracket is closed");
     json->stopped = json->error || !finished;
     return false;
 }
@@ -437,7 +389,7 @@ bool orr_json_check(const OrrJson *json, GError **error)
 
 OrrJsonPlace orr_json_place(OrrJson *json)
 {
-    return place_of(json, json->start);
+    return orr_json_locate(json, json->start);
 }
 
 int64_t orr_json_repairs(const OrrJson *json, OrrJsonRepair repair, OrrJsonPlace *out_first)

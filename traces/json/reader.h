@@ -36,13 +36,14 @@ struct OrrJson {
     } repairs[ORR_JSON_REPAIR_COUNT];
 };
 
+extern const char *const orr_json_problems[ORR_JSON_REPAIR_COUNT];
+
+OrrJsonPlace orr_json_locate(OrrJson *json, const char *at);
+void orr_json_set_error(OrrJson *json, const char *at, const char *problem);
+
 /* These two return NULL, as a parse does that cannot go on. Without an error, NULL asks for more
  * text; and whatever seems wrong at the window's end only does that. */
 const char *orr_json_fail(OrrJson *json, const char *at, const char *problem);
 
 /* Notes a repair and returns `at`, or fails if the reader is strict. */
 const char *orr_json_mend(OrrJson *json, const char *at, OrrJsonRepair repair);
-
-/* Parses any string whose text begins at `start`. Returns the place after its closing quote. */
-const char *orr_json_parse_string(OrrJson *json, const char *start, bool is_key,
-                                  OrrJsonText *out_text);

@@ -1,6 +1,6 @@
 /* JSON strings that need more than a glance: where one ends when its writer escaped nothing, and
  * what it says. Valid JSON takes none of the guesses here, bar one about Windows paths. */
-#include "traces/json/reader.h"
+#include "traces/json/string.h"
 
 /* How far past a possible end to look for a likelier one. */
 #define SECOND_THOUGHT_BYTES 1024

@@ -1,4 +1,5 @@
-/* A blueprint while it is drawn: first its values (values.c), then its nodes (nodes.c). */
+/* The state of building a blueprint, and its first stage: the model's values and their
+ * resources. */
 #pragma once
 
 #include "sim/plan/blueprint.h"
@@ -50,4 +51,3 @@ OrrResource *orr_plan_draft_add(OrrPlanDraft *draft, OrrResource resource);
 
 orr_status orr_plan_draft_find(OrrPlanDraft *draft, const char *name, OrrDraftValue **out_value);
 orr_status orr_plan_draft_values(OrrPlanDraft *draft);
-orr_status orr_plan_draft_nodes(OrrPlanDraft *draft);

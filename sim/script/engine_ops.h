@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/api/orrery-plan.h"
-#include "sim/script/things.h"
+#include "sim/script/op.h"
 
 /* An engine lasts in this form until the run ends, so that what was named on it can point here. */
 typedef struct {
@@ -23,9 +23,6 @@ typedef struct {
     double token_bytes, state_bytes;
 } OrrEngineThing;
 
-/* ---- engine_ops.c ---- */
-
-extern const OrrScriptOp orr_engine_ops[];
 extern const OrrField orr_profile_fields[];
 
 #define ORR_SIGNATURE_FIELDS                                                                       \
@@ -54,11 +51,3 @@ static inline bool orr_engine_thing_is_live(const OrrEngineThing *thing)
 {
     return !thing->released && thing->engine->handle;
 }
-
-/* ---- plan_ops.c ---- */
-
-extern const OrrNamespace orr_plan_names;
-
-/* ---- job_ops.c ---- */
-
-extern const OrrScriptOp orr_job_ops[];

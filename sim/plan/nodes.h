@@ -1,0 +1,6 @@
+/* The second stage of building a blueprint: the model's nodes. */
+#pragma once
+
+#include "sim/plan/values.h"
+
+orr_status orr_plan_draft_nodes(OrrPlanDraft *draft);
