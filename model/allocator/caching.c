@@ -1,13 +1,13 @@
 /* The caching allocator's policy: which block serves a request, when a block is split, how large a
- * new segment is, and what is given back when the device is full. */
+ * new slab is, and what is given back when the device is full. */
 #include "model/allocator/caching.h"
 
 #include "model/allocator/heap.h"
 
-/* Large requests below this share a segment of the usual size. */
+/* Large requests below this share a slab of the usual size. */
 #define SHARING_BYTES (10 * ORR_MIB)
 
-/* The addresses that an expandable segment may grow into: more than any device has memory. */
+/* The addresses that an expandable slab may grow into: more than any device has memory. */
 #define EXPANDABLE_BYTES (INT64_C(1) << 44)
 
 #define FIRST_ADDRESS (INT64_C(1) << 32)
@@ -19,7 +19,7 @@ struct OrrCaching {
     int64_t retries;
     int64_t wanted_bytes;
     int64_t suggested_address;
-    OrrPiece *adopted; /* the free end of the segment being adopted */
+    OrrHeapBlock *adopted; /* the free end of the slab being adopted */
 };
 
 OrrCaching *orr_caching_new(const OrrCachingOptions *options)
@@ -29,7 +29,7 @@ OrrCaching *orr_caching_new(const OrrCachingOptions *options)
     if (caching->settings.max_split_bytes <= 0)
         caching->settings.max_split_bytes = INT64_MAX;
     if (caching->settings.max_slack_bytes <= 0)
-        caching->settings.max_slack_bytes = ORR_LARGE_SEGMENT_BYTES;
+        caching->settings.max_slack_bytes = ORR_LARGE_SLAB_BYTES;
     orr_caching_set_capacity(caching, options->capacity_bytes);
     orr_heap_init(&caching->heap);
     return caching;
@@ -76,19 +76,19 @@ static bool contains(OrrBlock outer, OrrBlock inner)
            orr_block_end(inner) <= orr_block_end(outer);
 }
 
-/* A piece at the edge of what is mapped counts with all that it could grow to. */
-static int64_t potential_bytes(const OrrPiece *piece)
+/* A block at the edge of what is mapped counts with all that it could grow to. */
+static int64_t potential_bytes(const OrrHeapBlock *block)
 {
-    const OrrPiece *after = piece->after;
-    return piece->block.bytes +
-           (after && after->state == ORR_PIECE_UNMAPPED ? after->block.bytes : 0);
+    const OrrHeapBlock *after = block->after;
+    return block->range.bytes +
+           (after && after->state == ORR_BLOCK_UNMAPPED ? after->range.bytes : 0);
 }
 
-static OrrPiece *find_cached(const OrrCaching *caching, const OrrBin *bin, int64_t bytes)
+static OrrHeapBlock *find_cached(const OrrCaching *caching, const OrrBin *bin, int64_t bytes)
 {
-    OrrPiece *best = orr_bin_free_from(bin, bytes, 0);
-    while (best && best->segment->expandable) {
-        OrrPiece *next = orr_bin_free_from(bin, best->block.bytes, best->block.address + 1);
+    OrrHeapBlock *best = orr_bin_free_from(bin, bytes, 0);
+    while (best && best->slab->expandable) {
+        OrrHeapBlock *next = orr_bin_free_from(bin, best->range.bytes, best->range.address + 1);
         if (!next || potential_bytes(next) >= potential_bytes(best))
             break;
         best = next;
@@ -97,8 +97,8 @@ static OrrPiece *find_cached(const OrrCaching *caching, const OrrBin *bin, int64
         return NULL;
     const OrrCachingSettings *settings = &caching->settings;
     bool wasteful = bytes < settings->max_split_bytes
-                        ? best->block.bytes >= settings->max_split_bytes
-                        : best->block.bytes - bytes >= settings->max_slack_bytes;
+                        ? best->range.bytes >= settings->max_split_bytes
+                        : best->range.bytes - bytes >= settings->max_slack_bytes;
     return wasteful ? NULL : best;
 }
 
@@ -112,104 +112,105 @@ static bool device_grants(OrrCaching *caching, int64_t bytes)
     return false;
 }
 
-static OrrPiece *add_segment(OrrCaching *caching, OrrBin *bin, int64_t bytes)
+static OrrHeapBlock *add_slab(OrrCaching *caching, OrrBin *bin, int64_t bytes)
 {
     bool expandable = caching->settings.expandable;
     OrrBlock range = {caching->suggested_address, bytes};
-    OrrPiece *piece = range.address && is_valid(range)
-                          ? orr_heap_add_segment(&caching->heap, bin, range, expandable)
-                          : NULL;
-    if (piece)
-        return piece;
+    OrrHeapBlock *block = range.address && is_valid(range)
+                              ? orr_heap_add_slab(&caching->heap, bin, range, expandable)
+                              : NULL;
+    if (block)
+        return block;
     range.address = MAX(orr_heap_end(&caching->heap), FIRST_ADDRESS);
-    return is_valid(range) ? orr_heap_add_segment(&caching->heap, bin, range, expandable) : NULL;
+    return is_valid(range) ? orr_heap_add_slab(&caching->heap, bin, range, expandable) : NULL;
 }
 
-static OrrPiece *reserve_segment(OrrCaching *caching, OrrBin *bin, int64_t bytes)
+static OrrHeapBlock *reserve_slab(OrrCaching *caching, OrrBin *bin, int64_t bytes)
 {
-    int64_t segment_bytes =
-        bytes < SHARING_BYTES ? orr_bin_page_bytes(bin) : round_up(bytes, ORR_SMALL_SEGMENT_BYTES);
-    return device_grants(caching, segment_bytes) ? add_segment(caching, bin, segment_bytes) : NULL;
+    int64_t slab_bytes =
+        bytes < SHARING_BYTES ? orr_bin_page_bytes(bin) : round_up(bytes, ORR_SMALL_SLAB_BYTES);
+    return device_grants(caching, slab_bytes) ? add_slab(caching, bin, slab_bytes) : NULL;
 }
 
-/* The lowest run of unused pieces that holds `bytes` and has something left to map. */
-static OrrPiece *find_room(const OrrBin *bin, int64_t bytes)
+/* The lowest run of unused blocks that holds `bytes` and has something left to map. */
+static OrrHeapBlock *find_room(const OrrBin *bin, int64_t bytes)
 {
-    for (OrrPiece *gap = orr_bin_unmapped_from(bin, 0); gap;) {
-        OrrPiece *first = gap->before && gap->before->state == ORR_PIECE_FREE ? gap->before : gap;
+    for (OrrHeapBlock *gap = orr_bin_unmapped_from(bin, 0); gap;) {
+        OrrHeapBlock *first =
+            gap->before && gap->before->state == ORR_BLOCK_FREE ? gap->before : gap;
         int64_t room_bytes = 0;
-        const OrrPiece *piece = first;
-        for (; piece && piece->state != ORR_PIECE_USED && room_bytes < bytes; piece = piece->after)
-            room_bytes += piece->block.bytes;
+        const OrrHeapBlock *block = first;
+        for (; block && block->state != ORR_BLOCK_USED && room_bytes < bytes; block = block->after)
+            room_bytes += block->range.bytes;
         if (room_bytes >= bytes)
             return first;
-        gap = orr_bin_unmapped_from(bin, first->block.address + room_bytes);
+        gap = orr_bin_unmapped_from(bin, first->range.address + room_bytes);
     }
     return NULL;
 }
 
-static OrrPiece *map_pages(OrrCaching *caching, OrrBin *bin, int64_t bytes)
+static OrrHeapBlock *map_pages(OrrCaching *caching, OrrBin *bin, int64_t bytes)
 {
-    OrrPiece *piece = find_room(bin, bytes);
-    if (!piece && bytes <= EXPANDABLE_BYTES)
-        piece = add_segment(caching, bin, EXPANDABLE_BYTES);
-    while (piece && (piece->state == ORR_PIECE_UNMAPPED || piece->block.bytes < bytes)) {
-        OrrPiece *gap = piece->state == ORR_PIECE_UNMAPPED ? piece : piece->after;
-        int64_t missing_bytes = gap == piece ? bytes : bytes - piece->block.bytes;
-        OrrBlock pages = {gap->block.address,
-                          MIN(round_up(missing_bytes, orr_bin_page_bytes(bin)), gap->block.bytes)};
-        piece = device_grants(caching, pages.bytes)
-                    ? orr_heap_change(&caching->heap, gap, pages, ORR_PIECE_FREE)
+    OrrHeapBlock *block = find_room(bin, bytes);
+    if (!block && bytes <= EXPANDABLE_BYTES)
+        block = add_slab(caching, bin, EXPANDABLE_BYTES);
+    while (block && (block->state == ORR_BLOCK_UNMAPPED || block->range.bytes < bytes)) {
+        OrrHeapBlock *gap = block->state == ORR_BLOCK_UNMAPPED ? block : block->after;
+        int64_t missing_bytes = gap == block ? bytes : bytes - block->range.bytes;
+        OrrBlock pages = {gap->range.address,
+                          MIN(round_up(missing_bytes, orr_bin_page_bytes(bin)), gap->range.bytes)};
+        block = device_grants(caching, pages.bytes)
+                    ? orr_heap_change(&caching->heap, gap, pages, ORR_BLOCK_FREE)
                     : NULL;
     }
-    return piece;
+    return block;
 }
 
-static OrrPiece *grow(OrrCaching *caching, OrrBin *bin, int64_t bytes)
+static OrrHeapBlock *grow(OrrCaching *caching, OrrBin *bin, int64_t bytes)
 {
     return caching->settings.expandable ? map_pages(caching, bin, bytes)
-                                        : reserve_segment(caching, bin, bytes);
+                                        : reserve_slab(caching, bin, bytes);
 }
 
-/* `range` is within what `piece` can spare. */
-static void give_back(OrrCaching *caching, OrrPiece *piece, OrrBlock range)
+/* `range` is within what `block` can spare. */
+static void give_back(OrrCaching *caching, OrrHeapBlock *block, OrrBlock range)
 {
     caching->adopted = NULL;
-    if (piece->segment->expandable)
-        piece = orr_heap_change(&caching->heap, piece, range, ORR_PIECE_UNMAPPED);
-    if (!piece->before && !piece->after)
-        orr_heap_remove_segment(&caching->heap, piece);
+    if (block->slab->expandable)
+        block = orr_heap_change(&caching->heap, block, range, ORR_BLOCK_UNMAPPED);
+    if (!block->before && !block->after)
+        orr_heap_remove_slab(&caching->heap, block);
 }
 
-/* Gives back one oversize segment that is large enough, or else several from the largest down.
+/* Gives back one oversize slab that is large enough, or else several from the largest down.
  * Returns whether that came to enough. */
 static bool give_back_oversize(OrrCaching *caching, const OrrBin *bin, int64_t bytes)
 {
     int64_t oversize_bytes = caching->settings.max_split_bytes;
     int64_t missing_bytes = MAX(bytes, oversize_bytes);
-    OrrPiece *piece = orr_bin_free_from(bin, missing_bytes, 0);
+    OrrHeapBlock *block = orr_bin_free_from(bin, missing_bytes, 0);
     while (missing_bytes > 0) {
-        if (!piece)
-            piece = orr_bin_largest_free(bin);
-        if (!piece || piece->block.bytes < oversize_bytes || piece->before || piece->after)
+        if (!block)
+            block = orr_bin_largest_free(bin);
+        if (!block || block->range.bytes < oversize_bytes || block->before || block->after)
             return false;
-        missing_bytes -= piece->block.bytes;
-        give_back(caching, piece, piece->block);
-        piece = NULL;
+        missing_bytes -= block->range.bytes;
+        give_back(caching, block, block->range);
+        block = NULL;
     }
     return true;
 }
 
 void orr_caching_empty_cache(OrrCaching *caching)
 {
-    for (OrrPiece *piece = NULL; (piece = orr_heap_spare_at(&caching->heap, INT64_MAX, false));)
-        give_back(caching, piece, orr_piece_spare(piece));
+    for (OrrHeapBlock *block = NULL; (block = orr_heap_spare_at(&caching->heap, INT64_MAX, false));)
+        give_back(caching, block, orr_heap_block_spare(block));
 }
 
-static bool is_worth_splitting(const OrrCaching *caching, const OrrPiece *piece, int64_t bytes)
+static bool is_worth_splitting(const OrrCaching *caching, const OrrHeapBlock *block, int64_t bytes)
 {
-    int64_t rest_bytes = piece->block.bytes - bytes;
-    if (piece->bin->small || caching->settings.expandable)
+    int64_t rest_bytes = block->range.bytes - bytes;
+    if (block->bin->small || caching->settings.expandable)
         return rest_bytes >= orr_caching_round(&caching->settings, 1);
     return bytes < caching->settings.max_split_bytes && rest_bytes > ORR_SMALL_REQUEST_BYTES;
 }
@@ -221,29 +222,29 @@ OrrBlock *orr_caching_alloc_block(OrrCaching *caching, int64_t bytes, OrrBlockOw
     caching->adopted = NULL;
     bytes = orr_caching_round(&caching->settings, bytes);
     OrrBin *bin = orr_heap_bin(&caching->heap, owner, bytes <= ORR_SMALL_REQUEST_BYTES);
-    OrrPiece *piece = find_cached(caching, bin, bytes);
-    if (!piece)
-        piece = grow(caching, bin, bytes);
-    if (!piece && give_back_oversize(caching, bin, bytes))
-        piece = grow(caching, bin, bytes);
-    if (!piece && !owner.graph_pool) { /* emptying synchronizes, which a capture forbids */
+    OrrHeapBlock *block = find_cached(caching, bin, bytes);
+    if (!block)
+        block = grow(caching, bin, bytes);
+    if (!block && give_back_oversize(caching, bin, bytes))
+        block = grow(caching, bin, bytes);
+    if (!block && !owner.graph_pool) { /* emptying synchronizes, which a capture forbids */
         caching->retries++;
         orr_caching_empty_cache(caching);
-        piece = grow(caching, bin, bytes);
+        block = grow(caching, bin, bytes);
     }
-    if (!piece)
+    if (!block)
         return NULL;
     caching->suggested_address = 0;
-    OrrBlock front = piece->block;
-    if (is_worth_splitting(caching, piece, bytes))
+    OrrBlock front = block->range;
+    if (is_worth_splitting(caching, block, bytes))
         front.bytes = bytes;
-    return &orr_heap_change(&caching->heap, piece, front, ORR_PIECE_USED)->block;
+    return &orr_heap_change(&caching->heap, block, front, ORR_BLOCK_USED)->range;
 }
 
 void orr_caching_free_block(OrrCaching *caching, OrrBlock *block)
 {
     caching->adopted = NULL;
-    orr_heap_change(&caching->heap, (OrrPiece *)block, *block, ORR_PIECE_FREE);
+    orr_heap_change(&caching->heap, (OrrHeapBlock *)block, *block, ORR_BLOCK_FREE);
 }
 
 void orr_caching_suggest_address(OrrCaching *caching, int64_t address)
@@ -255,39 +256,39 @@ void orr_caching_suggest_address(OrrCaching *caching, int64_t address)
 void orr_caching_release(OrrCaching *caching, OrrBlock range)
 {
     for (int in_graph_pool = 0; in_graph_pool <= 1; in_graph_pool++) {
-        OrrPiece *piece = orr_heap_spare_at(&caching->heap, range.address, in_graph_pool);
-        if (piece && contains(orr_piece_spare(piece), range))
-            give_back(caching, piece, range);
+        OrrHeapBlock *block = orr_heap_spare_at(&caching->heap, range.address, in_graph_pool);
+        if (block && contains(orr_heap_block_spare(block), range))
+            give_back(caching, block, range);
     }
 }
 
-bool orr_caching_adopt_segment(OrrCaching *caching, const OrrHeldSegment *segment)
+bool orr_caching_adopt_slab(OrrCaching *caching, const OrrHeldSlab *slab)
 {
     OrrHeap *heap = &caching->heap;
-    OrrBlock range = segment->range;
+    OrrBlock range = slab->range;
     OrrBlock reach = {range.address, EXPANDABLE_BYTES};
     caching->adopted = NULL;
-    if (!is_valid(segment->expandable ? reach : range) ||
+    if (!is_valid(slab->expandable ? reach : range) ||
         range.bytes > ORR_MAX_MEMORY_BYTES - orr_caching_use(caching).reserved_bytes)
         return false;
-    OrrBin *bin = orr_heap_bin(heap, segment->owner, segment->small);
-    if (!segment->expandable) {
-        caching->adopted = orr_heap_add_segment(heap, bin, range, false);
+    OrrBin *bin = orr_heap_bin(heap, slab->owner, slab->small);
+    if (!slab->expandable) {
+        caching->adopted = orr_heap_add_slab(heap, bin, range, false);
         return caching->adopted;
     }
-    OrrPiece *gap = orr_bin_last_unmapped(bin);
+    OrrHeapBlock *gap = orr_bin_last_unmapped(bin);
     if (!gap)
-        gap = orr_heap_add_segment(heap, bin, reach, true);
-    if (gap && contains(gap->block, range))
-        caching->adopted = orr_heap_change(heap, gap, range, ORR_PIECE_FREE);
+        gap = orr_heap_add_slab(heap, bin, reach, true);
+    if (gap && contains(gap->range, range))
+        caching->adopted = orr_heap_change(heap, gap, range, ORR_BLOCK_FREE);
     return caching->adopted;
 }
 
 OrrBlock *orr_caching_adopt_block(OrrCaching *caching, OrrBlock range)
 {
-    if (!caching->adopted || !contains(caching->adopted->block, range))
+    if (!caching->adopted || !contains(caching->adopted->range, range))
         return NULL;
-    OrrPiece *piece = orr_heap_change(&caching->heap, caching->adopted, range, ORR_PIECE_USED);
-    caching->adopted = piece->after && piece->after->state == ORR_PIECE_FREE ? piece->after : NULL;
-    return &piece->block;
+    OrrHeapBlock *block = orr_heap_change(&caching->heap, caching->adopted, range, ORR_BLOCK_USED);
+    caching->adopted = block->after && block->after->state == ORR_BLOCK_FREE ? block->after : NULL;
+    return &block->range;
 }

@@ -1,6 +1,6 @@
-/* PyTorch's caching allocator for one device. It takes segments from the device, cuts them into
- * blocks, and keeps freed blocks for later requests from the same stream. doc/memory.md has the
- * rules. An operation takes time logarithmic in the number of blocks, for each that it changes. */
+/* PyTorch's caching allocator for one device. It reserves slabs (PyTorch calls them segments) from
+ * the device, cuts them into blocks, and keeps freed blocks for later requests from the same
+ * stream. doc/memory.md has the rules. Each block that a call changes costs O(log blocks). */
 #pragma once
 
 #include "model/allocator/settings.h"
@@ -42,7 +42,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrCaching, orr_caching_free)
 OrrBlock *orr_caching_alloc_block(OrrCaching *caching, int64_t bytes, OrrBlockOwner owner);
 void orr_caching_free_block(OrrCaching *caching, OrrBlock *block);
 
-/* torch.cuda.empty_cache(): gives back every segment with no block in use, graph pools aside. */
+/* torch.cuda.empty_cache(): gives back every slab with no block in use, graph pools aside. */
 void orr_caching_empty_cache(OrrCaching *caching);
 
 OrrCachingUse orr_caching_use(const OrrCaching *caching);
@@ -52,8 +52,8 @@ OrrCachingUse orr_caching_use(const OrrCaching *caching);
 /* 0 is no limit. What is reserved stays so. */
 void orr_caching_set_capacity(OrrCaching *caching, int64_t capacity_bytes);
 
-/* Where the next request's new segment begins, if it needs one and that place is vacant; of several
- * suggestions the first counts. Without this, a segment goes after all others. */
+/* Where the next request's new slab begins, if it needs one and that place is vacant; of several
+ * suggestions the first counts. Without this, a slab goes after all others. */
 void orr_caching_suggest_address(OrrCaching *caching, int64_t address);
 
 /* Gives back this memory, if it is cached and could be. */
@@ -64,10 +64,10 @@ typedef struct {
     OrrBlockOwner owner;
     bool small;
     bool expandable;
-} OrrHeldSegment;
+} OrrHeldSlab;
 
-/* These set up a starting state, whatever the capacity: each segment, then its blocks that are in
+/* These set up a starting state, whatever the capacity: each slab, then its blocks that are in
  * use, all in order of address. They refuse, with false or NULL, what overlaps or lies outside. An
- * owner's expandable segment begins at its first range, even an empty one. */
-bool orr_caching_adopt_segment(OrrCaching *caching, const OrrHeldSegment *segment);
+ * owner's expandable slab begins at its first range, even an empty one. */
+bool orr_caching_adopt_slab(OrrCaching *caching, const OrrHeldSlab *slab);
 OrrBlock *orr_caching_adopt_block(OrrCaching *caching, OrrBlock range);

@@ -1,21 +1,21 @@
-/* Chains of pieces and their indexes. A piece is out of every index while it changes. */
+/* Chains of blocks and their indexes. A block is out of every index while it changes. */
 #include "model/allocator/heap.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Pieces and segments both begin with their range. */
+/* Blocks and slabs both begin with their range. */
 static int by_address(const void *a, const void *b)
 {
     return COMPARE(((const OrrBlock *)a)->address, ((const OrrBlock *)b)->address);
 }
 
-/* Expandable segments may reach into each other, so equal addresses need a tie-break. */
+/* Expandable slabs may reach into each other, so equal addresses need a tie-break. */
 static int by_place(const void *left, const void *right)
 {
-    const OrrPiece *a = left;
-    const OrrPiece *b = right;
+    const OrrHeapBlock *a = left;
+    const OrrHeapBlock *b = right;
     int order = by_address(a, b);
-    return order || !a->segment || !b->segment ? order : by_address(a->segment, b->segment);
+    return order || !a->slab || !b->slab ? order : by_address(a->slab, b->slab);
 }
 
 static int by_size(const void *a, const void *b)
@@ -26,8 +26,8 @@ static int by_size(const void *a, const void *b)
 
 static int by_graph_then_place(const void *left, const void *right)
 {
-    const OrrPiece *a = left;
-    const OrrPiece *b = right;
+    const OrrHeapBlock *a = left;
+    const OrrHeapBlock *b = right;
     int order = COMPARE(a->bin->owner.graph_pool != 0, b->bin->owner.graph_pool != 0);
     return order ? order : by_place(a, b);
 }
@@ -75,7 +75,7 @@ static void *nearest(GTree *tree, GCompareFunc compare, const void *key, Side si
 void orr_heap_init(OrrHeap *heap)
 {
     *heap = (OrrHeap){.bins = g_tree_new(by_owner),
-                      .segments = g_tree_new(by_address),
+                      .slabs = g_tree_new(by_address),
                       .spare = g_tree_new(by_graph_then_place)};
 }
 
@@ -88,23 +88,23 @@ static gboolean free_bin(void *key, void *value G_GNUC_UNUSED, void *data G_GNUC
     return FALSE;
 }
 
-static gboolean free_segment(void *key, void *value G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+static gboolean free_slab(void *key, void *value G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
 {
-    OrrHeapSegment *segment = key;
-    for (OrrPiece *piece = segment->first, *after = NULL; piece; piece = after) {
-        after = piece->after;
-        g_free(piece);
+    OrrHeapSlab *slab = key;
+    for (OrrHeapBlock *block = slab->first, *after = NULL; block; block = after) {
+        after = block->after;
+        g_free(block);
     }
-    g_free(segment);
+    g_free(slab);
     return FALSE;
 }
 
 void orr_heap_clear(OrrHeap *heap)
 {
     g_tree_foreach(heap->bins, free_bin, NULL);
-    g_tree_foreach(heap->segments, free_segment, NULL);
+    g_tree_foreach(heap->slabs, free_slab, NULL);
     g_tree_unref(heap->bins);
-    g_tree_unref(heap->segments);
+    g_tree_unref(heap->slabs);
     g_tree_unref(heap->spare);
 }
 
@@ -121,152 +121,155 @@ OrrBin *orr_heap_bin(OrrHeap *heap, OrrBlockOwner owner, bool small)
 
 int64_t orr_bin_page_bytes(const OrrBin *bin)
 {
-    return bin->small ? ORR_SMALL_SEGMENT_BYTES : ORR_LARGE_SEGMENT_BYTES;
+    return bin->small ? ORR_SMALL_SLAB_BYTES : ORR_LARGE_SLAB_BYTES;
 }
 
-OrrBlock orr_piece_spare(const OrrPiece *piece)
+OrrBlock orr_heap_block_spare(const OrrHeapBlock *block)
 {
-    if (!piece->segment->expandable)
-        return piece->before || piece->after ? (OrrBlock){0} : piece->block;
-    int64_t base = piece->segment->range.address;
-    int64_t page = orr_bin_page_bytes(piece->bin);
-    int64_t first = (piece->block.address - base + page - 1) / page;
-    int64_t end = (orr_block_end(piece->block) - base) / page;
+    if (!block->slab->expandable)
+        return block->before || block->after ? (OrrBlock){0} : block->range;
+    int64_t base = block->slab->range.address;
+    int64_t page = orr_bin_page_bytes(block->bin);
+    int64_t first = (block->range.address - base + page - 1) / page;
+    int64_t end = (orr_block_end(block->range) - base) / page;
     return (OrrBlock){base + first * page, MAX(end - first, 0) * page};
 }
 
-/* `sign` is 1 to enter a piece in the indexes and totals, and -1 to take it out. */
-static void account(OrrHeap *heap, OrrPiece *piece, int64_t sign)
+/* `sign` is 1 to enter a block in the indexes and totals, and -1 to take it out. */
+static void account(OrrHeap *heap, OrrHeapBlock *block, int64_t sign)
 {
     GTree *trees[2] = {NULL, NULL};
-    if (piece->state == ORR_PIECE_USED) {
-        heap->used_bytes += sign * piece->block.bytes;
-    } else if (piece->state == ORR_PIECE_UNMAPPED) {
-        trees[0] = piece->bin->unmapped;
+    if (block->state == ORR_BLOCK_USED) {
+        heap->used_bytes += sign * block->range.bytes;
+    } else if (block->state == ORR_BLOCK_UNMAPPED) {
+        trees[0] = block->bin->unmapped;
     } else {
-        int64_t spare_bytes = orr_piece_spare(piece).bytes;
-        trees[0] = piece->bin->free;
+        int64_t spare_bytes = orr_heap_block_spare(block).bytes;
+        trees[0] = block->bin->free;
         trees[1] = spare_bytes ? heap->spare : NULL;
-        heap->free_bytes += sign * piece->block.bytes;
-        heap->spare_bytes += piece->bin->owner.graph_pool ? 0 : sign * spare_bytes;
+        heap->free_bytes += sign * block->range.bytes;
+        heap->spare_bytes += block->bin->owner.graph_pool ? 0 : sign * spare_bytes;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(trees) && trees[i]; i++) {
         if (sign > 0)
-            g_tree_insert(trees[i], piece, piece);
+            g_tree_insert(trees[i], block, block);
         else
-            g_tree_remove(trees[i], piece);
+            g_tree_remove(trees[i], block);
     }
 }
 
 static bool is_vacant(const OrrHeap *heap, OrrBlock range)
 {
     OrrBlock last = {.address = orr_block_end(range) - 1};
-    const OrrHeapSegment *other = nearest(heap->segments, by_address, &last, AT_OR_BEFORE);
+    const OrrHeapSlab *other = nearest(heap->slabs, by_address, &last, AT_OR_BEFORE);
     return !other ||
            other->range.address + (other->expandable ? 1 : other->range.bytes) <= range.address;
 }
 
-OrrPiece *orr_heap_add_segment(OrrHeap *heap, OrrBin *bin, OrrBlock range, bool expandable)
+OrrHeapBlock *orr_heap_add_slab(OrrHeap *heap, OrrBin *bin, OrrBlock range, bool expandable)
 {
     if (!is_vacant(heap, expandable ? (OrrBlock){range.address, 1} : range))
         return NULL;
-    OrrHeapSegment *segment = g_new(OrrHeapSegment, 1);
-    OrrPiece *piece = g_new(OrrPiece, 1);
-    *segment = (OrrHeapSegment){range, piece, expandable};
-    *piece = (OrrPiece){.block = range,
-                        .bin = bin,
-                        .segment = segment,
-                        .state = expandable ? ORR_PIECE_UNMAPPED : ORR_PIECE_FREE};
-    g_tree_insert(heap->segments, segment, segment);
-    account(heap, piece, 1);
-    return piece;
+    OrrHeapSlab *slab = g_new(OrrHeapSlab, 1);
+    OrrHeapBlock *block = g_new(OrrHeapBlock, 1);
+    *slab = (OrrHeapSlab){range, block, expandable};
+    *block = (OrrHeapBlock){.range = range,
+                            .bin = bin,
+                            .slab = slab,
+                            .state = expandable ? ORR_BLOCK_UNMAPPED : ORR_BLOCK_FREE};
+    g_tree_insert(heap->slabs, slab, slab);
+    account(heap, block, 1);
+    return block;
 }
 
-void orr_heap_remove_segment(OrrHeap *heap, OrrPiece *piece)
+void orr_heap_remove_slab(OrrHeap *heap, OrrHeapBlock *block)
 {
-    account(heap, piece, -1);
-    g_tree_remove(heap->segments, piece->segment);
-    free_segment(piece->segment, NULL, NULL);
+    account(heap, block, -1);
+    g_tree_remove(heap->slabs, block->slab);
+    free_slab(block->slab, NULL, NULL);
 }
 
 int64_t orr_heap_end(const OrrHeap *heap)
 {
-    const OrrHeapSegment *last =
-        nearest(heap->segments, by_address, &(OrrBlock){.address = INT64_MAX}, AT_OR_BEFORE);
+    const OrrHeapSlab *last =
+        nearest(heap->slabs, by_address, &(OrrBlock){.address = INT64_MAX}, AT_OR_BEFORE);
     return last ? orr_block_end(last->range) : 0;
 }
 
-/* Cuts `piece` at `address`, and returns the new piece that begins there. */
-static OrrPiece *cut(OrrPiece *piece, int64_t address)
+/* Cuts `block` at `address`, and returns the new block that begins there. */
+static OrrHeapBlock *cut(OrrHeapBlock *block, int64_t address)
 {
-    OrrPiece *rest = g_new(OrrPiece, 1);
-    *rest = *piece;
-    rest->block = (OrrBlock){address, orr_block_end(piece->block) - address};
-    rest->before = piece;
+    OrrHeapBlock *rest = g_new(OrrHeapBlock, 1);
+    *rest = *block;
+    rest->range = (OrrBlock){address, orr_block_end(block->range) - address};
+    rest->before = block;
     if (rest->after)
         rest->after->before = rest;
-    piece->after = rest;
-    piece->block.bytes -= rest->block.bytes;
+    block->after = rest;
+    block->range.bytes -= rest->range.bytes;
     return rest;
 }
 
-static void absorb_next(OrrPiece *piece)
+static void absorb_next(OrrHeapBlock *block)
 {
-    OrrPiece *next = piece->after;
-    piece->block.bytes += next->block.bytes;
-    piece->after = next->after;
-    if (piece->after)
-        piece->after->before = piece;
+    OrrHeapBlock *next = block->after;
+    block->range.bytes += next->range.bytes;
+    block->after = next->after;
+    if (block->after)
+        block->after->before = block;
     g_free(next);
 }
 
-OrrPiece *orr_heap_change(OrrHeap *heap, OrrPiece *piece, OrrBlock range, OrrPieceState state)
+OrrHeapBlock *orr_heap_change(OrrHeap *heap, OrrHeapBlock *block, OrrBlock range,
+                              OrrHeapBlockState state)
 {
-    account(heap, piece, -1);
-    if (range.address > piece->block.address) {
-        piece = cut(piece, range.address);
-        account(heap, piece->before, 1);
+    account(heap, block, -1);
+    if (range.address > block->range.address) {
+        block = cut(block, range.address);
+        account(heap, block->before, 1);
     }
-    if (range.bytes < piece->block.bytes)
-        account(heap, cut(piece, orr_block_end(range)), 1);
-    piece->state = state;
+    if (range.bytes < block->range.bytes)
+        account(heap, cut(block, orr_block_end(range)), 1);
+    block->state = state;
 
-    if (state != ORR_PIECE_USED && piece->after && piece->after->state == state) {
-        account(heap, piece->after, -1);
-        absorb_next(piece);
+    if (state != ORR_BLOCK_USED && block->after && block->after->state == state) {
+        account(heap, block->after, -1);
+        absorb_next(block);
     }
-    if (state != ORR_PIECE_USED && piece->before && piece->before->state == state) {
-        piece = piece->before;
-        account(heap, piece, -1);
-        absorb_next(piece);
+    if (state != ORR_BLOCK_USED && block->before && block->before->state == state) {
+        block = block->before;
+        account(heap, block, -1);
+        absorb_next(block);
     }
-    account(heap, piece, 1);
-    return piece;
+    account(heap, block, 1);
+    return block;
 }
 
-OrrPiece *orr_bin_free_from(const OrrBin *bin, int64_t bytes, int64_t address)
+OrrHeapBlock *orr_bin_free_from(const OrrBin *bin, int64_t bytes, int64_t address)
 {
-    return nearest(bin->free, by_size, &(OrrPiece){.block = {address, bytes}}, AT_OR_AFTER);
+    return nearest(bin->free, by_size, &(OrrHeapBlock){.range = {address, bytes}}, AT_OR_AFTER);
 }
 
-OrrPiece *orr_bin_largest_free(const OrrBin *bin)
+OrrHeapBlock *orr_bin_largest_free(const OrrBin *bin)
 {
-    return nearest(bin->free, by_size, &(OrrPiece){.block.bytes = INT64_MAX}, AT_OR_BEFORE);
+    return nearest(bin->free, by_size, &(OrrHeapBlock){.range.bytes = INT64_MAX}, AT_OR_BEFORE);
 }
 
-OrrPiece *orr_bin_unmapped_from(const OrrBin *bin, int64_t address)
+OrrHeapBlock *orr_bin_unmapped_from(const OrrBin *bin, int64_t address)
 {
-    return nearest(bin->unmapped, by_place, &(OrrPiece){.block.address = address}, AT_OR_AFTER);
+    return nearest(bin->unmapped, by_place, &(OrrHeapBlock){.range.address = address}, AT_OR_AFTER);
 }
 
-OrrPiece *orr_bin_last_unmapped(const OrrBin *bin)
+OrrHeapBlock *orr_bin_last_unmapped(const OrrBin *bin)
 {
-    return nearest(bin->unmapped, by_place, &(OrrPiece){.block.address = INT64_MAX}, AT_OR_BEFORE);
+    return nearest(bin->unmapped, by_place, &(OrrHeapBlock){.range.address = INT64_MAX},
+                   AT_OR_BEFORE);
 }
 
-OrrPiece *orr_heap_spare_at(const OrrHeap *heap, int64_t address, bool in_graph_pool)
+OrrHeapBlock *orr_heap_spare_at(const OrrHeap *heap, int64_t address, bool in_graph_pool)
 {
-    OrrPiece key = {.block.address = address, .bin = &(OrrBin){.owner.graph_pool = in_graph_pool}};
-    OrrPiece *piece = nearest(heap->spare, by_graph_then_place, &key, AT_OR_BEFORE);
-    return piece && (piece->bin->owner.graph_pool != 0) == in_graph_pool ? piece : NULL;
+    OrrHeapBlock key = {.range.address = address,
+                        .bin = &(OrrBin){.owner.graph_pool = in_graph_pool}};
+    OrrHeapBlock *block = nearest(heap->spare, by_graph_then_place, &key, AT_OR_BEFORE);
+    return block && (block->bin->owner.graph_pool != 0) == in_graph_pool ? block : NULL;
 }

@@ -8,9 +8,9 @@
 /* Requests up to this size come from the small pool. */
 #define ORR_SMALL_REQUEST_BYTES ORR_MIB
 
-/* The usual segments of the small and the large pool, and the pages of expandable ones. */
-#define ORR_SMALL_SEGMENT_BYTES (2 * ORR_MIB)
-#define ORR_LARGE_SEGMENT_BYTES (20 * ORR_MIB)
+/* The usual slabs of the small and the large pool, and the pages of expandable ones. */
+#define ORR_SMALL_SLAB_BYTES (2 * ORR_MIB)
+#define ORR_LARGE_SLAB_BYTES (20 * ORR_MIB)
 
 /* No size or address exceeds this, so that their sums cannot overflow. */
 #define ORR_MAX_MEMORY_BYTES (INT64_C(1) << 60)
@@ -23,7 +23,7 @@ typedef struct {
     int64_t max_split_bytes;             /* larger blocks are never split */
     int64_t max_slack_bytes;             /* what such a block may exceed its request by; 20 MiB */
     int64_t divisions[ORR_SIZE_CLASSES]; /* sizes round up to so many steps per power of two */
-    bool expandable;                     /* segments grow by pages */
+    bool expandable;                     /* slabs grow by pages */
 } OrrCachingSettings;
 
 /* The size of the block that a request needs. */

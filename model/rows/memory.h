@@ -32,7 +32,7 @@ typedef enum {
     ORR_MEMORY_FREE,
     ORR_MEMORY_RESERVE,     /* a pool takes memory from the device */
     ORR_MEMORY_RELEASE,     /* and gives it back */
-    ORR_MEMORY_HOLD,        /* before the start: a segment that the pool already has */
+    ORR_MEMORY_HOLD,        /* before the start: a slab that the pool already has */
     ORR_MEMORY_RETIRE,      /* freed by the program, but not reusable until its ORR_MEMORY_FREE */
     ORR_MEMORY_REFUSE,      /* a request that was out of memory when recorded */
     ORR_MEMORY_EMPTY_CACHE, /* the program tells the pool to release what it can */
@@ -46,14 +46,14 @@ typedef struct {
     uint32_t graph_pool;
     bool small; /* it serves requests of up to 1 MiB */
     bool expandable;
-} OrrPoolSegment;
+} OrrPoolSlab;
 
 /* Ids ascend in order of occurrence. */
 typedef struct {
     OrrTime recorded_ns;
     int64_t recorded_allocated_bytes; /* on its device, afterwards */
     int64_t recorded_reserved_bytes;
-    OrrPoolSegment segment;
+    OrrPoolSlab slab;
     OrrId device;
     OrrId thread; /* whose progress it follows under a what-if */
     OrrId allocation;

@@ -82,9 +82,9 @@ typedef struct {
 } OrrBlueprint;
 
 /* The blueprint must start zeroed, and be cleared even after a failure. */
-orr_status orr_blueprint_draw(OrrBlueprint *blueprint, const orr_model *model,
-                              const OrrSetup *setup, const OrrPolicy *policy, OrrCopies *copies,
-                              OrrProblem *problem);
+orr_status orr_blueprint_build(OrrBlueprint *blueprint, const orr_model *model,
+                               const OrrSetup *setup, const OrrPolicy *policy, OrrCopies *copies,
+                               OrrProblem *problem);
 void orr_blueprint_clear(OrrBlueprint *blueprint);
 
 static inline bool orr_blueprint_has_state(const OrrBlueprint *blueprint)

@@ -3,4 +3,4 @@
 
 #include "sim/plan/values.h"
 
-orr_status orr_plan_draft_nodes(OrrPlanDraft *draft);
+orr_status orr_builder_read_nodes(OrrPlanBuilder *builder);

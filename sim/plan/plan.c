@@ -215,8 +215,8 @@ orr_status orr_plan_add(orr_engine *engine, const orr_model *model, const orr_po
     g_queue_push_tail_link(&engine->live_plans, &plan->link);
 
     ORR_TRY(orr_policy_read(policy, &plan->setup->device, plan->copies, &plan->policy, problem));
-    ORR_TRY(orr_blueprint_draw(&plan->blueprint, model, plan->setup, &plan->policy, plan->copies,
-                               problem));
+    ORR_TRY(orr_blueprint_build(&plan->blueprint, model, plan->setup, &plan->policy, plan->copies,
+                                problem));
     ORR_TRY(orr_ledger_open(&plan->ledger, &plan->policy, plan->blueprint.state, problem));
     ORR_TRY(load_residents(plan));
     ORR_TRY(open_lanes(plan));

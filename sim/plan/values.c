@@ -28,29 +28,30 @@ static const struct {
                                   "recurrent state must be per sequence"},
 };
 
-OrrResource *orr_plan_draft_add(OrrPlanDraft *draft, OrrResource resource)
+OrrResource *orr_builder_add_resource(OrrPlanBuilder *builder, OrrResource resource)
 {
-    GPtrArray *home = draft->blueprint->resources[resource.home];
-    resource.name = orr_copies_text(draft->copies, resource.name);
+    GPtrArray *home = builder->blueprint->resources[resource.home];
+    resource.name = orr_copies_text(builder->copies, resource.name);
     resource.index = home->len;
-    OrrResource *copy = orr_copies_bytes(draft->copies, &resource, sizeof resource);
+    OrrResource *copy = orr_copies_bytes(builder->copies, &resource, sizeof resource);
     g_ptr_array_add(home, copy);
     if (resource.home == ORR_HOME_PLAN && resource.usage != ORR_USAGE_WEIGHTS)
-        g_ptr_array_add(draft->blueprint->shared, copy);
+        g_ptr_array_add(builder->blueprint->shared, copy);
     return copy;
 }
 
-orr_status orr_plan_draft_find(OrrPlanDraft *draft, const char *name, OrrDraftValue **out_value)
+orr_status orr_builder_find_value(OrrPlanBuilder *builder, const char *name,
+                                  OrrPlanValue **out_value)
 {
-    ORR_TRY(orr_require(name, "a value's name", draft->problem));
-    if ((*out_value = g_hash_table_lookup(draft->values_by_name, name)))
+    ORR_TRY(orr_require(name, "a value's name", builder->problem));
+    if ((*out_value = g_hash_table_lookup(builder->values_by_name, name)))
         return ORR_OK;
-    size_t count = draft->model->value_count;
+    size_t count = builder->model->value_count;
     g_autofree const char **names = g_new(const char *, count);
     for (size_t i = 0; i < count; i++)
-        names[i] = draft->values[i].given.name;
+        names[i] = builder->values[i].given.name;
     g_autofree char *nearest = orr_text_nearest(name, names, count, 3);
-    return ORR_REFUSE(draft->problem, ORR_PLAN, "there is no value '%.200s'; the nearest are %s",
+    return ORR_REFUSE(builder->problem, ORR_PLAN, "there is no value '%.200s'; the nearest are %s",
                       name, nearest ? nearest : "none");
 }
 
@@ -94,7 +95,7 @@ static orr_status check_parts(const orr_value *weight, uint64_t elements, OrrPro
     return ORR_OK;
 }
 
-static orr_status check_value(OrrDraftValue *value, OrrProblem *problem)
+static orr_status check_value(OrrPlanValue *value, OrrProblem *problem)
 {
     orr_value *given = &value->given;
     ORR_TRY(orr_require_enum(given->role, ORR_ROLE_RECURRENT_STATE, "`role`", problem));
@@ -131,32 +132,32 @@ static void spell_value(GString *spelling, const orr_value *value)
     }
 }
 
-static orr_status read_value(OrrPlanDraft *draft, size_t index)
+static orr_status read_value(OrrPlanBuilder *builder, size_t index)
 {
-    OrrDraftValue *value = &draft->values[index];
-    OrrProblem *problem = draft->problem;
-    ORR_TRY(orr_require_item(draft->model->values, index, &value->given, sizeof(orr_value),
+    OrrPlanValue *value = &builder->values[index];
+    OrrProblem *problem = builder->problem;
+    ORR_TRY(orr_require_item(builder->model->values, index, &value->given, sizeof(orr_value),
                              "a value", problem));
     const char *name = value->given.name;
     if (!name || !name[0])
         return ORR_REFUSE(problem, ORR_INVALID, "value %zu has no `name`; give it one", index);
-    if (!g_hash_table_insert(draft->values_by_name, (char *)name, value))
+    if (!g_hash_table_insert(builder->values_by_name, (char *)name, value))
         return ORR_REFUSE(problem, ORR_PLAN, "two values are named '%.200s'; rename one", name);
     ORR_TRY(orr_within("value", name, check_value(value, problem), problem));
     value->input =
-        value->given.role == ORR_ROLE_INPUT ? (int64_t)draft->blueprint->input_count++ : -1;
-    spell_value(draft->spelling, &value->given);
+        value->given.role == ORR_ROLE_INPUT ? (int64_t)builder->blueprint->input_count++ : -1;
+    spell_value(builder->spelling, &value->given);
     return ORR_OK;
 }
 
 /* K10. */
-static orr_status link_in_place(OrrPlanDraft *draft, OrrDraftValue *result)
+static orr_status link_in_place(OrrPlanBuilder *builder, OrrPlanValue *result)
 {
-    OrrDraftValue *input;
-    ORR_TRY(orr_plan_draft_find(draft, result->given.in_place_of, &input));
+    OrrPlanValue *input;
+    ORR_TRY(orr_builder_find_value(builder, result->given.in_place_of, &input));
     if (input->input < 0 || input->is_output || input->replacement ||
         !orr_signature_equal(&input->given.signature, &result->given.signature))
-        return ORR_REFUSE(draft->problem, ORR_PLAN,
+        return ORR_REFUSE(builder->problem, ORR_PLAN,
                           "`in_place_of` must name an input of the same signature, which is no "
                           "output and which no other result takes over");
     input->replacement = result;
@@ -164,7 +165,7 @@ static orr_status link_in_place(OrrPlanDraft *draft, OrrDraftValue *result)
     return ORR_OK;
 }
 
-static orr_status check_range(const OrrDraftValue *value, orr_output *range, OrrProblem *problem)
+static orr_status check_range(const OrrPlanValue *value, orr_output *range, OrrProblem *problem)
 {
     uint64_t last;
     if (!range->count && (range->first || range->stride))
@@ -183,26 +184,26 @@ static orr_status check_range(const OrrDraftValue *value, orr_output *range, Orr
     return ORR_OK;
 }
 
-static orr_status read_output(OrrPlanDraft *draft, orr_output range, OrrTerminal *out_output)
+static orr_status read_output(OrrPlanBuilder *builder, orr_output range, OrrTerminal *out_output)
 {
-    OrrDraftValue *value;
-    ORR_TRY(orr_plan_draft_find(draft, range.value, &value));
+    OrrPlanValue *value;
+    ORR_TRY(orr_builder_find_value(builder, range.value, &value));
     if (value->is_output || roles[value->given.role].home == ORR_HOME_PLAN)
-        return ORR_REFUSE(draft->problem, ORR_PLAN,
+        return ORR_REFUSE(builder->problem, ORR_PLAN,
                           "'%.200s' cannot be given out; name each result or input at most once",
                           range.value);
-    ORR_TRY(check_range(value, &range, draft->problem));
+    ORR_TRY(check_range(value, &range, builder->problem));
     value->is_output = true;
-    range.value = orr_copies_text(draft->copies, range.value);
+    range.value = orr_copies_text(builder->copies, range.value);
     *out_output = (OrrTerminal){range.value, NULL, value->given.signature, value->input, range};
-    orr_spell_text(draft->spelling, range.value);
-    g_string_append_printf(draft->spelling,
+    orr_spell_text(builder->spelling, range.value);
+    g_string_append_printf(builder->spelling,
                            "output %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT,
                            range.count, range.first, range.stride);
     return ORR_OK;
 }
 
-static void give_resources(OrrPlanDraft *draft, OrrDraftValue *value)
+static void give_resources(OrrPlanBuilder *builder, OrrPlanValue *value)
 {
     const orr_value *given = &value->given;
     OrrResource whole = {.name = given->name,
@@ -215,9 +216,9 @@ static void give_resources(OrrPlanDraft *draft, OrrDraftValue *value)
     *bytes[given->signature.scale] = value->bytes;
 
     value->resource_count = MAX(given->part_count, 1);
-    value->resources = ORR_COPIES_NEW(draft->temporary, OrrResource *, value->resource_count);
+    value->resources = ORR_COPIES_NEW(builder->temporary, OrrResource *, value->resource_count);
     if (!given->part_count)
-        value->resources[0] = orr_plan_draft_add(draft, whole);
+        value->resources[0] = orr_builder_add_resource(builder, whole);
     for (size_t i = 0; i < given->part_count; i++) {
         uint64_t element_bytes = orr_type_bytes(given->signature.type);
         g_autofree char *name = g_strdup_printf("%s.%s", given->name, given->parts[i].name);
@@ -226,18 +227,18 @@ static void give_resources(OrrPlanDraft *draft, OrrDraftValue *value)
         part.size.fixed_bytes = given->parts[i].count * element_bytes;
         if (given->data)
             part.data = (const char *)given->data + given->parts[i].first * element_bytes;
-        value->resources[i] = orr_plan_draft_add(draft, part);
+        value->resources[i] = orr_builder_add_resource(builder, part);
     }
 }
 
-static void place_values(OrrPlanDraft *draft)
+static void place_values(OrrPlanBuilder *builder)
 {
-    OrrBlueprint *blueprint = draft->blueprint;
-    OrrDraftValue *end = draft->values + draft->model->value_count;
-    blueprint->inputs = ORR_COPIES_NEW(draft->copies, OrrTerminal, blueprint->input_count);
-    for (OrrDraftValue *value = draft->values; value < end; value++) {
+    OrrBlueprint *blueprint = builder->blueprint;
+    OrrPlanValue *end = builder->values + builder->model->value_count;
+    blueprint->inputs = ORR_COPIES_NEW(builder->copies, OrrTerminal, blueprint->input_count);
+    for (OrrPlanValue *value = builder->values; value < end; value++) {
         if (!value->replaces)
-            give_resources(draft, value);
+            give_resources(builder, value);
         if (value->replacement) {
             value->replacement->resources = value->resources;
             value->replacement->resource_count = 1;
@@ -249,28 +250,28 @@ static void place_values(OrrPlanDraft *draft)
     }
     for (size_t i = 0; i < blueprint->output_count; i++) {
         OrrTerminal *output = &blueprint->outputs[i];
-        const OrrDraftValue *value = g_hash_table_lookup(draft->values_by_name, output->name);
+        const OrrPlanValue *value = g_hash_table_lookup(builder->values_by_name, output->name);
         output->resource = value->resources[0];
     }
 }
 
-orr_status orr_plan_draft_values(OrrPlanDraft *draft)
+orr_status orr_builder_read_values(OrrPlanBuilder *builder)
 {
-    const orr_model *model = draft->model;
-    OrrBlueprint *blueprint = draft->blueprint;
+    const orr_model *model = builder->model;
+    OrrBlueprint *blueprint = builder->blueprint;
     for (size_t i = 0; i < model->value_count; i++)
-        ORR_TRY(read_value(draft, i));
+        ORR_TRY(read_value(builder, i));
 
     blueprint->output_count = model->output_count;
-    blueprint->outputs = ORR_COPIES_NEW(draft->copies, OrrTerminal, model->output_count);
+    blueprint->outputs = ORR_COPIES_NEW(builder->copies, OrrTerminal, model->output_count);
     for (size_t i = 0; i < model->output_count; i++)
-        if (read_output(draft, model->outputs[i], &blueprint->outputs[i]) != ORR_OK)
-            return orr_problem_locate(draft->problem, "output", i);
+        if (read_output(builder, model->outputs[i], &blueprint->outputs[i]) != ORR_OK)
+            return orr_problem_locate(builder->problem, "output", i);
 
     for (size_t i = 0; i < model->value_count; i++)
-        if (draft->values[i].given.in_place_of)
-            ORR_TRY(orr_within("value", draft->values[i].given.name,
-                               link_in_place(draft, &draft->values[i]), draft->problem));
-    place_values(draft);
+        if (builder->values[i].given.in_place_of)
+            ORR_TRY(orr_within("value", builder->values[i].given.name,
+                               link_in_place(builder, &builder->values[i]), builder->problem));
+    place_values(builder);
     return ORR_OK;
 }

@@ -4,16 +4,16 @@
 
 #include "sim/plan/blueprint.h"
 
-typedef struct OrrDraftValue OrrDraftValue;
+typedef struct OrrPlanValue OrrPlanValue;
 
-struct OrrDraftValue {
+struct OrrPlanValue {
     orr_value given;
     uint64_t bytes;          /* once, for a sequence or for a token */
     OrrResource **resources; /* one for each part, else one */
     size_t resource_count;
-    int64_t input;           /* its index among the inputs, or -1 */
-    OrrDraftValue *replaces; /* the input that it is written over */
-    OrrDraftValue *replacement;
+    int64_t input;          /* its index among the inputs, or -1 */
+    OrrPlanValue *replaces; /* the input that it is written over */
+    OrrPlanValue *replacement;
     bool is_output;
     bool written; /* by one of the nodes so far */
 };
@@ -24,9 +24,9 @@ typedef struct {
     const OrrSetup *setup;
     const OrrPolicy *policy;
     OrrCopies *copies;    /* the plan's */
-    OrrCopies *temporary; /* the draft's own */
+    OrrCopies *temporary; /* the builder's own */
     OrrProblem *problem;
-    OrrDraftValue *values;
+    OrrPlanValue *values;
     GHashTable *values_by_name;
     GString *spelling; /* of the model, for its hash */
 
@@ -34,7 +34,7 @@ typedef struct {
     uint64_t block_bytes;   /* the smallest block of their profiles */
     bool contiguous;        /* one of their profiles is not paged */
     const char *needs_flat; /* the first with a port that is not `paged` */
-} OrrPlanDraft;
+} OrrPlanBuilder;
 
 static inline bool orr_value_is_state(const orr_value *value)
 {
@@ -47,7 +47,8 @@ static inline bool orr_value_is_paged(const orr_value *value)
 }
 
 /* Adds a copy of `resource` to the blueprint. */
-OrrResource *orr_plan_draft_add(OrrPlanDraft *draft, OrrResource resource);
+OrrResource *orr_builder_add_resource(OrrPlanBuilder *builder, OrrResource resource);
 
-orr_status orr_plan_draft_find(OrrPlanDraft *draft, const char *name, OrrDraftValue **out_value);
-orr_status orr_plan_draft_values(OrrPlanDraft *draft);
+orr_status orr_builder_find_value(OrrPlanBuilder *builder, const char *name,
+                                  OrrPlanValue **out_value);
+orr_status orr_builder_read_values(OrrPlanBuilder *builder);

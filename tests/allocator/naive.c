@@ -9,7 +9,7 @@ Naive naive_new(int64_t capacity_bytes, int64_t max_split_bytes)
     return (Naive){.blocks = g_array_new(FALSE, FALSE, sizeof(NaiveBlock)),
                    .capacity_bytes = capacity_bytes ? capacity_bytes : INT64_MAX,
                    .max_split_bytes = max_split_bytes ? max_split_bytes : INT64_MAX,
-                   .next_segment = INT64_C(0x7f0000000000),
+                   .next_slab = INT64_C(0x7f0000000000),
                    .log = g_string_new(NULL)};
 }
 
@@ -27,16 +27,16 @@ static void note(const Naive *naive, const char *action, int64_t address, int64_
                            action, address, bytes, stream, naive->log->len);
 }
 
-static bool is_free_in(const Naive *naive, guint i, int64_t segment)
+static bool is_free_in(const Naive *naive, guint i, int64_t slab)
 {
-    return i < naive->blocks->len && BLOCK(i)->segment == segment && !BLOCK(i)->requested_bytes;
+    return i < naive->blocks->len && BLOCK(i)->slab == slab && !BLOCK(i)->requested_bytes;
 }
 
-static bool is_idle_segment(const Naive *naive, guint i)
+static bool is_idle_slab(const Naive *naive, guint i)
 {
     const NaiveBlock *block = BLOCK(i);
-    return !block->requested_bytes && block->address == block->segment &&
-           (i + 1 == naive->blocks->len || BLOCK(i + 1)->segment != block->segment);
+    return !block->requested_bytes && block->address == block->slab &&
+           (i + 1 == naive->blocks->len || BLOCK(i + 1)->slab != block->slab);
 }
 
 static int64_t release(Naive *naive, guint i)
@@ -51,7 +51,7 @@ static int64_t release(Naive *naive, guint i)
 void naive_empty_cache(Naive *naive)
 {
     for (guint i = naive->blocks->len; i-- > 0;)
-        if (is_idle_segment(naive, i))
+        if (is_idle_slab(naive, i))
             release(naive, i);
 }
 
@@ -82,7 +82,7 @@ static int reserve(Naive *naive, NaiveBlock block)
     if (block.bytes > naive->capacity_bytes - naive->reserved_bytes)
         return -1;
     naive->reserved_bytes += block.bytes;
-    block.address = block.segment = naive->next_segment -= block.bytes;
+    block.address = block.slab = naive->next_slab -= block.bytes;
     note(naive, "segment_alloc", block.address, block.bytes, block.stream);
     return (int)g_array_append_val(naive->blocks, block)->len - 1;
 }
@@ -140,9 +140,9 @@ void naive_free(Naive *naive, int64_t address)
     note(naive, "free_requested", address, BLOCK(i)->requested_bytes, BLOCK(i)->stream);
     note(naive, "free_completed", address, BLOCK(i)->requested_bytes, BLOCK(i)->stream);
     BLOCK(i)->requested_bytes = 0;
-    if (is_free_in(naive, i - 1, BLOCK(i)->segment))
+    if (is_free_in(naive, i - 1, BLOCK(i)->slab))
         i--;
-    while (is_free_in(naive, i + 1, BLOCK(i)->segment)) {
+    while (is_free_in(naive, i + 1, BLOCK(i)->slab)) {
         BLOCK(i)->bytes += BLOCK(i + 1)->bytes;
         g_array_remove_index(naive->blocks, i + 1);
     }

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 typedef struct {
-    int64_t segment; /* its address */
+    int64_t slab; /* its address */
     int64_t address;
     int64_t bytes;
     int64_t requested_bytes; /* 0 while it is free */
@@ -16,12 +16,12 @@ typedef struct {
 } NaiveBlock;
 
 typedef struct {
-    GArray *blocks; /* NaiveBlock; those of a segment are together and in order */
+    GArray *blocks; /* NaiveBlock; those of a slab are together and in order */
     int64_t capacity_bytes;
     int64_t max_split_bytes;
     int64_t reserved_bytes;
-    int64_t next_segment; /* descends, as it does on a real device */
-    GString *log;         /* of history entries, as Python literals */
+    int64_t next_slab; /* descends, as it does on a real device */
+    GString *log;      /* of history entries, as Python literals */
 } Naive;
 
 /* 0 is no limit, for either. */

@@ -17,7 +17,7 @@ static int64_t reserved(const OrrCaching *caching)
 }
 
 static const struct {
-    int64_t request, block, segment;
+    int64_t request, block, slab;
 } first_requests[] = {
     {1, 512, 2 * MIB},
     {513, 1024, 2 * MIB},
@@ -29,11 +29,11 @@ static const struct {
     {11 * MIB, 12 * MIB, 12 * MIB}, /* a rest of 1 MiB is not split off */
 };
 
-TEST_LOOP(caching, rounds_requests_and_segments, G_N_ELEMENTS(first_requests))
+TEST_LOOP(caching, rounds_requests_and_slabs, G_N_ELEMENTS(first_requests))
 {
     g_autoptr(OrrCaching) caching = NEW(0);
     ck_assert_int_eq(take(caching, first_requests[_i].request)->bytes, first_requests[_i].block);
-    ck_assert_int_eq(reserved(caching), first_requests[_i].segment);
+    ck_assert_int_eq(reserved(caching), first_requests[_i].slab);
 }
 
 TEST(caching, reuses_a_block_only_for_its_owner)
@@ -50,7 +50,7 @@ TEST(caching, reuses_a_block_only_for_its_owner)
     ck_assert_int_eq(take(caching, 30 * MIB)->address, address);
 }
 
-TEST(caching, one_live_block_strands_its_segment)
+TEST(caching, one_live_block_strands_its_slab)
 {
     g_autoptr(OrrCaching) caching = NEW(.capacity_bytes = 120 * MIB);
     orr_caching_free_block(caching, take(caching, 100 * MIB));
@@ -65,7 +65,7 @@ TEST(caching, one_live_block_strands_its_segment)
     ck_assert_int_eq(orr_caching_use(caching).retries, 2);
 }
 
-TEST(caching, max_split_size_keeps_large_segments_whole)
+TEST(caching, max_split_size_keeps_large_slabs_whole)
 {
     g_autoptr(OrrCaching) caching =
         NEW(.settings.max_split_bytes = 64 * MIB, .capacity_bytes = 130 * MIB);
@@ -93,7 +93,7 @@ TEST(caching, emptying_spares_graph_pools)
     ck_assert_int_eq(reserved(caching), 0);
 }
 
-TEST(caching, expandable_segments_grow_and_shrink_by_pages)
+TEST(caching, expandable_slabs_grow_and_shrink_by_pages)
 {
     g_autoptr(OrrCaching) caching = NEW(.settings.expandable = true, .capacity_bytes = 140 * MIB);
     OrrBlock *first = take(caching, 70 * MIB);
@@ -132,11 +132,10 @@ TEST(caching, settings_survive_their_text)
 TEST(caching, refuses_a_starting_state_that_overlaps)
 {
     g_autoptr(OrrCaching) caching = NEW(0);
-    ck_assert(orr_caching_adopt_segment(caching, &(OrrHeldSegment){.range = {MIB, 20 * MIB}}));
+    ck_assert(orr_caching_adopt_slab(caching, &(OrrHeldSlab){.range = {MIB, 20 * MIB}}));
     ck_assert_ptr_nonnull(orr_caching_adopt_block(caching, (OrrBlock){5 * MIB, 4 * MIB}));
     ck_assert_ptr_null(orr_caching_adopt_block(caching, (OrrBlock){8 * MIB, 4 * MIB}));
-    ck_assert(
-        !orr_caching_adopt_segment(caching, &(OrrHeldSegment){.range = {20 * MIB, 20 * MIB}}));
+    ck_assert(!orr_caching_adopt_slab(caching, &(OrrHeldSlab){.range = {20 * MIB, 20 * MIB}}));
     ck_assert_int_eq(take(caching, 4 * MIB)->address, MIB);
     ck_assert_ptr_null(take(caching, INT64_MAX));
 }
@@ -162,7 +161,7 @@ TEST_LOOP(caching, agrees_with_a_naive_model, 24)
             int64_t bytes = naive_random_size(random);
             int stream = g_rand_int_range(random, 0, 3);
             NaiveBlock expected = naive_alloc(&naive, bytes, stream);
-            orr_caching_suggest_address(caching, expected.segment);
+            orr_caching_suggest_address(caching, expected.slab);
             *slot = orr_caching_alloc_block(caching, bytes,
                                             (OrrBlockOwner){.stream = (uint32_t)stream});
             OrrBlock got = *slot ? **slot : (OrrBlock){0};

@@ -223,7 +223,7 @@ static const char *final_segments(const Naive *naive)
         NaiveBlock first = blocks[i];
         int64_t total_bytes = 0;
         g_string_append(text, "{'blocks': [");
-        for (; i < naive->blocks->len && blocks[i].segment == first.segment; i++) {
+        for (; i < naive->blocks->len && blocks[i].slab == first.slab; i++) {
             g_string_append_printf(text, "{'size': %" G_GINT64_FORMAT ", 'state': '%s'},",
                                    blocks[i].bytes,
                                    blocks[i].requested_bytes ? "active_allocated" : "inactive");
@@ -232,7 +232,7 @@ static const char *final_segments(const Naive *naive)
         g_string_append_printf(text,
                                "], 'address': %" G_GINT64_FORMAT ", 'total_size': %" G_GINT64_FORMAT
                                ", 'stream': %d, 'segment_type': '%s'},",
-                               first.segment, total_bytes, first.stream,
+                               first.slab, total_bytes, first.stream,
                                first.small ? "small" : "large");
     }
     return test_keep(g_string_free(text, FALSE));

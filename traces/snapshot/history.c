@@ -15,7 +15,7 @@ typedef struct {
     OrrId device;
     const OrrHistoryEntry *entries;
     size_t count;
-    GArray *held;      /* OrrPoolSegment, at the start */
+    GArray *held;      /* OrrPoolSlab, at the start */
     OrrId base;        /* the id before this device's first allocation */
     GArray *lives;     /* Life, from that first allocation on */
     GHashTable *alive; /* address to allocation */
@@ -119,7 +119,7 @@ static void translate_entry(Translator *translator, size_t position)
             !is_forced(translator, position))
             add_event(translator, entry->time_ns,
                       (OrrMemoryEvent){.action = ORR_MEMORY_EMPTY_CACHE});
-        event.segment = entry->place;
+        event.slab = entry->place;
         translator->reserved_bytes += release ? -entry->place.bytes : entry->place.bytes;
     }
     add_event(translator, entry->time_ns, event);
@@ -151,8 +151,8 @@ static void add_final_block(Translator *translator, const OrrHistoryEntry *block
 
 /* Where the block of an older allocation ends; the history gives only its request. A large block
  * keeps a rest of up to 1 MiB, so whatever begins that near while it lives is its neighbour. An
- * oversize one keeps all of its segment. */
-static int64_t find_block_end(const Translator *translator, OrrId id, const OrrPoolSegment *segment,
+ * oversize one keeps all of its slab. */
+static int64_t find_block_end(const Translator *translator, OrrId id, const OrrPoolSlab *slab,
                               const OrrSortKey *by_address)
 {
     const OrrCachingSettings *settings = translator->settings;
@@ -160,18 +160,18 @@ static int64_t find_block_end(const Translator *translator, OrrId id, const OrrP
     size_t count = translator->lives->len;
     int64_t bytes = orr_caching_round(settings, allocation->bytes);
     int64_t end = allocation->recorded_address + bytes;
-    int64_t segment_end = segment->address + segment->bytes;
-    if (segment->small || segment->expandable || end >= segment_end)
+    int64_t slab_end = slab->address + slab->bytes;
+    if (slab->small || slab->expandable || end >= slab_end)
         return end;
     if (settings->max_split_bytes && bytes >= settings->max_split_bytes)
-        return segment_end;
-    int64_t farthest = MIN(end + ORR_SMALL_REQUEST_BYTES, segment_end);
+        return slab_end;
+    int64_t farthest = MIN(end + ORR_SMALL_REQUEST_BYTES, slab_end);
     for (size_t i = orr_sort_find(by_address, count, end);
          i < count && by_address[i].major <= farthest;
          i = orr_sort_find(by_address, count, by_address[i].major + 1))
         if (by_address[i].minor < life_of(translator, id)->death)
             return by_address[i].major;
-    return farthest == segment_end ? segment_end : end;
+    return farthest == slab_end ? slab_end : end;
 }
 
 static void size_older_blocks(const Translator *translator)
@@ -184,7 +184,7 @@ static void size_older_blocks(const Translator *translator)
             (OrrSortKey){allocations[id].recorded_address, life_of(translator, id)->birth, id};
     orr_sort_keys(by_address, count);
 
-    const OrrPoolSegment *held = (void *)translator->held->data;
+    const OrrPoolSlab *held = (void *)translator->held->data;
     for (size_t i = 0, next = 0; i < count && translator->held->len; i++) {
         OrrAllocation *allocation = &allocations[by_address[i].id];
         while (next + 1 < translator->held->len && held[next + 1].address <= by_address[i].major)
@@ -217,10 +217,9 @@ void orr_history_translate(OrrHistory *history, const OrrCachingSettings *settin
                              .lives = lives,
                              .alive = alive};
     for (guint i = 0; i < held->len; i++) {
-        OrrPoolSegment segment = g_array_index(held, OrrPoolSegment, i);
-        translator.reserved_bytes += segment.bytes;
-        add_event(&translator, ORR_NULL,
-                  (OrrMemoryEvent){.action = ORR_MEMORY_HOLD, .segment = segment});
+        OrrPoolSlab slab = g_array_index(held, OrrPoolSlab, i);
+        translator.reserved_bytes += slab.bytes;
+        add_event(&translator, ORR_NULL, (OrrMemoryEvent){.action = ORR_MEMORY_HOLD, .slab = slab});
     }
     g_autofree char *text = orr_caching_settings_format(settings);
     add_event(&translator, ORR_NULL,

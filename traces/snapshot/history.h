@@ -5,9 +5,9 @@
 #include "model/workload/workload.h"
 #include "traces/snapshot/stacks.h"
 
-/* An entry of the history, a segment, or a block that is in use. */
+/* An entry of the history, a slab, or a block that is in use. */
 typedef struct {
-    OrrPoolSegment place; /* for a request, `bytes` is what was asked for */
+    OrrPoolSlab place; /* for a request, `bytes` is what was asked for */
     OrrTime time_ns;
     int64_t other_bytes; /* a block: what was asked for; a refusal: what the device had free */
     OrrStack stack;
@@ -17,16 +17,16 @@ typedef struct {
 typedef struct {
     OrrId device;
     GArray *entries; /* OrrHistoryEntry, each of the three */
-    GArray *segments;
+    GArray *slabs;
     GArray *blocks;
 } OrrHistory;
 
-/* Undoes the history. Returns the segments at its start (OrrPoolSegment) in order of address, and
+/* Undoes the history. Returns the slabs at its start (OrrPoolSlab) in order of address, and
  * tells each entry the graph pool that its address then lay in. */
 GArray *orr_history_undo(OrrHistory *history);
 
 /* Two steps of that. The first marks the entries that map or unmap small pages. The second adds to
- * `held` an empty range where each expandable segment begins. */
+ * `held` an empty range where each expandable slab begins. */
 void orr_history_classify_pages(OrrHistory *history);
 void orr_history_add_origins(const OrrHistory *history, GArray *held);
 

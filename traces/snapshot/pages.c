@@ -1,5 +1,5 @@
-/* What a history does not say about expandable segments: whether pages serve small or large
- * requests, and where a segment begins whose first pages are not mapped. */
+/* What a history does not say about expandable slabs: whether pages serve small or large
+ * requests, and where a slab begins whose first pages are not mapped. */
 #include "traces/snapshot/history.h"
 
 #include "model/base/sort.h"
@@ -13,14 +13,14 @@ static OrrHistoryEntry *entry_at(const GArray *entries, size_t index)
 static GArray *list_landmarks(const OrrHistory *history)
 {
     GArray *landmarks = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
-    for (guint i = 0; i < history->segments->len; i++) {
-        const OrrPoolSegment *place = &entry_at(history->segments, i)->place;
+    for (guint i = 0; i < history->slabs->len; i++) {
+        const OrrPoolSlab *place = &entry_at(history->slabs, i)->place;
         g_array_append_vals(landmarks, &(OrrSortKey){place->address, place->stream, place->small},
                             1);
     }
     for (guint i = 0; i < history->entries->len; i++) {
         const OrrHistoryEntry *entry = entry_at(history->entries, i);
-        const OrrPoolSegment *place = &entry->place;
+        const OrrPoolSlab *place = &entry->place;
         OrrSortKey key = {place->address, place->stream, place->bytes <= ORR_SMALL_REQUEST_BYTES};
         if (entry->action == ORR_MEMORY_ALLOC || entry->action == ORR_MEMORY_FREE)
             g_array_append_val(landmarks, key);
@@ -29,10 +29,10 @@ static GArray *list_landmarks(const OrrHistory *history)
     return landmarks;
 }
 
-/* Each segment has gigabytes of addresses to itself, so pages are like the nearest landmark. */
-static bool are_small(const OrrPoolSegment *pages, const GArray *landmarks)
+/* Each slab has gigabytes of addresses to itself, so pages are like the nearest landmark. */
+static bool are_small(const OrrPoolSlab *pages, const GArray *landmarks)
 {
-    if (pages->bytes % ORR_LARGE_SEGMENT_BYTES != 0)
+    if (pages->bytes % ORR_LARGE_SLAB_BYTES != 0)
         return true;
     const OrrSortKey *keys = (void *)landmarks->data;
     size_t i = orr_sort_find(keys, landmarks->len, pages->address);
@@ -46,7 +46,7 @@ void orr_history_classify_pages(OrrHistory *history)
 {
     g_autoptr(GArray) landmarks = NULL;
     for (guint i = 0; i < history->entries->len; i++) {
-        OrrPoolSegment *place = &entry_at(history->entries, i)->place;
+        OrrPoolSlab *place = &entry_at(history->entries, i)->place;
         if (!place->expandable)
             continue;
         if (!landmarks)
@@ -55,13 +55,13 @@ void orr_history_classify_pages(OrrHistory *history)
     }
 }
 
-/* An expandable segment that exists at the start. */
+/* An expandable slab that exists at the start. */
 typedef struct {
-    OrrPoolSegment origin; /* no bytes, at the lowest address seen */
-    int64_t mapped_bytes;  /* once this is 0 the segment is gone, and a new one lies elsewhere */
+    OrrPoolSlab origin;   /* no bytes, at the lowest address seen */
+    int64_t mapped_bytes; /* once this is 0 the slab is gone, and a new one lies elsewhere */
 } Reservation;
 
-static OrrName owner_of(OrrNames *owners, const OrrPoolSegment *pages)
+static OrrName owner_of(OrrNames *owners, const OrrPoolSlab *pages)
 {
     uint32_t owner[] = {pages->stream, pages->graph_pool, pages->small};
     return orr_names_add_bytes(owners, (const char *)owner, sizeof owner);
@@ -69,8 +69,8 @@ static OrrName owner_of(OrrNames *owners, const OrrPoolSegment *pages)
 
 static int by_address(const void *left, const void *right)
 {
-    const OrrPoolSegment *a = left;
-    const OrrPoolSegment *b = right;
+    const OrrPoolSlab *a = left;
+    const OrrPoolSlab *b = right;
     return a->address != b->address ? (a->address > b->address) - (a->address < b->address)
                                     : (a->bytes > b->bytes) - (a->bytes < b->bytes);
 }
@@ -80,7 +80,7 @@ void orr_history_add_origins(const OrrHistory *history, GArray *held)
     g_autoptr(OrrNames) owners = orr_names_new();
     g_autofree Reservation *reservations = g_new0(Reservation, held->len + 1);
     for (guint i = 0; i < held->len; i++) {
-        const OrrPoolSegment *pages = &g_array_index(held, OrrPoolSegment, i);
+        const OrrPoolSlab *pages = &g_array_index(held, OrrPoolSlab, i);
         if (!pages->expandable)
             continue;
         Reservation *reservation = &reservations[owner_of(owners, pages)];

@@ -76,7 +76,7 @@ static OrrHistory *history_of(Reader *reader, int64_t ordinal)
         *history = (OrrHistory){
             .device = orr_workload_device(reader->workload, reader->process, (int32_t)ordinal),
             .entries = g_array_new(FALSE, FALSE, sizeof(OrrHistoryEntry)),
-            .segments = g_array_new(FALSE, FALSE, sizeof(OrrHistoryEntry)),
+            .slabs = g_array_new(FALSE, FALSE, sizeof(OrrHistoryEntry)),
             .blocks = g_array_new(FALSE, FALSE, sizeof(OrrHistoryEntry))};
     return history;
 }
@@ -96,7 +96,7 @@ static OrrId stream_of(const Reader *reader, const OrrHistory *history, const Or
 
 /* PyTorch 2.0 gives blocks no address, and keeps their request and frames under "history". */
 static bool read_blocks(Reader *reader, OrrHistory *history, const OrrPickleValue *blocks,
-                        OrrPoolSegment place)
+                        OrrPoolSlab place)
 {
     place.bytes = 0;
     for (size_t i = 0; i < orr_pickle_length(blocks); i++) {
@@ -122,7 +122,7 @@ static bool read_blocks(Reader *reader, OrrHistory *history, const OrrPickleValu
     return true;
 }
 
-static bool has_room(Reader *reader, const OrrPoolSegment *place)
+static bool has_room(Reader *reader, const OrrPoolSlab *place)
 {
     if (!in_range(place->address) || place->bytes < 0 || place->bytes > reader->room_bytes)
         return false;
@@ -130,23 +130,23 @@ static bool has_room(Reader *reader, const OrrPoolSegment *place)
     return true;
 }
 
-static bool read_segment(Reader *reader, const OrrPickleValue *segment, size_t index)
+static bool read_slab(Reader *reader, const OrrPickleValue *slab, size_t index)
 {
-    if (!visit(reader, segment, "segment", index))
+    if (!visit(reader, slab, "segment", index))
         return false;
-    int64_t ordinal = integer_in(segment, "device", 0);
+    int64_t ordinal = integer_in(slab, "device", 0);
     OrrHistoryEntry entry = {
-        .place = {.address = integer_in(segment, "address", -1),
-                  .bytes = integer_in(segment, "total_size", -1),
-                  .graph_pool = graph_pool_of(reader, orr_pickle_get(segment, "segment_pool_id")),
-                  .small = says(segment, "segment_type", "small"),
-                  .expandable = integer_in(segment, "is_expandable", 0)}};
+        .place = {.address = integer_in(slab, "address", -1),
+                  .bytes = integer_in(slab, "total_size", -1),
+                  .graph_pool = graph_pool_of(reader, orr_pickle_get(slab, "segment_pool_id")),
+                  .small = says(slab, "segment_type", "small"),
+                  .expandable = integer_in(slab, "is_expandable", 0)}};
     if (ordinal < 0 || ordinal >= MOST_DEVICES || !has_room(reader, &entry.place))
         return refuse(reader, "segment", index, "has no valid device, address or size");
     OrrHistory *history = history_of(reader, ordinal);
-    entry.place.stream = stream_of(reader, history, segment);
-    g_array_append_val(history->segments, entry);
-    return read_blocks(reader, history, orr_pickle_get(segment, "blocks"), entry.place);
+    entry.place.stream = stream_of(reader, history, slab);
+    g_array_append_val(history->slabs, entry);
+    return read_blocks(reader, history, orr_pickle_get(slab, "blocks"), entry.place);
 }
 
 /* Old versions have no times, and a wall clock can step back; the order is always known. */
@@ -219,28 +219,28 @@ static OrrCachingSettings read_settings(const OrrPickleValue *dict)
     return settings;
 }
 
-static bool has_expandable_segment(const OrrHistory *history)
+static bool has_expandable_slab(const OrrHistory *history)
 {
-    for (guint i = 0; i < history->segments->len; i++)
-        if (g_array_index(history->segments, OrrHistoryEntry, i).place.expandable)
+    for (guint i = 0; i < history->slabs->len; i++)
+        if (g_array_index(history->slabs, OrrHistoryEntry, i).place.expandable)
             return true;
     return false;
 }
 
 static bool read_snapshot(Reader *reader, const OrrPickleValue *root)
 {
-    /* torch.cuda.memory_snapshot() gives the segments alone. */
-    const OrrPickleValue *segments =
+    /* torch.cuda.memory_snapshot() gives the slabs alone. */
+    const OrrPickleValue *slabs =
         orr_pickle_length(root) && orr_pickle_get(root->items[0], "blocks")
             ? root
             : orr_pickle_get(root, "segments");
-    if (!segments || segments->type != ORR_PICKLE_SEQUENCE)
+    if (!slabs || slabs->type != ORR_PICKLE_SEQUENCE)
         return orr_fail(reader->error, ORR_ERROR_INPUT,
                         "%s: this pickle is not a PyTorch memory snapshot, for it has no segments; "
                         "torch.cuda.memory._dump_snapshot() writes one",
                         reader->path);
-    for (size_t i = 0; i < segments->count; i++)
-        if (!read_segment(reader, segments->items[i], i))
+    for (size_t i = 0; i < slabs->count; i++)
+        if (!read_slab(reader, slabs->items[i], i))
             return false;
     const OrrPickleValue *traces = orr_pickle_get(root, "device_traces");
     for (size_t ordinal = 0; ordinal < MIN(orr_pickle_length(traces), MOST_DEVICES); ordinal++)
@@ -256,7 +256,7 @@ static bool read_snapshot(Reader *reader, const OrrPickleValue *root)
         if (!history->device)
             continue;
         any_device = true;
-        settings.expandable |= !listed && has_expandable_segment(history);
+        settings.expandable |= !listed && has_expandable_slab(history);
         orr_workload_diagnose(reader->workload, ORR_DIAGNOSTIC_NO_HISTORY,
                               history->entries->len == 0,
                               "the snapshot has only a final state; call "
@@ -289,7 +289,7 @@ bool orr_snapshot_read(OrrInput *input, OrrRecording *recording, GError **error)
     bool sound = read_snapshot(&reader, orr_pickle_root(pickle));
     for (size_t i = 0; i < MOST_DEVICES; i++) {
         g_clear_pointer(&reader.histories[i].entries, g_array_unref);
-        g_clear_pointer(&reader.histories[i].segments, g_array_unref);
+        g_clear_pointer(&reader.histories[i].slabs, g_array_unref);
         g_clear_pointer(&reader.histories[i].blocks, g_array_unref);
     }
     workload->source.format = orr_names_add(workload->names, "snapshot");

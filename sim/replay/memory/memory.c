@@ -346,7 +346,7 @@ static bool check_options(const OrrWorkload *workload, const OrrMemoryOptions *o
             "%s needs memory events, and the input has none; give a memory snapshot, or "
             "record with profile_memory=True or `nsys profile --cuda-memory-usage true`",
             options->capacity_bytes ? "--memory" : "--max-split-size");
-    if (options->max_split_bytes && options->max_split_bytes < ORR_LARGE_SEGMENT_BYTES)
+    if (options->max_split_bytes && options->max_split_bytes < ORR_LARGE_SLAB_BYTES)
         return orr_fail(error, ORR_ERROR_USAGE,
                         "--max-split-size is %s, and PyTorch takes nothing below 20 MiB; for "
                         "max_split_size_mb:128 give 128MiB",

@@ -1,7 +1,7 @@
 /* Replays a workload's memory events, device by device.
  *
  * Where the recording shows the caching allocator's state, the model in model/allocator/ chooses
- * every block and segment anew. Other figures are kept as recorded, and held against the
+ * every block and slab anew. Other figures are kept as recorded, and held against the
  * capacity. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Feeds recorded requests and frees to the model, which chooses every block and segment. */
+/* Feeds recorded requests and frees to the model, which chooses every block and slab. */
 #include "sim/replay/memory/pass.h"
 
 typedef struct {
@@ -73,31 +73,31 @@ static OrrBlock *allocate(Run *run, OrrId id)
     return block;
 }
 
-static void hold(Run *run, const OrrPoolSegment *segment)
+static void hold(Run *run, const OrrPoolSlab *slab)
 {
     const OrrMemoryHistory *history = run->history;
-    OrrHeldSegment held = {{segment->address, segment->bytes},
-                           {segment->stream, segment->graph_pool},
-                           segment->small,
-                           segment->expandable};
-    if (!orr_caching_adopt_segment(run->caching, &held))
+    OrrHeldSlab held = {{slab->address, slab->bytes},
+                        {slab->stream, slab->graph_pool},
+                        slab->small,
+                        slab->expandable};
+    if (!orr_caching_adopt_slab(run->caching, &held))
         return;
     for (; run->adopted < history->older_count; run->adopted++) {
         OrrId id = history->older[run->adopted].id;
         OrrBlock range = {run->allocations[id].recorded_address,
                           run->allocations[id].recorded_block_bytes};
-        if (range.address >= segment->address + segment->bytes)
+        if (range.address >= slab->address + slab->bytes)
             break;
         keep(run, id, orr_caching_adopt_block(run->caching, range));
     }
     /* Under another limit, the cache would not have come to hold these. */
     int64_t limit_bytes = run->pass->options.max_split_bytes;
     if (limit_bytes && limit_bytes != history->settings.max_split_bytes &&
-        segment->bytes >= limit_bytes && !segment->graph_pool)
+        slab->bytes >= limit_bytes && !slab->graph_pool)
         orr_caching_release(run->caching, held.range);
 }
 
-/* A trace shows no segments: what was there before it is packed as tightly as can be. */
+/* A trace shows no slabs: what was there before it is packed as tightly as can be. */
 static void guess_start(Run *run, const OrrMemoryEvent *start)
 {
     int64_t unseen_bytes = MAX(start->recorded_allocated_bytes, 0);
@@ -146,7 +146,7 @@ static void apply(Run *run, const OrrMemoryEvent *event)
 {
     switch ((OrrMemoryAction)event->action) {
     case ORR_MEMORY_HOLD:
-        hold(run, &event->segment);
+        hold(run, &event->slab);
         break;
     case ORR_MEMORY_START:
         start(run, event);
@@ -167,16 +167,15 @@ static void apply(Run *run, const OrrMemoryEvent *event)
         free_allocation(run, event->allocation);
         break;
     case ORR_MEMORY_RESERVE:
-        orr_caching_suggest_address(run->caching, event->segment.address);
+        orr_caching_suggest_address(run->caching, event->slab.address);
         break;
     case ORR_MEMORY_EMPTY_CACHE: /* its releases follow, and say it better while addresses agree */
         if (!run->as_recorded || run->astray)
             orr_caching_empty_cache(run->caching);
         break;
     case ORR_MEMORY_RELEASE:
-        if (run->as_recorded || event->segment.graph_pool)
-            orr_caching_release(run->caching,
-                                (OrrBlock){event->segment.address, event->segment.bytes});
+        if (run->as_recorded || event->slab.graph_pool)
+            orr_caching_release(run->caching, (OrrBlock){event->slab.address, event->slab.bytes});
         break;
     }
 }

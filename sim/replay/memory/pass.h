@@ -14,7 +14,7 @@ typedef struct {
     const OrrSortKey *older; /* the allocations that precede the recording, by address */
     size_t older_count;
     OrrCachingSettings settings;
-    bool complete; /* it shows the allocator's segments; else only the blocks that come and go */
+    bool complete;     /* it shows the allocator's slabs; else only the blocks that come and go */
     OrrBlock **blocks; /* room for each of the workload's allocations, all NULL between passes */
 } OrrMemoryHistory;
 
