@@ -207,6 +207,8 @@ library_sources += \
 	sim/replay/whatif/timings.h \
 	sim/scenario/load.c \
 	sim/scenario/load.h \
+	sim/scenario/readers.c \
+	sim/scenario/readers.h \
 	sim/script/command_ops.c \
 	sim/script/command_ops.h \
 	sim/script/device_ops.c \

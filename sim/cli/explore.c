@@ -3,6 +3,7 @@
 
 #include "model/base/text.h"
 #include "sim/analysis/explore/explore.h"
+#include "sim/scenario/readers.h"
 #include "sim/script/script.h"
 
 #define MAX_SEEDS 10000000
@@ -30,7 +31,8 @@ static bool is_workload(const char *path)
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return false;
     g_autoptr(OrrInput) input = orr_input_open(path, NULL, NULL);
-    return input && orr_input_format(input) == ORR_FORMAT_SCRIPT;
+    const OrrReader *reader = input ? orr_reader_find(&(OrrReading){.input = input}, NULL) : NULL;
+    return reader && g_str_equal(reader->name, "workload");
 }
 
 /* A workload file has no error paths, so it is given no faults. */

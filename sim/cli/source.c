@@ -1,6 +1,7 @@
 /* Chooses between reading and replaying, and reads a stored run's what-ifs back from its flags. */
 #include "sim/cli/source.h"
 
+#include "sim/scenario/readers.h"
 #include "traces/queries/query.h"
 #include "traces/store/schema.h"
 
@@ -10,15 +11,15 @@ static bool open_stored(OrrCliSource *source, const char *path, GError **error)
     /* A pipe could not be read a second time. */
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         source->input = orr_input_open(path, NULL, NULL);
-    if (!source->input || orr_input_format(source->input) != ORR_FORMAT_SQLITE)
-        return true;
-    const char *plain = orr_input_plain_path(source->input, error);
-    g_autoptr(sqlite3) database = plain ? orr_database_open(plain, error) : NULL;
+    OrrReading reading = {.input = source->input};
+    if (source->input && !orr_reading_open_database(&reading, error))
+        return false;
+    g_autoptr(sqlite3) database = reading.database;
     if (!database || !orr_database_is_run(database))
-        return database;
+        return true;
     int version = orr_database_version(database, path, error);
     if (version == ORR_FORMAT_VERSION) {
-        source->path = plain;
+        source->path = orr_input_plain_path(source->input, NULL);
         source->database = g_steal_pointer(&database);
     } else if (version) {
         source->database = orr_schema_upgraded_copy(database, version, path, error);

@@ -1,11 +1,7 @@
-/* Chooses a reader for each input, and checks that several make one run. */
+/* Reads each input with its reader, and checks that several make one run. */
 #include "sim/scenario/load.h"
 
-#include "sim/script/script.h"
-#include "traces/ferrum/ferrum.h"
-#include "traces/kineto/kineto.h"
-#include "traces/nsight/nsight.h"
-#include "traces/snapshot/snapshot.h"
+#include "sim/scenario/readers.h"
 #include "traces/store/store.h"
 
 #include <string.h>
@@ -17,85 +13,10 @@ typedef struct {
     bool needs_link;
 } Loader;
 
-/* An input, and its database if it is one. */
-typedef struct {
-    OrrInput *input;
-    sqlite3 *database;
-} Opened;
-
-static bool open_database(Opened *opened, GError **error)
-{
-    if (orr_input_format(opened->input) != ORR_FORMAT_SQLITE)
-        return true;
-    const char *path = orr_input_plain_path(opened->input, error);
-    opened->database = path ? orr_database_open(path, error) : NULL;
-    return opened->database;
-}
-
-/* NULL for a profiler's recording. The others are whole runs, which cannot be combined. */
-static const char *whole_run_kind(const Opened *opened)
-{
-    if (opened->database)
-        return orr_database_is_run(opened->database) ? "a run database" : NULL;
-    if (orr_input_format(opened->input) == ORR_FORMAT_SCRIPT)
-        return "a workload file";
-    return orr_input_format(opened->input) == ORR_FORMAT_SNAPSHOT ? "a memory snapshot" : NULL;
-}
-
-/* Fails on the first hazard that a stored run found. */
-static bool check_hazards(const OrrWorkload *workload, const char *path, GError **error)
-{
-    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC); id++) {
-        const OrrDiagnostic *diagnostic = &orr_diagnostics(workload)[id];
-        const char *kind = orr_workload_text(workload, diagnostic->kind);
-        if (orr_diagnostic_severity(kind) == ORR_SEVERITY_ERROR)
-            return orr_fail(error, ORR_ERROR_CHECK, "%s: %s: %s", path, kind,
-                            orr_workload_text(workload, diagnostic->message));
-    }
-    return true;
-}
-
-static bool read_any(Loader *loader, const Opened *opened, GError **error)
-{
-    OrrInput *input = opened->input;
-    OrrRecording *recording = &loader->recording;
-    loader->needs_link = true;
-    switch (orr_input_format(input)) {
-    case ORR_FORMAT_KINETO:
-        return orr_kineto_read(input, recording, error);
-    case ORR_FORMAT_FERRUM:
-        return orr_ferrum_read(input, recording, error);
-    case ORR_FORMAT_SNAPSHOT:
-        return orr_snapshot_read(input, recording, error);
-    case ORR_FORMAT_SCRIPT:
-        loader->needs_link = false;
-        return orr_script_run(input, loader->options->strict, recording->workload, error);
-    case ORR_FORMAT_SQLITE:
-        break;
-    }
-    if (!orr_database_is_run(opened->database))
-        return orr_nsight_read(opened->database, orr_input_path(input), recording, error);
-    loader->needs_link = false;
-    return orr_store_load(opened->database, orr_input_path(input), recording->workload, error) &&
-           (!loader->options->strict ||
-            check_hazards(recording->workload, orr_input_path(input), error));
-}
-
-static const char *how_to_record(OrrFormat format)
-{
-    if (format == ORR_FORMAT_KINETO)
-        return "Record on a GPU, with ProfilerActivity.CUDA among the activities of "
-               "torch.profiler.profile()";
-    if (format == ORR_FORMAT_FERRUM)
-        return "Record with full profile detail, which adds the vnext.device_native_work lines";
-    return "Record a program that uses the GPU, with `nsys profile --trace=cuda,nvtx`";
-}
-
 /* Of the commands from `first` on. */
-static bool check_work(const OrrWorkload *workload, OrrId first, const OrrInput *input, bool cut,
-                       GError **error)
+static bool check_work(const OrrWorkload *workload, OrrId first, bool cut, const char *path,
+                       const OrrReader *reader, GError **error)
 {
-    const char *path = orr_input_path(input);
     OrrId last = orr_workload_count(workload, ORR_TABLE_COMMAND);
     if (last > ORR_MAX_COMMANDS)
         return orr_fail(error, ORR_ERROR_INPUT,
@@ -115,7 +36,7 @@ static bool check_work(const OrrWorkload *workload, OrrId first, const OrrInput 
                         "finish writing, then copy it again",
                         path);
     return orr_fail(error, ORR_ERROR_INPUT, "%s has no device work: no kernel, copy or fill. %s",
-                    path, how_to_record(orr_input_format(input)));
+                    path, reader->how_to_record);
 }
 
 /* Of the processes that the file at `path` has just added. */
@@ -140,18 +61,21 @@ static bool check_ranks(Loader *loader, const char *path, GError **error)
     return true;
 }
 
-static bool read_checked(Loader *loader, const Opened *opened, GError **error)
+static bool read_checked(Loader *loader, const OrrReader *reader, const OrrReading *reading,
+                         GError **error)
 {
     OrrWorkload *workload = loader->recording.workload;
     OrrId first = orr_workload_count(workload, ORR_TABLE_COMMAND) + 1;
     bool was_partial = workload->source.partial;
     workload->source.partial = false;
-    if (!read_any(loader, opened, error))
+    loader->needs_link = !reader->linked;
+    if (!reader->read(reading, &loader->recording, error))
         return false;
     bool cut = workload->source.partial;
     workload->source.partial |= was_partial;
-    return whole_run_kind(opened) || (check_work(workload, first, opened->input, cut, error) &&
-                                      check_ranks(loader, orr_input_path(opened->input), error));
+    const char *path = orr_input_path(reading->input);
+    return reader->whole_run || (check_work(workload, first, cut, path, reader, error) &&
+                                 check_ranks(loader, path, error));
 }
 
 typedef enum {
@@ -160,39 +84,43 @@ typedef enum {
     IN_FOLDER, /* where other files may lie about */
 } Company;
 
-static bool skip_file(Loader *loader, const char *reason)
+/* Takes `refusal`. In a folder, a file that is no rank's recording is only counted. */
+static bool refuse_file(Loader *loader, Company company, GError *refusal, GError **error)
 {
+    if (company != IN_FOLDER || refusal->code != ORR_ERROR_INPUT) {
+        g_propagate_error(error, refusal);
+        return false;
+    }
     orr_workload_diagnose(loader->recording.workload, ORR_DIAGNOSTIC_SKIPPED_FILE, 1,
-                          "a file in the folder was skipped: %s", reason);
+                          "a file in the folder was skipped: %s", refusal->message);
+    g_error_free(refusal);
     return true;
 }
 
 static bool read_input(Loader *loader, OrrInput *input, Company company, GError **error)
 {
-    Opened opened = {input, NULL};
-    if (!open_database(&opened, error))
+    OrrReading reading = {input, .strict = loader->options->strict};
+    if (!orr_reading_open_database(&reading, error))
         return false;
-    g_autoptr(sqlite3) database G_GNUC_UNUSED = opened.database;
-    if (company == ALONE || !whole_run_kind(&opened))
-        return read_checked(loader, &opened, error);
-
-    g_autofree char *reason = g_strdup_printf(
-        "%s is %s, and only profilers' recordings, one for each rank, can be combined",
-        orr_input_path(input), whole_run_kind(&opened));
-    return company == IN_FOLDER ? skip_file(loader, reason)
-                                : orr_fail(error, ORR_ERROR_INPUT, "%s. Give it alone", reason);
+    g_autoptr(sqlite3) database G_GNUC_UNUSED = reading.database;
+    GError *refusal = NULL;
+    const OrrReader *reader = orr_reader_find(&reading, &refusal);
+    if (reader && (company == ALONE || !reader->whole_run))
+        return read_checked(loader, reader, &reading, error);
+    if (reader)
+        orr_fail(&refusal, ORR_ERROR_INPUT,
+                 "%s is %s, and only profilers' recordings, one for each rank, can be combined%s",
+                 orr_input_path(input), reader->whole_run,
+                 company == IN_LIST ? ". Give it alone" : "");
+    return refuse_file(loader, company, refusal, error);
 }
 
 static bool read_file(Loader *loader, const char *path, Company company, GError **error)
 {
-    g_autoptr(GError) refusal = NULL;
+    GError *refusal = NULL;
     g_autoptr(OrrInput) input = orr_input_open(path, loader->options->progress, &refusal);
-    if (input)
-        return read_input(loader, input, company, error);
-    if (company == IN_FOLDER && refusal->code == ORR_ERROR_INPUT)
-        return skip_file(loader, refusal->message);
-    g_propagate_error(error, g_steal_pointer(&refusal));
-    return false;
+    return input ? read_input(loader, input, company, error)
+                 : refuse_file(loader, company, refusal, error);
 }
 
 /* "rank2" before "rank10", in any locale. */

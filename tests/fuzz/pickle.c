@@ -3,6 +3,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_import(data, size, 1U << ORR_FORMAT_SNAPSHOT);
+    fuzz_import(data, size, "snapshot");
     return 0;
 }

@@ -3,7 +3,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_import(data, size, 1U << ORR_FORMAT_KINETO | 1U << ORR_FORMAT_FERRUM);
+    fuzz_import(data, size, "kineto ferrum");
     return 0;
 }
 

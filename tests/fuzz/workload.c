@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* A line can name a file. Without a slash or an escape, it is one in the fuzzer's own folder.
      */
     if (!memchr(data, '/', size) && !memchr(data, '\\', size))
-        fuzz_import(data, size, 1U << ORR_FORMAT_SCRIPT);
+        fuzz_import(data, size, "workload");
     return 0;
 }
 

@@ -1,4 +1,5 @@
 /* Inputs: compression, encodings, and telling what a file is. */
+#include "sim/scenario/readers.h"
 #include "tests/support/test.h"
 #include "traces/input/input.h"
 
@@ -39,6 +40,14 @@ static const char *content_of(const char *path)
     return test_keep(g_string_free(text, FALSE));
 }
 
+/* The name of its reader, or why it has none. */
+static const char *format_of(OrrInput *input)
+{
+    g_autoptr(GError) error = NULL;
+    const OrrReader *reader = orr_reader_find(&(OrrReading){.input = input}, &error);
+    return reader ? reader->name : test_keep(g_strdup(error->message));
+}
+
 static const char *long_trace(void)
 {
     GString *text = g_string_new(NULL);
@@ -70,7 +79,7 @@ TEST(input, gives_what_there_is_of_a_cut_gzip_file)
 TEST(input, can_be_closed_while_it_inflates_ahead)
 {
     g_autoptr(OrrInput) input = orr_input_open(append_member("a.gz", long_trace(), 2), NULL, NULL);
-    ck_assert_int_eq(orr_input_format(input), ORR_FORMAT_KINETO);
+    ck_assert_str_eq(format_of(input), "kineto");
 }
 
 TEST(input, refuses_a_gzip_bomb)
@@ -105,19 +114,19 @@ TEST(input, tells_formats_by_content)
 {
     static const struct {
         const char *text;
-        OrrFormat format;
+        const char *format;
     } files[] = {
-        {"\n" TRACE, ORR_FORMAT_KINETO},
-        {"[{\"name\": \"op\", \"ph\": \"X\"}]", ORR_FORMAT_KINETO},
-        {"{\"schema_version\":1,\"ts_unix_nanos\":5}", ORR_FORMAT_FERRUM},
-        {"{\"ns\": 5, \"op\" : \"think\"}", ORR_FORMAT_SCRIPT},
-        {"# \"ph\": a comment\n\n{\"opp\": 1}", ORR_FORMAT_SCRIPT},
-        {"\x80\x04\x95", ORR_FORMAT_SNAPSHOT},
+        {"\n" TRACE, "kineto"},
+        {"[{\"name\": \"op\", \"ph\": \"X\"}]", "kineto"},
+        {"{\"schema_version\":1,\"ts_unix_nanos\":5}", "ferrum"},
+        {"{\"ns\": 5, \"op\" : \"think\"}", "workload"},
+        {"# \"ph\": a comment\n\n{\"opp\": 1}", "workload"},
+        {"\x80\x04\x95", "snapshot"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autoptr(OrrInput) input =
             orr_input_open(test_write("file.txt", files[i].text), NULL, NULL);
-        ck_assert_int_eq(orr_input_format(input), files[i].format);
+        ck_assert_str_eq(format_of(input), files[i].format);
     }
 }
 
@@ -134,9 +143,15 @@ TEST(input, says_what_a_wrong_file_is_and_what_to_do)
         {"a.json", "{\"schema\": \"1.0.1\", \"nodes\": []}", "execution trace"},
         {"a.json", "{\"learning_rate\": 0.1}", "is JSON, but"},
         {"a.json", "# Notes\nname,ts\n", "is not a recording"},
+        {"a.pftrace", "\1\2\3", "protobuf trace. orrery reads PyTorch profiler traces, Nsight"},
+        {"a.txt", "notes", "ferrum traces, workload files and its own run databases"},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
-        assert_contains(content_of(test_write(files[i][0], files[i][1])), files[i][2]);
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autoptr(OrrInput) input =
+            orr_input_open(test_write(files[i][0], files[i][1]), NULL, NULL);
+        const char *refusal = format_of(input);
+        assert_contains(refusal, files[i][2]);
+    }
     assert_contains(content_of("missing.json"), "missing.json: cannot open it");
 }
 

@@ -1,11 +1,10 @@
-/* The marks of the formats that are read, and of those that people bring by mistake. */
+/* Finds marks in a file's first bytes, and explains the files that people bring by mistake. */
 #include "traces/input/format.h"
 
 #include <string.h>
 
-#define SUPPORTED                                                                                  \
-    "orrery reads PyTorch profiler traces, Nsight Systems SQLite exports, PyTorch memory "         \
-    "snapshots, ferrum traces, workload files and its own run databases"
+/* A refusal that ends so is followed by the list of supported formats. */
+#define THEN_FORMATS ". "
 
 #define NSIGHT_REPORT                                                                              \
     "is an Nsight Systems report (.nsys-rep), which only NVIDIA's tools can read. Run `nsys "      \
@@ -41,17 +40,7 @@ static const struct {
     {".nsys-rep", NSIGHT_REPORT},
     {".qdrep", NSIGHT_REPORT},
     {".ncu-rep", "is an Nsight Compute report, which has no timeline. Record with `nsys profile`"},
-    {".pftrace", "is a Perfetto protobuf trace. " SUPPORTED},
-};
-
-/* The first of these keys in a JSON text decides. */
-static const struct {
-    const char *key;
-    OrrFormat format;
-} keys[] = {
-    {"\"traceEvents\"", ORR_FORMAT_KINETO}, {"\"deviceProperties\"", ORR_FORMAT_KINETO},
-    {"\"ph\"", ORR_FORMAT_KINETO},          {"\"ts_unix_nanos\"", ORR_FORMAT_FERRUM},
-    {"\"op\"", ORR_FORMAT_SCRIPT},
+    {".pftrace", "is a Perfetto protobuf trace" THEN_FORMATS},
 };
 
 static bool starts_with(const char *at, const char *end, const char *magic, size_t length)
@@ -75,76 +64,80 @@ static const char *skip_comments(const char *at, const char *end)
     return at;
 }
 
-static bool find_key(const char *at, const char *end, OrrFormat *out_format)
+static const char *find_mistake(OrrHead head)
 {
-    for (; (at = memchr(at, '"', (size_t)(end - at))); at++) {
-        for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-            size_t length = strlen(keys[i].key);
-            if (starts_with(at, end, keys[i].key, length) &&
-                starts_with(skip_blanks(at + length, end), end, MAGIC(":"))) {
-                *out_format = keys[i].format;
-                return true;
-            }
-        }
-    }
-    return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++)
+        if (head.end - head.start > (ptrdiff_t)mistakes[i].offset &&
+            starts_with(head.start + mistakes[i].offset, head.end, mistakes[i].magic,
+                        mistakes[i].length))
+            return mistakes[i].refusal;
+    return NULL;
 }
 
-/* Each returns NULL, or the reason for a refusal. */
-
-static const char *detect_text(const char *head, const char *end, bool whole, OrrFormat *out_format)
+/* Where JSON begins, after blanks and comments; NULL if something else stands there. */
+static const char *find_json(OrrHead head)
 {
-    const char *first = skip_blanks(head, end);
-    const char *at = skip_comments(first, end);
-    if (first == end && whole)
+    const char *at = skip_comments(skip_blanks(head.start, head.end), head.end);
+    return !find_mistake(head) && (at == head.end || *at == '{' || *at == '[') ? at : NULL;
+}
+
+size_t orr_head_find_key(OrrHead head, const char *const *keys)
+{
+    const char *end = head.end;
+    for (const char *at = find_json(head); at && (at = memchr(at, '"', (size_t)(end - at))); at++)
+        for (const char *const *key = keys; *key; key++)
+            if (starts_with(at, end, *key, strlen(*key)) &&
+                starts_with(skip_blanks(at + strlen(*key), end), end, MAGIC(":")))
+                return (size_t)(at - head.start);
+    return ORR_NO_MARK;
+}
+
+bool orr_head_is_commented_json(OrrHead head)
+{
+    return find_json(head) && starts_with(skip_blanks(head.start, head.end), head.end, MAGIC("#"));
+}
+
+static bool is_execution_trace(const char *at, const char *end)
+{
+    return g_strstr_len(at, end - at, "\"nodes\"") && g_strstr_len(at, end - at, "\"schema\"");
+}
+
+bool orr_head_may_be_trace(OrrHead head)
+{
+    const char *at = find_json(head);
+    return at && (starts_with(at, head.end, MAGIC("[")) ||
+                  (!head.whole && !is_execution_trace(at, head.end)));
+}
+
+static const char *explain_text(const char *start, const char *end)
+{
+    const char *at = skip_comments(skip_blanks(start, end), end);
+    if (at == end)
         return "is empty. If a profiler wrote it, let the program finish, then copy it again";
-    if (at < end && *at == '<')
+    if (*at == '<')
         return "is a web page or XML, not a recording. If you downloaded it, use the raw file's "
                "link";
     if (starts_with(at, end, MAGIC("//")) || starts_with(at, end, MAGIC("/*")))
         return "starts with a comment, which JSON does not allow. Remove it";
     if (starts_with(at, end, MAGIC("```")))
         return "starts with a Markdown fence. Remove the lines with ```";
-    if (at < end && *at != '{' && *at != '[')
-        return "is not a recording. " SUPPORTED;
-
-    /* With no key in sight, the likelier reader will say what is wrong, and where. */
-    *out_format = at > first ? ORR_FORMAT_SCRIPT : ORR_FORMAT_KINETO;
-    if (at > first || at == end || find_key(at, end, out_format) || *at == '[')
-        return NULL;
-    if (g_strstr_len(at, end - at, "\"nodes\"") && g_strstr_len(at, end - at, "\"schema\""))
+    if (*at != '{')
+        return "is not a recording" THEN_FORMATS;
+    if (is_execution_trace(at, end))
         return "is a PyTorch execution trace, which has no times. Use the profiler's trace, from "
                "export_chrome_trace()";
-    return whole ? "is JSON, but has neither a trace's \"traceEvents\" nor a workload file's "
-                   "\"op\"; it may be cut short. " SUPPORTED
-                 : NULL;
+    return "is JSON, but has neither a trace's \"traceEvents\" nor a workload file's \"op\"; it "
+           "may be cut short" THEN_FORMATS;
 }
 
-static const char *detect(const char *head, const char *end, bool whole, OrrFormat *out_format)
+void orr_head_refuse(OrrHead head, const char *path, const char *supported, GError **error)
 {
-    if (starts_with(head, end, MAGIC("SQLite format 3\0"))) {
-        *out_format = ORR_FORMAT_SQLITE;
-        return NULL;
-    }
-    if (end - head > 1 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5) {
-        *out_format = ORR_FORMAT_SNAPSHOT;
-        return NULL;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++)
-        if (end - head > (ptrdiff_t)mistakes[i].offset &&
-            starts_with(head + mistakes[i].offset, end, mistakes[i].magic, mistakes[i].length))
-            return mistakes[i].refusal;
-    return detect_text(head, end, whole, out_format);
-}
-
-bool orr_format_detect(const char *path, const char *head, size_t size, bool whole,
-                       OrrFormat *out_format, GError **error)
-{
-    const char *refusal = detect(head, head + size, whole, out_format);
+    const char *refusal = find_mistake(head);
     if (!refusal)
-        return true;
+        refusal = explain_text(head.start, head.end);
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
-        if (g_str_has_suffix(path, suffixes[i].suffix) && g_str_has_suffix(refusal, SUPPORTED))
+        if (g_str_has_suffix(path, suffixes[i].suffix) && g_str_has_suffix(refusal, THEN_FORMATS))
             refusal = suffixes[i].refusal;
-    return orr_fail(error, ORR_ERROR_INPUT, "%s %s", path, refusal);
+    orr_fail(error, ORR_ERROR_INPUT, "%s %s%s", path, refusal,
+             g_str_has_suffix(refusal, THEN_FORMATS) ? supported : "");
 }

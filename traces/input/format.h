@@ -1,9 +1,21 @@
-/* Tells what a file is from its first bytes. */
+/* Looks at a file's first bytes: for the marks by which a reader knows its format, and for what
+ * people bring by mistake. */
 #pragma once
 
 #include "traces/input/input.h"
 
-/* `head` is inflated and, if it is text, UTF-8; `whole` says that the file has no more. A refusal
- * says what the file is and what to do. */
-bool orr_format_detect(const char *path, const char *head, size_t size, bool whole,
-                       OrrFormat *out_format, GError **error);
+#define ORR_NO_MARK SIZE_MAX
+
+/* How far into a JSON text the first of the NULL-terminated `keys` stands, or ORR_NO_MARK. The keys
+ * include their quotes. */
+size_t orr_head_find_key(OrrHead head, const char *const *keys);
+
+/* Whether it is lines that begin with '#', and then JSON. */
+bool orr_head_is_commented_json(OrrHead head);
+
+/* Whether it is a list, or JSON that may show what it is only after the head. */
+bool orr_head_may_be_trace(OrrHead head);
+
+/* For a file that no reader knows: sets an error that says what it is and what to do. `supported`
+ * is a sentence that lists the formats. */
+void orr_head_refuse(OrrHead head, const char *path, const char *supported, GError **error);

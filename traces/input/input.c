@@ -1,7 +1,6 @@
-/* An input: a source of bytes, their text encoding, and the head that told their format. */
+/* An input: a source of bytes and their text encoding. */
 #include "traces/input/input.h"
 
-#include "traces/input/format.h"
 #include "traces/input/source.h"
 
 #include <errno.h>
@@ -21,7 +20,7 @@ typedef struct {
 struct OrrInput {
     char *path;
     OrrByteSource *source;
-    OrrFormat format;
+    bool head_is_whole;
     Encoding encoding;
     gunichar high_surrogate; /* that awaits its other half */
     GString *ready;          /* decoded, and not yet read */
@@ -108,8 +107,8 @@ static bool read_head(OrrInput *input, GError **error)
             error, ORR_ERROR_INPUT,
             "%s is a gzip file that is cut short or damaged at its start. Copy it again",
             input->path);
-    return orr_format_detect(input->path, input->ready->str, input->ready->len, size < BLOCK_BYTES,
-                             &input->format, error);
+    input->head_is_whole = size < BLOCK_BYTES;
+    return true;
 }
 
 OrrInput *orr_input_open(const char *path, const OrrProgress *progress, GError **error)
@@ -144,9 +143,10 @@ const char *orr_input_path(const OrrInput *input)
     return input->path;
 }
 
-OrrFormat orr_input_format(const OrrInput *input)
+OrrHead orr_input_head(const OrrInput *input)
 {
-    return input->format;
+    const GString *ready = input->ready;
+    return (OrrHead){ready->str, ready->str + ready->len, input->head_is_whole};
 }
 
 gssize orr_input_read(OrrInput *input, void *buffer, size_t size, GError **error)

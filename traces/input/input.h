@@ -1,16 +1,14 @@
 /* An input file as a stream of bytes: inflated if it is gzip, and as UTF-8 without a byte order
- * mark if it is text. Its format is told by content, never by name. */
+ * mark if it is text. */
 #pragma once
 
 #include "model/base/base.h"
 
-typedef enum {
-    ORR_FORMAT_KINETO,   /* the PyTorch profiler's Chrome trace */
-    ORR_FORMAT_FERRUM,   /* the ferrum engine's JSON Lines */
-    ORR_FORMAT_SCRIPT,   /* a workload file */
-    ORR_FORMAT_SNAPSHOT, /* a pickled PyTorch memory snapshot */
-    ORR_FORMAT_SQLITE,   /* a run database or an Nsight Systems export */
-} OrrFormat;
+/* An input's first bytes, from which its format is told. */
+typedef struct {
+    const char *start, *end;
+    bool whole; /* the input has no more */
+} OrrHead;
 
 /* Told now and then, on the reading thread, how much of the file on disk has been read. */
 typedef struct {
@@ -20,8 +18,7 @@ typedef struct {
 
 typedef struct OrrInput OrrInput;
 
-/* Refuses a file of no supported format, saying what it is and what to do. `progress` may be
- * NULL. */
+/* `progress` may be NULL. */
 OrrInput *orr_input_open(const char *path, const OrrProgress *progress, GError **error);
 
 /* The same over bytes that outlive the input; `path` is only for messages. */
@@ -31,7 +28,9 @@ void orr_input_close(OrrInput *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrInput, orr_input_close)
 
 const char *orr_input_path(const OrrInput *input);
-OrrFormat orr_input_format(const OrrInput *input);
+
+/* Only until the input is first read; orr_input_plain_path() may leave it empty. */
+OrrHead orr_input_head(const OrrInput *input);
 
 /* Copies up to `size` bytes. Returns how many, 0 at the end, or -1 with `error` set. */
 gssize orr_input_read(OrrInput *input, void *buffer, size_t size, GError **error);

@@ -38,9 +38,9 @@ void fuzz_damage(sqlite3 *database, FuzzChoices *choices);
 /* Replays a workload as it is and under the chosen what-ifs, checking what holds for every run. */
 void fuzz_replay(const OrrWorkload *workload, FuzzChoices *choices);
 
-/* Loads a file's content and replays it, unless it is not of one of the `formats`, a mask of
- * 1 << OrrFormat. Its hash makes the choices, so a finding is a file that orrery itself takes. */
-void fuzz_import(const uint8_t *data, size_t size, unsigned formats);
+/* Loads a file's content and replays it, unless it is not of one of the `formats`, which are
+ * readers' names. Its hash makes the choices, so a finding is a file that orrery itself takes. */
+void fuzz_import(const uint8_t *data, size_t size, const char *formats);
 
 /* The workload of a file under seeds/. */
 OrrWorkload *fuzz_load_seed(const char *path);

@@ -3,6 +3,7 @@
 
 #include "sim/analysis/advise/advise.h"
 #include "sim/replay/result.h"
+#include "sim/scenario/readers.h"
 #include "traces/export/export.h"
 
 #include <string.h>
@@ -156,7 +157,7 @@ void fuzz_replay(const OrrWorkload *workload, FuzzChoices *choices)
     conclude(check_replay(changed, error) ? changed : baseline, choices);
 }
 
-void fuzz_import(const uint8_t *data, size_t size, unsigned formats)
+void fuzz_import(const uint8_t *data, size_t size, const char *formats)
 {
     XXH128_hash_t hashes[] = {XXH3_128bits(data, size), XXH3_128bits_withSeed(data, size, 1)};
     FuzzChoices choices = {(const uint8_t *)hashes, sizeof hashes};
@@ -164,7 +165,8 @@ void fuzz_import(const uint8_t *data, size_t size, unsigned formats)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(OrrInput) input = orr_input_open_memory("input", data, size, &error);
-    if (!input || !(formats >> orr_input_format(input) & 1))
+    const OrrReader *reader = input ? orr_reader_find(&(OrrReading){.input = input}, NULL) : NULL;
+    if (!reader || !strstr(formats, reader->name))
         return;
     g_autoptr(OrrWorkload) workload = orr_load_input(input, &options, &error);
     g_assert_true(!workload != !error);

@@ -1,0 +1,34 @@
+/* The formats that orrery reads. A file's format is told by its content, never by its name. */
+#pragma once
+
+#include "model/workload/recording.h"
+#include "traces/input/input.h"
+
+#include <sqlite3.h>
+
+/* What a reader is given. */
+typedef struct {
+    OrrInput *input;
+    sqlite3 *database; /* if the input is an SQLite file */
+    bool strict;       /* a hazard is ORR_ERROR_CHECK */
+} OrrReading;
+
+typedef struct {
+    const char *name;
+    const char *plural; /* for the list of supported formats */
+    /* How far into the input the format's mark stands, or ORR_NO_MARK. The earliest mark wins. */
+    size_t (*probe)(const OrrReading *reading);
+    bool (*read)(const OrrReading *reading, OrrRecording *recording, GError **error);
+    /* A whole run cannot be combined with other files as ranks; this says what it is. NULL for a
+     * profiler's recording, which can. */
+    const char *whole_run;
+    bool linked;               /* it gives a finished workload: orr_recording_link() is not run */
+    const char *how_to_record; /* for a recording that has no device work */
+} OrrReader;
+
+/* Sets `database`, which the caller closes, if the input is an SQLite file. */
+bool orr_reading_open_database(OrrReading *reading, GError **error);
+
+/* The reader for an input that has not been read yet. If there is none, the error says what the
+ * file is and what to do. */
+const OrrReader *orr_reader_find(const OrrReading *reading, GError **error);
