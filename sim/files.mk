@@ -37,27 +37,30 @@ library_sources += \
 	sim/analysis/compare/budget.h \
 	sim/analysis/compare/compare.c \
 	sim/analysis/compare/compare.h \
-	sim/analysis/compare/estimate.c \
+	sim/analysis/compare/counts.c \
+	sim/analysis/compare/counts.h \
+	sim/analysis/compare/diff.c \
+	sim/analysis/compare/diff.h \
 	sim/analysis/compare/exact.c \
 	sim/analysis/compare/exact.h \
-	sim/analysis/compare/judge.c \
-	sim/analysis/compare/judge.h \
+	sim/analysis/compare/format.c \
+	sim/analysis/compare/format.h \
+	sim/analysis/compare/medians.c \
+	sim/analysis/compare/medians.h \
 	sim/analysis/compare/metric.c \
 	sim/analysis/compare/metric.h \
 	sim/analysis/compare/noise.c \
 	sim/analysis/compare/noise.h \
-	sim/analysis/compare/profile.c \
-	sim/analysis/compare/profile.h \
 	sim/analysis/compare/reasons.c \
-	sim/analysis/compare/sample.c \
-	sim/analysis/compare/spread.c \
-	sim/analysis/compare/spread.h \
-	sim/analysis/compare/structure.c \
-	sim/analysis/compare/survey.c \
-	sim/analysis/compare/survey.h \
-	sim/analysis/compare/window.c \
-	sim/analysis/compare/window.h \
-	sim/analysis/compare/wording.c \
+	sim/analysis/compare/reasons.h \
+	sim/analysis/compare/sampled_run.c \
+	sim/analysis/compare/sampled_run.h \
+	sim/analysis/compare/samples.c \
+	sim/analysis/compare/samples.h \
+	sim/analysis/compare/stats.c \
+	sim/analysis/compare/stats.h \
+	sim/analysis/compare/steady.c \
+	sim/analysis/compare/steady.h \
 	sim/analysis/explore/explore.c \
 	sim/analysis/explore/explore.h \
 	sim/analysis/explore/function.c \

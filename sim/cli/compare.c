@@ -37,17 +37,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
 /* One of the two runs. A baseline file gives only `saved`. */
 typedef struct {
-    OrrProfile *saved;
+    OrrRunStats *saved;
     OrrCliSource *source;
-    OrrSurvey *survey;
-    OrrProfile *profile; /* one or the other's */
+    OrrSampledRun *sampled;
+    OrrRunStats *stats; /* one or the other's */
 } Side;
 
 static void side_clear(Side *side)
 {
-    orr_survey_free(side->survey);
+    orr_sampled_run_free(side->sampled);
     orr_cli_source_free(side->source);
-    orr_profile_free(side->saved);
+    orr_stats_free(side->saved);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 
@@ -92,18 +92,18 @@ static bool load_run(Side *side, const char *path, const Flags *flags, GError **
                  path);
         return false;
     }
-    side->survey = orr_survey_new(replay, error);
-    side->profile = side->survey ? side->survey->profile : NULL;
-    return side->survey;
+    side->sampled = orr_sampled_run_new(replay, error);
+    side->stats = side->sampled ? side->sampled->stats : NULL;
+    return side->sampled;
 }
 
 static bool load_base(Side *side, const char *path, const Flags *flags, GError **error)
 {
     if (!is_baseline(path))
-        return load_run(side, path, flags, error) && orr_survey_settle(side->survey, error);
+        return load_run(side, path, flags, error) &&
+               orr_sampled_run_make_base(side->sampled, error);
     g_autoptr(GString) text = orr_cli_read_file(path, SIZE_MAX, error);
-    side->profile = side->saved =
-        text ? orr_baseline_parse(text->str, text->len, path, error) : NULL;
+    side->stats = side->saved = text ? orr_baseline_parse(text->str, text->len, path, error) : NULL;
     return side->saved;
 }
 
@@ -116,14 +116,14 @@ static bool consult(Side *side, const Flags *flags, const OrrBudget *budget, boo
     if (!orr_cli_source_fill(side->source, &flags->replay, error))
         return false;
     g_autofree char *text = orr_database_text(side->source->database, "SELECT digest FROM run");
-    side->profile->digest = orr_names_add(side->profile->names, text);
-    return orr_budget_ask(budget, side->source->database, is_base, side->profile, error);
+    side->stats->digest = orr_names_add(side->stats->names, text);
+    return orr_budget_ask(budget, side->source->database, is_base, side->stats, error);
 }
 
 static void check_digests(OrrComparison *comparison, const Side *base, const Side *new)
 {
-    const char *of_base = orr_names_text(base->profile->names, base->profile->digest);
-    const char *of_new = orr_names_text(new->profile->names, new->profile->digest);
+    const char *of_base = orr_names_text(base->stats->names, base->stats->digest);
+    const char *of_new = orr_names_text(new->stats->names, new->stats->digest);
     OrrCheck check = {g_strdup("digest"), g_strdup("equal"), .values = {NAN, NAN},
                       .passed = *of_base && strcmp(of_base, of_new) == 0};
     if (!check.passed && !base->saved)
@@ -147,7 +147,7 @@ static bool gate(const char *const *paths, const Flags *flags, const OrrBudget *
         !consult(&base, flags, budget, flags->exact, true, error) ||
         !consult(&new, flags, budget, flags->exact, false, error))
         return false;
-    g_autoptr(OrrComparison) comparison = orr_compare(base.profile, new.survey, error);
+    g_autoptr(OrrComparison) comparison = orr_compare(base.stats, new.sampled, error);
     if (!comparison || !orr_budget_apply(budget, comparison, error))
         return false;
     if (flags->exact)
@@ -170,7 +170,7 @@ static bool save(const char *path, const Flags *flags, const OrrBudget *budget, 
         return orr_fail(error, ORR_ERROR_USAGE,
                         "a baseline is plain text: give it a name that does not end in .gz");
     g_auto(Side) side = {0};
-    if (!load_run(&side, path, flags, error) || !orr_survey_settle(side.survey, error) ||
+    if (!load_run(&side, path, flags, error) || !orr_sampled_run_make_base(side.sampled, error) ||
         !consult(&side, flags, budget, true, true, error))
         return false;
     g_autoptr(OrrOutput) output =
@@ -178,7 +178,7 @@ static bool save(const char *path, const Flags *flags, const OrrBudget *budget, 
     if (!output)
         return false;
     g_autoptr(GString) text = g_string_new(NULL);
-    orr_baseline_write(side.profile, text);
+    orr_baseline_write(side.stats, text);
     orr_output_drain(output, text);
     return orr_output_finish(output, error);
 }

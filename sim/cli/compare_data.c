@@ -21,19 +21,19 @@ static void put_times(OrrJsonWriter *json, const char *key, const double values_
     put_pair(json, key, (double[]){round(values_ns[ORR_BASE]), round(values_ns[ORR_NEW])});
 }
 
-static void put_name(OrrJsonWriter *json, const char *key, const OrrProfile *profile, OrrName name)
+static void put_name(OrrJsonWriter *json, const char *key, const OrrRunStats *stats, OrrName name)
 {
-    orr_json_put_string(json, key, name ? orr_names_text(profile->names, name) : NULL);
+    orr_json_put_string(json, key, name ? orr_names_text(stats->names, name) : NULL);
 }
 
-static void put_run(OrrJsonWriter *json, const char *key, const OrrProfile *profile,
+static void put_run(OrrJsonWriter *json, const char *key, const OrrRunStats *stats,
                     const char *path)
 {
     orr_json_begin_object(json, key);
     orr_json_put_string(json, "path", path);
-    put_name(json, "devices", profile, profile->devices);
-    orr_json_put_integer(json, "ranks", profile->ranks);
-    orr_json_put_integer(json, "steady_steps", profile->steps);
+    put_name(json, "devices", stats, stats->devices);
+    orr_json_put_integer(json, "ranks", stats->ranks);
+    orr_json_put_integer(json, "steady_steps", stats->steps);
     orr_json_end(json);
 }
 
@@ -56,10 +56,10 @@ static void put_checks(OrrJsonWriter *json, const GArray *checks)
 
 static void put_subject(OrrJsonWriter *json, const OrrReason *reason)
 {
-    const OrrFinding *finding = &reason->finding;
-    orr_json_put_string(json, "kind", orr_subject_kinds[finding->subject.kind].word);
-    put_name(json, "name", finding->profile, finding->subject.name);
-    put_name(json, "under", finding->profile, finding->subject.under);
+    const OrrDelta *delta = &reason->delta;
+    orr_json_put_string(json, "kind", orr_subject_kinds[delta->subject.kind].word);
+    put_name(json, "name", delta->stats, delta->subject.name);
+    put_name(json, "under", delta->stats, delta->subject.under);
     orr_json_put_integer(json, "ranks", reason->ranks);
 }
 
@@ -76,7 +76,7 @@ static void put_reasons(OrrJsonWriter *json, const OrrComparison *comparison)
         orr_json_put_number(json, "own_ns", round(reason->own_ns));
         if (reason->kind < ORR_REASON_REPLAY) {
             put_subject(json, reason);
-            put_pair(json, "count", reason->finding.count);
+            put_pair(json, "count", reason->delta.count);
         }
         orr_json_end(json);
     }
@@ -92,7 +92,7 @@ static void put_moved(OrrJsonWriter *json, const GArray *reasons)
             continue;
         orr_json_begin_object(json, NULL);
         put_subject(json, reason);
-        put_times(json, "per_step_ns", reason->finding.moved_ns);
+        put_times(json, "per_step_ns", reason->delta.moved_ns);
         orr_json_end(json);
     }
     orr_json_end(json);
@@ -120,12 +120,12 @@ void orr_comparison_write_json(const OrrComparison *comparison, const char *cons
     OrrJsonWriter json = {.text = text, .line_depth = 2};
     orr_json_begin_object(&json, NULL);
     orr_json_put_bool(&json, "passed", orr_comparison_failures(comparison) == 0);
-    put_run(&json, "base", comparison->profiles[ORR_BASE], paths[ORR_BASE]);
-    put_run(&json, "new", comparison->profiles[ORR_NEW], paths[ORR_NEW]);
+    put_run(&json, "base", comparison->stats[ORR_BASE], paths[ORR_BASE]);
+    put_run(&json, "new", comparison->stats[ORR_NEW], paths[ORR_NEW]);
     orr_json_put_string(&json, "method", orr_method_words[comparison->method]);
     put_pair(&json, "period_ns", comparison->metrics[ORR_METRIC_PERIOD]);
-    orr_json_put_number(&json, "matched_share", rounded(comparison->judgement->matched_share));
-    orr_json_put_number(&json, "host_factor", rounded(comparison->judgement->host_factor));
+    orr_json_put_number(&json, "matched_share", rounded(comparison->diff->matched_share));
+    orr_json_put_number(&json, "host_factor", rounded(comparison->diff->host_factor));
     put_checks(&json, comparison->checks);
     put_reasons(&json, comparison);
     put_metrics(&json, "structure", comparison, ORR_METRIC_DISPATCHES, ORR_METRIC_RECORDED_PERIOD);

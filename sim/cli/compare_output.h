@@ -1,7 +1,7 @@
 /* A comparison in each of its formats. */
 #pragma once
 
-#include "sim/analysis/compare/compare.h"
+#include "sim/analysis/compare/format.h"
 
 #include <stdio.h>
 

@@ -72,8 +72,8 @@ static char *describe_method(const OrrComparison *comparison)
     if (comparison->by_span)
         return g_strdup_printf("The period is a step's device span, %s.", method);
     return g_strdup_printf("The period is the median of %s and %s steady steps, %s.",
-                           orr_count(comparison->profiles[ORR_BASE]->steps).text,
-                           orr_count(comparison->profiles[ORR_NEW]->steps).text, method);
+                           orr_count(comparison->stats[ORR_BASE]->steps).text,
+                           orr_count(comparison->stats[ORR_NEW]->steps).text, method);
 }
 
 static void put_verdict(const Page *page, const char *const paths[ORR_RUNS])
@@ -146,7 +146,7 @@ static void put_moved(const Page *page)
             continue;
         table = table ? table : begin_table(page, figure_headings);
         g_autofree char *subject = orr_reason_subject(comparison, reason, NAME_COLUMNS);
-        put_row(table, subject, "_ns", reason->finding.moved_ns);
+        put_row(table, subject, "_ns", reason->delta.moved_ns);
     }
     if (table)
         orr_printer_close(table);
@@ -157,7 +157,7 @@ static void put_moved(const Page *page)
 
 static void put_host(const Page *page)
 {
-    double factor = page->comparison->judgement->host_factor;
+    double factor = page->comparison->diff->host_factor;
     if (page->comparison->method == ORR_METHOD_NOISE_FREE && fabs(factor - 1) >= 0.02)
         fprintf(page->out, "\nThe host was %s %s all over, which is taken for noise.\n",
                 orr_share(llround(1e6 * MIN(fabs(factor - 1), 1e6)), 1000000).text,

@@ -1,5 +1,5 @@
 /* The verdict: noise passes, and each kind of regression fails with its reason. */
-#include "sim/analysis/compare/compare.h"
+#include "sim/analysis/compare/format.h"
 #include "tests/compare/training.h"
 #include "tests/support/recording.h"
 
@@ -24,10 +24,10 @@ static Outcome compare(Training before, Training after)
     g_autoptr(OrrWorkload) new = test_load(write_training("new.json", after));
     g_autoptr(OrrReplay) base_replay = orr_replay_new(base, &(OrrStepOptions){0}, NULL);
     g_autoptr(OrrReplay) new_replay = orr_replay_new(new, &(OrrStepOptions){0}, NULL);
-    g_autoptr(OrrSurvey) base_survey = orr_survey_new(base_replay, NULL);
-    g_autoptr(OrrSurvey) new_survey = orr_survey_new(new_replay, NULL);
-    ck_assert(orr_survey_settle(base_survey, NULL));
-    g_autoptr(OrrComparison) comparison = orr_compare(base_survey->profile, new_survey, NULL);
+    g_autoptr(OrrSampledRun) base_sampled = orr_sampled_run_new(base_replay, NULL);
+    g_autoptr(OrrSampledRun) new_sampled = orr_sampled_run_new(new_replay, NULL);
+    ck_assert(orr_sampled_run_make_base(base_sampled, NULL));
+    g_autoptr(OrrComparison) comparison = orr_compare(base_sampled->stats, new_sampled, NULL);
 
     GString *reasons = g_string_new(NULL);
     for (guint i = 0; i < comparison->reasons->len; i++) {
@@ -37,7 +37,7 @@ static Outcome compare(Training before, Training after)
     }
     return (Outcome){change_of(comparison->metrics[ORR_METRIC_PERIOD]),
                      change_of(comparison->metrics[ORR_METRIC_RECORDED_PERIOD]),
-                     comparison->judgement->host_factor, comparison->method,
+                     comparison->diff->host_factor, comparison->method,
                      test_keep(g_string_free(reasons, FALSE))};
 }
 

@@ -9,12 +9,12 @@
 #include <stddef.h>
 #include <string.h>
 
-/* Raise it whenever the keys of work are made differently: old files would match nothing. */
+/* Raise it whenever the hash of a work's identity changes: old files would match nothing. */
 #define VERSION "1"
 
 #define MOST_FIELDS 9
 
-/* A profile's single values, besides its metrics. */
+/* The single values in a run's stats, besides its metrics. */
 static const struct {
     const char *word;
     size_t offset;
@@ -25,22 +25,22 @@ static const struct {
         NUMBER
     } type;
 } values[] = {
-    {"digest", offsetof(OrrProfile, digest), NAME},
-    {"devices", offsetof(OrrProfile, devices), NAME},
-    {"ranks", offsetof(OrrProfile, ranks), COUNT},
-    {"steps", offsetof(OrrProfile, steps), COUNT},
-    {"marked", offsetof(OrrProfile, marked), FLAG},
-    {"lone", offsetof(OrrProfile, lone), FLAG},
-    {"simulated", offsetof(OrrProfile, simulated), FLAG},
-    {"python_stacks", offsetof(OrrProfile, python_stacks), FLAG},
-    {"typical_period_ns", offsetof(OrrProfile, typical.period_ns), NUMBER},
-    {"typical_span_ns", offsetof(OrrProfile, typical.span_ns), NUMBER},
-    {"typical_overlap_ns", offsetof(OrrProfile, typical.overlap_ns), NUMBER},
+    {"digest", offsetof(OrrRunStats, digest), NAME},
+    {"devices", offsetof(OrrRunStats, devices), NAME},
+    {"ranks", offsetof(OrrRunStats, ranks), COUNT},
+    {"steps", offsetof(OrrRunStats, steps), COUNT},
+    {"marked", offsetof(OrrRunStats, marked), FLAG},
+    {"lone", offsetof(OrrRunStats, single_step), FLAG},
+    {"simulated", offsetof(OrrRunStats, simulated), FLAG},
+    {"python_stacks", offsetof(OrrRunStats, python_stacks), FLAG},
+    {"typical_period_ns", offsetof(OrrRunStats, typical.period_ns), NUMBER},
+    {"typical_span_ns", offsetof(OrrRunStats, typical.span_ns), NUMBER},
+    {"typical_overlap_ns", offsetof(OrrRunStats, typical.overlap_ns), NUMBER},
 };
 
-static void put_name(GString *out, const OrrProfile *profile, OrrName name)
+static void put_name(GString *out, const OrrRunStats *stats, OrrName name)
 {
-    g_autofree char *escaped = g_strescape(orr_names_text(profile->names, name), "\"");
+    g_autofree char *escaped = g_strescape(orr_names_text(stats->names, name), "\"");
     g_string_append_printf(out, "\t%s", escaped);
 }
 
@@ -53,13 +53,13 @@ static void put_number(GString *out, const char *format, double number)
         out, "\t%s", isnan(number) ? "-" : g_ascii_formatd(text, sizeof text, format, number));
 }
 
-static void put_values(GString *out, const OrrProfile *profile)
+static void put_values(GString *out, const OrrRunStats *stats)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
-        const void *field = (const char *)profile + values[i].offset;
+        const void *field = (const char *)stats + values[i].offset;
         g_string_append_printf(out, "\n%s", values[i].word);
         if (values[i].type == NAME)
-            put_name(out, profile, *(const OrrName *)field);
+            put_name(out, stats, *(const OrrName *)field);
         else if (values[i].type == NUMBER)
             put_number(out, EXACT, *(const double *)field);
         else
@@ -69,20 +69,20 @@ static void put_values(GString *out, const OrrProfile *profile)
     }
     for (OrrMetric metric = ORR_METRIC_PERIOD + 1; metric < ORR_METRIC_COUNT; metric++)
         put_number(g_string_append(g_string_append_c(out, '\n'), orr_metrics[metric].name), EXACT,
-                   profile->metrics[metric]);
-    for (guint i = 0; i < profile->answers->len; i++) {
-        const OrrAnswer *answer = &g_array_index(profile->answers, OrrAnswer, i);
-        put_name(g_string_append(out, "\nanswer"), profile, answer->sql);
+                   stats->metrics[metric]);
+    for (guint i = 0; i < stats->answers->len; i++) {
+        const OrrAnswer *answer = &g_array_index(stats->answers, OrrAnswer, i);
+        put_name(g_string_append(out, "\nanswer"), stats, answer->sql);
         put_number(out, EXACT, answer->value);
     }
 }
 
-static void put_subject(GString *out, const OrrProfile *profile, const OrrSubject *subject)
+static void put_subject(GString *out, const OrrRunStats *stats, const OrrSubject *subject)
 {
     g_string_append_printf(out, "\n%s\t%d", orr_subject_kinds[subject->kind].word, subject->rank);
-    put_name(out, profile, subject->name);
-    put_name(out, profile, subject->under);
-    put_name(out, profile, subject->phase);
+    put_name(out, stats, subject->name);
+    put_name(out, stats, subject->under);
+    put_name(out, stats, subject->phase);
 }
 
 static void put_work(GString *out, const OrrWork *work)
@@ -99,26 +99,26 @@ static void put_work(GString *out, const OrrWork *work)
         g_string_append_printf(out, "\t%" PRIx64, work->identity.traits[trait]);
 }
 
-void orr_baseline_write(const OrrProfile *profile, GString *out)
+void orr_baseline_write(const OrrRunStats *stats, GString *out)
 {
     g_string_append(out, ORR_BASELINE_MARK "\t" VERSION);
-    put_values(out, profile);
+    put_values(out, stats);
 
-    g_autofree OrrSortKey *order = g_new(OrrSortKey, profile->works->len);
+    g_autofree OrrSortKey *order = g_new(OrrSortKey, stats->works->len);
     size_t count = 0;
-    for (OrrId id = 1; id < profile->works->len; id++)
-        if (orr_profile_work(profile, id)->count > 0)
-            order[count++] = (OrrSortKey){orr_profile_work(profile, id)->subject, id, id};
+    for (OrrId id = 1; id < stats->works->len; id++)
+        if (orr_stats_work(stats, id)->count > 0)
+            order[count++] = (OrrSortKey){orr_stats_work(stats, id)->subject, id, id};
     orr_sort_keys(order, count);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || order[i].major != order[i - 1].major)
-            put_subject(out, profile, orr_profile_subject(profile, (OrrId)order[i].major));
-        put_work(out, orr_profile_work(profile, order[i].id));
+            put_subject(out, stats, orr_stats_subject(stats, (OrrId)order[i].major));
+        put_work(out, orr_stats_work(stats, order[i].id));
     }
     g_string_append(out, "\nend\n");
 }
 
-static bool read_name(OrrProfile *profile, const char *field, OrrName *out_name)
+static bool read_name(OrrRunStats *stats, const char *field, OrrName *out_name)
 {
     size_t backslashes = 0;
     for (const char *at = field; *at; at++)
@@ -126,7 +126,7 @@ static bool read_name(OrrProfile *profile, const char *field, OrrName *out_name)
     if (backslashes % 2)
         return false;
     g_autofree char *text = g_strcompress(field);
-    *out_name = orr_names_add(profile->names, *text ? text : NULL);
+    *out_name = orr_names_add(stats->names, *text ? text : NULL);
     return true;
 }
 
@@ -142,12 +142,12 @@ static bool read_measure(const char *field, double *out_number)
     return strcmp(field, "-") == 0 || read_amount(field, out_number);
 }
 
-static bool read_value(OrrProfile *profile, size_t index, const char *text)
+static bool read_value(OrrRunStats *stats, size_t index, const char *text)
 {
-    void *field = (char *)profile + values[index].offset;
+    void *field = (char *)stats + values[index].offset;
     double number = 0;
     if (values[index].type == NAME)
-        return read_name(profile, text, field);
+        return read_name(stats, text, field);
     if (values[index].type == NUMBER)
         return read_measure(text, field);
     if (!read_amount(text, &number))
@@ -159,23 +159,23 @@ static bool read_value(OrrProfile *profile, size_t index, const char *text)
     return true;
 }
 
-static bool read_subject(OrrProfile *profile, OrrSubjectKind kind, char **fields)
+static bool read_subject(OrrRunStats *stats, OrrSubjectKind kind, char **fields)
 {
     gint64 rank = 0;
     OrrSubject subject = {.kind = (uint8_t)kind};
     if (!g_ascii_string_to_signed(fields[0], 10, INT32_MIN, INT32_MAX, &rank, NULL) ||
-        !read_name(profile, fields[1], &subject.name) ||
-        !read_name(profile, fields[2], &subject.under) ||
-        !read_name(profile, fields[3], &subject.phase))
+        !read_name(stats, fields[1], &subject.name) ||
+        !read_name(stats, fields[2], &subject.under) ||
+        !read_name(stats, fields[3], &subject.phase))
         return false;
     subject.rank = (int32_t)rank;
-    g_array_append_val(profile->subjects, subject);
+    g_array_append_val(stats->subjects, subject);
     return true;
 }
 
-static bool read_work(OrrProfile *profile, char **fields, guint count)
+static bool read_work(OrrRunStats *stats, char **fields, guint count)
 {
-    OrrWork work = {.subject = profile->subjects->len - 1};
+    OrrWork work = {.subject = stats->subjects->len - 1};
     if (count < 5 || count > 5 + ORR_TRAIT_COUNT || !work.subject ||
         !read_amount(fields[1], &work.count) || !read_amount(fields[2], &work.cost_ns) ||
         !read_amount(fields[3], &work.error) || work.count < 1 / (double)UINT32_MAX)
@@ -187,11 +187,11 @@ static bool read_work(OrrProfile *profile, char **fields, guint count)
             return false;
         *(i == 4 ? &work.identity.name : &work.identity.traits[i - 5]) = key;
     }
-    g_array_append_val(profile->works, work);
+    g_array_append_val(stats->works, work);
     return true;
 }
 
-static bool read_line(OrrProfile *profile, const char *line)
+static bool read_line(OrrRunStats *stats, const char *line)
 {
     g_auto(GStrv) parts = g_strsplit(line, "\t", MOST_FIELDS + 1);
     if (!parts[0])
@@ -200,33 +200,31 @@ static bool read_line(OrrProfile *profile, const char *line)
     char **fields = parts + 1;
     guint count = g_strv_length(fields);
     if (!*word)
-        return read_work(profile, fields, count);
+        return read_work(stats, fields, count);
     for (OrrSubjectKind kind = 0; kind < ORR_SUBJECT_KINDS; kind++)
         if (strcmp(word, orr_subject_kinds[kind].word) == 0)
-            return count == 4 && read_subject(profile, kind, fields);
+            return count == 4 && read_subject(stats, kind, fields);
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         if (strcmp(word, values[i].word) == 0)
-            return count == 1 && read_value(profile, i, fields[0]);
+            return count == 1 && read_value(stats, i, fields[0]);
     OrrMetric metric = orr_metric_find(word);
     if (metric < ORR_METRIC_COUNT)
-        return count == 1 && read_measure(fields[0], &profile->metrics[metric]);
+        return count == 1 && read_measure(fields[0], &stats->metrics[metric]);
 
     OrrAnswer answer = {0};
-    return strcmp(word, "answer") == 0 && count == 2 &&
-           read_name(profile, fields[0], &answer.sql) &&
-           orr_parse_number(fields[1], &answer.value) &&
-           g_array_append_val(profile->answers, answer);
+    return strcmp(word, "answer") == 0 && count == 2 && read_name(stats, fields[0], &answer.sql) &&
+           orr_parse_number(fields[1], &answer.value) && g_array_append_val(stats->answers, answer);
 }
 
-/* Without its periods, the default limit would have nothing to hold against. */
-static bool has_periods(const OrrProfile *profile)
+/* Without periods, the default limit on the period could not be checked. */
+static bool has_periods(const OrrRunStats *stats)
 {
-    return profile->steps == 0 || !isnan(profile->typical.period_ns + profile->typical.span_ns +
-                                         profile->metrics[ORR_METRIC_RECORDED_PERIOD] +
-                                         profile->metrics[ORR_METRIC_RECORDED_SPAN]);
+    return stats->steps == 0 || !isnan(stats->typical.period_ns + stats->typical.span_ns +
+                                       stats->metrics[ORR_METRIC_RECORDED_PERIOD] +
+                                       stats->metrics[ORR_METRIC_RECORDED_SPAN]);
 }
 
-static OrrProfile *refuse(const char *path, size_t line, const char *problem, GError **error)
+static OrrRunStats *refuse(const char *path, size_t line, const char *problem, GError **error)
 {
     orr_fail(error, ORR_ERROR_INPUT,
              "%s, line %zu: the baseline %s; make it again with --save-baseline", path, line,
@@ -234,9 +232,9 @@ static OrrProfile *refuse(const char *path, size_t line, const char *problem, GE
     return NULL;
 }
 
-OrrProfile *orr_baseline_parse(const char *text, size_t length, const char *path, GError **error)
+OrrRunStats *orr_baseline_parse(const char *text, size_t length, const char *path, GError **error)
 {
-    g_autoptr(OrrProfile) profile = orr_profile_new();
+    g_autoptr(OrrRunStats) stats = orr_stats_new();
     size_t number = 0;
     for (const char *end = text + length; text < end;) {
         const char *newline = memchr(text, '\n', (size_t)(end - text));
@@ -246,9 +244,9 @@ OrrProfile *orr_baseline_parse(const char *text, size_t length, const char *path
         if (++number == 1) {
             if (strcmp(line, ORR_BASELINE_MARK "\t" VERSION) != 0)
                 return refuse(path, number, "is from another release", error);
-        } else if (strcmp(line, "end") == 0 && text == end && has_periods(profile)) {
-            return g_steal_pointer(&profile);
-        } else if (!read_line(profile, line)) {
+        } else if (strcmp(line, "end") == 0 && text == end && has_periods(stats)) {
+            return g_steal_pointer(&stats);
+        } else if (!read_line(stats, line)) {
             return refuse(path, number, "is damaged", error);
         }
     }

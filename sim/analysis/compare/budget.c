@@ -3,6 +3,7 @@
 #include "sim/analysis/compare/budget.h"
 
 #include "model/base/text.h"
+#include "sim/analysis/compare/format.h"
 #include "traces/queries/query.h"
 
 #include <math.h>
@@ -233,11 +234,11 @@ bool orr_budget_has_queries(const OrrBudget *budget)
     return false;
 }
 
-static double find_answer(const OrrProfile *profile, const char *sql)
+static double find_answer(const OrrRunStats *stats, const char *sql)
 {
-    for (guint i = 0; i < profile->answers->len; i++) {
-        const OrrAnswer *answer = &g_array_index(profile->answers, OrrAnswer, i);
-        if (strcmp(orr_names_text(profile->names, answer->sql), sql) == 0)
+    for (guint i = 0; i < stats->answers->len; i++) {
+        const OrrAnswer *answer = &g_array_index(stats->answers, OrrAnswer, i);
+        if (strcmp(orr_names_text(stats->names, answer->sql), sql) == 0)
             return answer->value;
     }
     return NAN;
@@ -275,21 +276,20 @@ static bool ask(sqlite3 *database, const char *sql, double *out_value, GError **
     return !problem || orr_fail(error, ORR_ERROR_INPUT, "%s", problem);
 }
 
-bool orr_budget_ask(const OrrBudget *budget, sqlite3 *database, bool is_base, OrrProfile *profile,
+bool orr_budget_ask(const OrrBudget *budget, sqlite3 *database, bool is_base, OrrRunStats *stats,
                     GError **error)
 {
     for (guint i = 0; i < budget->limits->len; i++) {
         const Limit *limit = limit_at(budget, i);
-        if (!limit->sql || (is_base && !limit->relative) ||
-            !isnan(find_answer(profile, limit->sql)))
+        if (!limit->sql || (is_base && !limit->relative) || !isnan(find_answer(stats, limit->sql)))
             continue;
-        OrrAnswer answer = {.sql = orr_names_add(profile->names, limit->sql)};
+        OrrAnswer answer = {.sql = orr_names_add(stats->names, limit->sql)};
         if (!ask(database, limit->sql, &answer.value, error)) {
             g_prefix_error(error, "%s: [%s%s] fails on %s: ", budget->path, QUERY_GROUP,
                            limit->name, is_base ? "BASE" : "NEW");
             return false;
         }
-        g_array_append_val(profile->answers, answer);
+        g_array_append_val(stats->answers, answer);
     }
     return true;
 }
@@ -325,7 +325,7 @@ bool orr_budget_apply(const OrrBudget *budget, OrrComparison *comparison, GError
         const Limit *limit = limit_at(budget, i);
         OrrCheck check = {0};
         for (size_t run = 0; run < ORR_RUNS; run++)
-            check.values[run] = limit->sql ? find_answer(comparison->profiles[run], limit->sql)
+            check.values[run] = limit->sql ? find_answer(comparison->stats[run], limit->sql)
                                            : comparison->metrics[orr_metric_find(limit->name)][run];
         const char *lacking = isnan(check.values[ORR_NEW])                       ? "NEW"
                               : limit->relative && isnan(check.values[ORR_BASE]) ? "BASE"

@@ -18,9 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrBudget, orr_budget_free)
 
 bool orr_budget_has_queries(const OrrBudget *budget);
 
-/* Runs its queries on a run's database, and keeps the answers in the run's profile. `is_base`
- * leaves out those with only absolute limits. */
-bool orr_budget_ask(const OrrBudget *budget, sqlite3 *database, bool is_base, OrrProfile *profile,
+/* Runs its queries on a run's database, and keeps the answers in the run's stats. `is_base` leaves
+ * out those with only absolute limits. */
+bool orr_budget_ask(const OrrBudget *budget, sqlite3 *database, bool is_base, OrrRunStats *stats,
                     GError **error);
 
 /* Adds a check for each limit. Refuses one that the file sets on something not measured; a default

@@ -1,22 +1,21 @@
-/* Chooses how two runs are to be judged, and works out the periods to judge. */
+/* Chooses the method of a comparison, and works out the two periods to compare. */
 #include "sim/analysis/compare/compare.h"
 
 #include "model/base/text.h"
+#include "sim/analysis/compare/reasons.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Of the device time. With less, BASE's costs cancel too little noise to be worth a model. */
+/* Of the device time. If less matches, replaying with BASE's costs cancels too little noise. */
 #define LEAST_MATCHED_SHARE 0.5
 
 const char *const orr_method_words[] = {"noise_free", "recorded", "direct", "untimed"};
 
-bool orr_survey_settle(OrrSurvey *survey, GError **error)
-{
-    return orr_survey_replay(survey, NULL, &survey->profile->typical, error);
-}
+const char *const orr_reason_words[] = {"added",   "removed", "slower",  "faster",
+                                        "changed", "replay",  "overlap", "order"};
 
-static bool check_comparable(const OrrProfile *base, const OrrProfile *new, GError **error)
+static bool check_comparable(const OrrRunStats *base, const OrrRunStats *new, GError **error)
 {
     if (!base->steps != !new->steps)
         return orr_fail(error, ORR_ERROR_INPUT,
@@ -37,10 +36,10 @@ static void warn(OrrComparison *comparison, char *text)
     g_ptr_array_add(comparison->warnings, orr_text_printable(raw));
 }
 
-/* Of differences in how the two were recorded. */
+/* Warns if the two runs were recorded under different conditions. */
 static void warn_of_conditions(OrrComparison *comparison)
 {
-    const OrrProfile *base = comparison->profiles[ORR_BASE], *new = comparison->profiles[ORR_NEW];
+    const OrrRunStats *base = comparison->stats[ORR_BASE], *new = comparison->stats[ORR_NEW];
     const char *base_devices = orr_names_text(base->names, base->devices);
     const char *new_devices = orr_names_text(new->names, new->devices);
     if (*base_devices && *new_devices && strcmp(base_devices, new_devices) != 0)
@@ -67,13 +66,13 @@ static void warn_of_conditions(OrrComparison *comparison)
 
 static void warn_of_method(OrrComparison *comparison)
 {
-    const OrrProfile *base = comparison->profiles[ORR_BASE], *new = comparison->profiles[ORR_NEW];
+    const OrrRunStats *base = comparison->stats[ORR_BASE], *new = comparison->stats[ORR_NEW];
     if (comparison->method == ORR_METHOD_RECORDED)
         warn(comparison,
              g_strdup_printf(
                  "little of the work matches (%s of the device time), so the recorded "
                  "periods are judged, noise and all",
-                 orr_share(llround(1e6 * comparison->judgement->matched_share), 1000000).text));
+                 orr_share(llround(1e6 * comparison->diff->matched_share), 1000000).text));
     if (comparison->method != ORR_METHOD_NOISE_FREE)
         return;
     if (!new->marked)
@@ -88,20 +87,20 @@ static void warn_of_method(OrrComparison *comparison)
 
 static OrrMethod choose_method(const OrrComparison *comparison)
 {
-    const OrrProfile *base = comparison->profiles[ORR_BASE], *new = comparison->profiles[ORR_NEW];
+    const OrrRunStats *base = comparison->stats[ORR_BASE], *new = comparison->stats[ORR_NEW];
     if (new->steps == 0)
         return ORR_METHOD_UNTIMED;
     if (base->simulated && new->simulated)
         return ORR_METHOD_DIRECT;
-    return comparison->judgement->matched_share < LEAST_MATCHED_SHARE ? ORR_METHOD_RECORDED
-                                                                      : ORR_METHOD_NOISE_FREE;
+    return comparison->diff->matched_share < LEAST_MATCHED_SHARE ? ORR_METHOD_RECORDED
+                                                                 : ORR_METHOD_NOISE_FREE;
 }
 
 static void fill_metrics(OrrComparison *comparison, OrrStepTimes retimed)
 {
-    const OrrStepTimes noise_free[] = {comparison->profiles[ORR_BASE]->typical, retimed};
+    const OrrStepTimes noise_free[] = {comparison->stats[ORR_BASE]->typical, retimed};
     for (size_t run = 0; run < ORR_RUNS; run++) {
-        const double *own = comparison->profiles[run]->metrics;
+        const double *own = comparison->stats[run]->metrics;
         for (OrrMetric metric = 0; metric < ORR_METRIC_COUNT; metric++)
             comparison->metrics[metric][run] = own[metric];
         OrrStepTimes recorded = {own[ORR_METRIC_RECORDED_PERIOD],
@@ -119,15 +118,15 @@ static void clear_check(void *data)
     g_free(check->text);
 }
 
-OrrComparison *orr_compare(const OrrProfile *base, const OrrSurvey *new, GError **error)
+OrrComparison *orr_compare(const OrrRunStats *base, const OrrSampledRun *new, GError **error)
 {
-    if (!check_comparable(base, new->profile, error))
+    if (!check_comparable(base, new->stats, error))
         return NULL;
     g_autoptr(OrrComparison) comparison = g_new(OrrComparison, 1);
     *comparison = (OrrComparison){
-        .profiles = {base, new->profile},
-        .judgement = orr_judge(base, new->profile),
-        .by_span = base->lone || new->profile->lone,
+        .stats = {base, new->stats},
+        .diff = orr_diff_new(base, new->stats),
+        .by_span = base->single_step || new->stats->single_step,
         .reasons = g_array_new(FALSE, FALSE, sizeof(OrrReason)),
         .warnings = g_ptr_array_new_with_free_func(g_free),
         .checks = g_array_new(FALSE, FALSE, sizeof(OrrCheck)),
@@ -138,7 +137,7 @@ OrrComparison *orr_compare(const OrrProfile *base, const OrrSurvey *new, GError 
     warn_of_method(comparison);
 
     OrrStepTimes retimed;
-    if (!orr_survey_replay(new, comparison->judgement->retimings, &retimed, error))
+    if (!orr_sampled_run_replay(new, comparison->diff->retimings, &retimed, error))
         return NULL;
     fill_metrics(comparison, retimed);
     if (comparison->method != ORR_METHOD_UNTIMED &&
@@ -151,7 +150,7 @@ void orr_comparison_free(OrrComparison *comparison)
 {
     if (!comparison)
         return;
-    orr_judgement_free(comparison->judgement);
+    orr_diff_free(comparison->diff);
     g_array_unref(comparison->reasons);
     g_ptr_array_unref(comparison->warnings);
     g_array_unref(comparison->checks);

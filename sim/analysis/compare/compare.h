@@ -1,9 +1,9 @@
 /* A comparison of two runs: their figures, what changed between them, and the checks on both. */
 #pragma once
 
-#include "sim/analysis/compare/judge.h"
+#include "sim/analysis/compare/diff.h"
 
-/* Where the periods that are judged come from. */
+/* Where the periods that are compared come from. */
 typedef enum {
     ORR_METHOD_NOISE_FREE, /* NEW replayed with BASE's costs */
     ORR_METHOD_RECORDED,   /* too little matches for that */
@@ -28,16 +28,16 @@ typedef struct {
     OrrReasonKind kind;
     /* Its mean over the ranks where it holds. For ORR_REASON_REPLAY `count` is the share replayed,
      * and for ORR_REASON_OVERLAP it is the overlap. */
-    OrrFinding finding;
+    OrrDelta delta;
     int64_t ranks;
     double own_ns;    /* the change in its own time per step */
     double effect_ns; /* on the period, by simulating NEW without it; NAN if that was not done */
 } OrrReason;
 
-/* Whether the same work took another time, whatever else became of the subject. */
+/* Whether matched work became slower or faster, even if work was also added or removed. */
 static inline bool orr_reason_has_moved(const OrrReason *reason)
 {
-    return reason->finding.moved_ns[ORR_BASE] != reason->finding.moved_ns[ORR_NEW];
+    return reason->delta.moved_ns[ORR_BASE] != reason->delta.moved_ns[ORR_NEW];
 }
 
 typedef struct {
@@ -49,8 +49,8 @@ typedef struct {
 } OrrCheck;
 
 typedef struct {
-    const OrrProfile *profiles[ORR_RUNS];
-    OrrJudgement *judgement;
+    const OrrRunStats *stats[ORR_RUNS];
+    OrrDiff *diff;
     OrrMethod method;
     bool by_span; /* a run has one step, so device spans stand in for periods */
     double metrics[ORR_METRIC_COUNT][ORR_RUNS];
@@ -59,11 +59,8 @@ typedef struct {
     GArray *checks;      /* OrrCheck; empty until a budget is applied */
 } OrrComparison;
 
-/* Completes a survey's profile, so that it can stand as BASE. */
-bool orr_survey_settle(OrrSurvey *survey, GError **error);
-
 /* Refuses runs with nothing to compare. Both must outlive the comparison. */
-OrrComparison *orr_compare(const OrrProfile *base, const OrrSurvey *new, GError **error);
+OrrComparison *orr_compare(const OrrRunStats *base, const OrrSampledRun *new, GError **error);
 void orr_comparison_free(OrrComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrComparison, orr_comparison_free)
 
@@ -74,23 +71,3 @@ static inline double orr_comparison_period_ns(const OrrComparison *comparison, O
 {
     return comparison->by_span ? times.span_ns : times.period_ns;
 }
-
-/* ---- reasons.c ---- */
-
-/* `retimed` is of NEW under the judgement's retimings. */
-bool orr_comparison_find_reasons(OrrComparison *comparison, const OrrSurvey *new,
-                                 OrrStepTimes retimed, GError **error);
-
-/* ---- wording.c: each text is printable, and the caller frees it ---- */
-
-/* "gemm under forward on rank 3". Names are cut to `columns`; 0 leaves them whole. */
-char *orr_reason_subject(const OrrComparison *comparison, const OrrReason *reason, size_t columns);
-
-/* "+1 cudaStreamSynchronize per step under aten::item: +1.3 ms" */
-char *orr_reason_text(const OrrComparison *comparison, const OrrReason *reason, size_t columns);
-
-/* "+3.2%"; "-" where there is no such share. */
-char *orr_relative_change(const double values[ORR_RUNS]);
-
-/* "5.88 ms -> 6.60 ms (+12.2%)", in the unit that `name` ends with. */
-char *orr_change_text(const char *name, const double values[ORR_RUNS]);

@@ -1,8 +1,7 @@
-/* A shift is real if, beyond what the host's pace excuses, it passes both a floor and some standard
- * errors. Subjects are counted and not weighed: else a slow data loader would be the host. */
+/* A shift is significant if, after the host's overall slowdown is taken out, it exceeds both a
+ * floor and 3.5 standard errors. That slowdown is a vote among subjects, not weighted by their
+ * time: otherwise one slow data loader would pass for a slow host. */
 #include "sim/analysis/compare/noise.h"
-
-#include "sim/analysis/compare/spread.h"
 
 #include <math.h>
 
@@ -22,11 +21,11 @@ static const struct {
 /* A phase may run on a core of its own, whose noise all its subjects share. */
 static const double phase_floors[2] = {0.25, 1.00};
 
-/* Subjects. */
+/* In subjects. */
 #define FEWEST_FOR_PHASE 3
 #define FEWEST_FOR_DRIFT 8
 
-/* Medians are taken of integers. */
+/* Shifts become integers in this unit, since orr_median_of() takes integers. */
 #define UNIT 1e-9
 
 /* The subjects of one rank and family, phase after phase. */
@@ -44,12 +43,27 @@ typedef struct {
     int64_t error; /* of a usual subject: their noise is shared, so it does not average out */
 } Phase;
 
+#define SIGMAS_PER_MAD 1.4826
+
+OrrMedianMad orr_median_mad(int64_t *values, size_t count)
+{
+    if (count < 2)
+        return (OrrMedianMad){.median = count ? (double)values[0] : 0};
+    int64_t median = orr_median_of(values, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = ABS(values[i] - median);
+    /* A few values lie nearer to their own median than to the true one. */
+    double correction = (double)count / ((double)count - 0.8);
+    return (OrrMedianMad){(double)median,
+                          SIGMAS_PER_MAD * correction * (double)orr_median_of(values, count)};
+}
+
 static OrrNoise *member(Group group, size_t index)
 {
     return &group.noises[group.keys[index].id];
 }
 
-/* The largest that more than half of them reach, in either direction. */
+/* The largest shift, up or down, that more than half of the values reach; else 0. */
 static int64_t common_shift(int64_t *shifts, size_t count)
 {
     if (count == 0)
@@ -81,8 +95,8 @@ static GArray *find_phases(Group group)
     return phases;
 }
 
-/* A phase has the square root of its subjects' votes, so that the largest does not outvote all the
- * others. NAN if there is no more than one subject to go by. */
+/* A phase of n subjects has sqrt(n) votes, so that the largest cannot outvote all the others. NAN
+ * with fewer than two subjects. */
 static double find_host_shift(Group group, const GArray *phases)
 {
     g_autofree int64_t *votes = g_new(int64_t, group.count);
@@ -96,7 +110,7 @@ static double find_host_shift(Group group, const GArray *phases)
     return voters > 1 ? (double)common_shift(votes, count) * UNIT : NAN;
 }
 
-/* Within phases, and beyond what the subjects' own errors explain. */
+/* How far subjects' shifts scatter around their phase's, beyond their own standard errors. */
 static double find_drift(Group group, const GArray *phases)
 {
     g_autofree int64_t *strays = g_new(int64_t, group.count);
@@ -114,18 +128,18 @@ static double find_drift(Group group, const GArray *phases)
     }
     if (count < FEWEST_FOR_DRIFT)
         return 0;
-    double beyond = pow(orr_spread_of(strays, count).deviation, 2) -
-                    pow((double)orr_median_of(errors, count), 2);
+    double beyond =
+        pow(orr_median_mad(strays, count).sigma, 2) - pow((double)orr_median_of(errors, count), 2);
     return MIN(sqrt(MAX(beyond, 0)) * UNIT, families[member(group, 0)->family].most_drift);
 }
 
-static double unexcused(const OrrNoise *noise, double shift)
+static double unexplained(const OrrNoise *noise, double shift)
 {
-    return fabs(shift - orr_noise_excused(noise, shift));
+    return fabs(shift - orr_noise_explained(noise, shift));
 }
 
 /* The host's group must come first: it sets `host_shift` for the rest of its rank. */
-static void survey_group(Group group, double *host_shift)
+static void estimate_group(Group group, double *host_shift)
 {
     g_autoptr(GArray) phases = find_phases(group);
     bool of_host = member(group, 0)->family == ORR_FAMILY_HOST;
@@ -142,14 +156,14 @@ static void survey_group(Group group, double *host_shift)
                 continue;
             double shift = (double)phase->shift * UNIT;
             noise->phase_moved =
-                unexcused(noise, shift) > MAX(log1p(phase_floors[noise->sparse]),
-                                              STANDARD_ERRORS * (double)phase->error * UNIT);
+                unexplained(noise, shift) > MAX(log1p(phase_floors[noise->sparse]),
+                                                STANDARD_ERRORS * (double)phase->error * UNIT);
             noise->phase_shift = noise->phase_moved ? 0 : shift;
         }
     }
 }
 
-double orr_noise_survey(OrrNoise *noises, size_t count)
+double orr_noise_estimate(OrrNoise *noises, size_t count)
 {
     g_autofree OrrSortKey *keys = g_new(OrrSortKey, count + 1);
     for (OrrId id = 0; id < count; id++) {
@@ -167,7 +181,7 @@ double orr_noise_survey(OrrNoise *noises, size_t count)
         double host_shift = NAN;
         while (next < count && noises[keys[next].id].rank == rank) {
             size_t end = orr_sort_find(keys, count, keys[next].major + 1);
-            survey_group((Group){noises, keys + next, end - next}, &host_shift);
+            estimate_group((Group){noises, keys + next, end - next}, &host_shift);
             next = end;
         }
         sum += isnan(host_shift) ? 0 : host_shift;
@@ -176,16 +190,16 @@ double orr_noise_survey(OrrNoise *noises, size_t count)
     return ranks > 0 ? sum / ranks : NAN;
 }
 
-double orr_noise_excused(const OrrNoise *noise, double shift)
+double orr_noise_explained(const OrrNoise *noise, double shift)
 {
     double host = families[noise->family].follows_host ? noise->host_shift : 0;
     return CLAMP(shift, MIN(MIN(host, noise->phase_shift), 0),
                  MAX(MAX(host, noise->phase_shift), 0));
 }
 
-bool orr_noise_exceeded(const OrrNoise *noise, OrrShift shift)
+bool orr_noise_is_significant(const OrrNoise *noise, OrrShift shift)
 {
-    return unexcused(noise, shift.amount) >
+    return unexplained(noise, shift.amount) >
            MAX(log1p(families[noise->family].floors[noise->sparse]),
                STANDARD_ERRORS * hypot(shift.error, noise->drift));
 }

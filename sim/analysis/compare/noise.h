@@ -1,24 +1,33 @@
-/* Tells a change in a subject's time from noise, by holding it against the other subjects'. */
+/* Tells a change in a subject's time from noise, by comparing it with the other subjects'
+ * changes. */
 #pragma once
 
-#include "sim/analysis/compare/profile.h"
+#include "sim/analysis/compare/stats.h"
 
-/* The logarithm of a cost in NEW over that in BASE. */
+typedef struct {
+    double median;
+    double sigma; /* for normal noise, its standard deviation */
+} OrrMedianMad;
+
+/* From the median absolute deviation, which outliers do not move. Overwrites `values`. */
+OrrMedianMad orr_median_mad(int64_t *values, size_t count);
+
+/* log(cost in NEW / cost in BASE) */
 typedef struct {
     double amount;
-    double error; /* as far as the samples of each run show */
+    double error; /* its standard error */
 } OrrShift;
 
-/* One for each subject. */
+/* The noise around one subject. */
 typedef struct {
     OrrFamily family;
     int32_t rank;
     uint64_t phase;
     OrrShift shift; /* of all its matched work */
-    bool votes;     /* that is worth telling the others about */
+    bool votes;     /* it counts towards the host's shift and the drift */
     bool sparse;    /* a run has too few steps to tell a stall from a slowdown */
 
-    /* From orr_noise_survey(): */
+    /* From orr_noise_estimate(): */
     double host_shift;  /* what most of its rank's host time shares */
     double drift;       /* how far its family's subjects stray from each other between the runs */
     double phase_shift; /* what its phase shares, if that is noise */
@@ -26,11 +35,11 @@ typedef struct {
 } OrrNoise;
 
 /* Returns the mean host shift of the ranks that have one, or NAN. */
-double orr_noise_survey(OrrNoise *noises, size_t count);
+double orr_noise_estimate(OrrNoise *noises, size_t count);
 
-/* The part of a shift that the host's pace explains. A sleep or a disk keeps its speed on a slower
- * host, so anything from none to the host's own, or its phase's, is excused. */
-double orr_noise_excused(const OrrNoise *noise, double shift);
+/* The part of a shift that a slower or faster host explains. A sleep or a disk keeps its speed on a
+ * slower host, so that is anything from 0 to the host's shift, or its phase's. */
+double orr_noise_explained(const OrrNoise *noise, double shift);
 
-/* For a shift in the subject, or in part of it. */
-bool orr_noise_exceeded(const OrrNoise *noise, OrrShift shift);
+/* `shift` is that of the subject, or of part of its work. */
+bool orr_noise_is_significant(const OrrNoise *noise, OrrShift shift);

@@ -1,7 +1,7 @@
-/* Picks the findings worth telling, and ranks them. Own time misleads: an added wait has almost
+/* Picks the deltas worth reporting, and ranks them. Own time misleads: an added wait has almost
  * none, and a slower kernel may hide behind the host. So the likeliest are each undone in a
  * simulation. */
-#include "sim/analysis/compare/compare.h"
+#include "sim/analysis/compare/reasons.h"
 
 #include "model/workload/recording.h"
 
@@ -13,89 +13,86 @@
 #define LEAST_TOLD 0.002
 #define LEAST_SIMULATED 0.01
 
-const char *const orr_reason_words[] = {"added",   "removed", "slower",  "faster",
-                                        "changed", "replay",  "overlap", "order"};
-
 static double change_of(const double values[ORR_RUNS])
 {
     return values[ORR_NEW] - values[ORR_BASE];
 }
 
-static bool is_wait(const OrrFinding *finding)
+static bool is_wait(const OrrDelta *delta)
 {
-    return finding->subject.kind == ORR_SUBJECT_SYNC ||
-           finding->subject.kind == ORR_SUBJECT_STREAM_WAIT;
+    return delta->subject.kind == ORR_SUBJECT_SYNC ||
+           delta->subject.kind == ORR_SUBJECT_STREAM_WAIT;
 }
 
 /* Returns false if there is nothing to tell. A change in the device's work or in waits is told
  * however little time it takes. */
-static bool classify(const OrrFinding *finding, double period_ns, OrrReasonKind *out_kind)
+static bool classify(const OrrDelta *delta, double period_ns, OrrReasonKind *out_kind)
 {
-    double count = change_of(finding->count), own_ns = change_of(finding->own_ns);
-    double moved_ns = change_of(finding->moved_ns);
+    double count = change_of(delta->count), own_ns = change_of(delta->own_ns);
+    double moved_ns = change_of(delta->moved_ns);
     bool matters = fabs(own_ns) > LEAST_TOLD * period_ns;
     if (fabs(count) > 0.5) {
         *out_kind = count > 0 ? ORR_REASON_ADDED : ORR_REASON_REMOVED;
-        return matters || is_wait(finding) ||
-               orr_subject_kinds[finding->subject.kind].family <= ORR_FAMILY_LINK;
+        return matters || is_wait(delta) ||
+               orr_subject_kinds[delta->subject.kind].family <= ORR_FAMILY_LINK;
     }
     bool moved = fabs(moved_ns) > fabs(own_ns) / 2 && moved_ns * own_ns > 0;
     *out_kind = !moved ? ORR_REASON_CHANGED : own_ns > 0 ? ORR_REASON_SLOWER : ORR_REASON_FASTER;
     /* Which lags there are depends on which cause came last. */
-    return matters && (moved || finding->subject.kind != ORR_SUBJECT_LAG);
+    return matters && (moved || delta->subject.kind != ORR_SUBJECT_LAG);
 }
 
-static void add_to_mean(OrrReason *reason, const OrrFinding *finding)
+static void add_to_mean(OrrReason *reason, const OrrDelta *delta)
 {
     double weight = 1 / (double)++reason->ranks;
-    OrrFinding *mean = &reason->finding;
+    OrrDelta *mean = &reason->delta;
     for (size_t run = 0; run < ORR_RUNS; run++) {
-        mean->count[run] += weight * (finding->count[run] - mean->count[run]);
-        mean->own_ns[run] += weight * (finding->own_ns[run] - mean->own_ns[run]);
-        mean->moved_ns[run] += weight * (finding->moved_ns[run] - mean->moved_ns[run]);
+        mean->count[run] += weight * (delta->count[run] - mean->count[run]);
+        mean->own_ns[run] += weight * (delta->own_ns[run] - mean->own_ns[run]);
+        mean->moved_ns[run] += weight * (delta->moved_ns[run] - mean->moved_ns[run]);
     }
     reason->own_ns = change_of(mean->own_ns);
 }
 
-/* One reason for the same finding on any number of ranks. Returns, by finding, its reason's index
+/* One reason for the same delta on any number of ranks. Returns, by delta, its reason's index
  * plus one. */
 static OrrId *gather(OrrComparison *comparison, double period_ns)
 {
-    const OrrJudgement *judgement = comparison->judgement;
-    OrrId *reason_of = g_new0(OrrId, judgement->findings->len);
+    const OrrDiff *diff = comparison->diff;
+    OrrId *reason_of = g_new0(OrrId, diff->deltas->len);
     g_auto(OrrKeys) keys = {0};
-    for (OrrId id = 1; id < judgement->findings->len; id++) {
-        const OrrFinding *finding = orr_judgement_finding(judgement, id);
-        OrrReason first = {.finding = *finding, .effect_ns = NAN};
-        if (!classify(finding, period_ns, &first.kind))
+    for (OrrId id = 1; id < diff->deltas->len; id++) {
+        const OrrDelta *delta = orr_diff_delta(diff, id);
+        OrrReason first = {.delta = *delta, .effect_ns = NAN};
+        if (!classify(delta, period_ns, &first.kind))
             continue;
         reason_of[id] = orr_keys_add(
-            &keys, orr_hash_mix(orr_subject_key(finding->profile, &finding->subject), first.kind));
+            &keys, orr_hash_mix(orr_subject_key(delta->stats, &delta->subject), first.kind));
         if (reason_of[id] > comparison->reasons->len)
             g_array_append_val(comparison->reasons, first);
-        add_to_mean(&g_array_index(comparison->reasons, OrrReason, reason_of[id] - 1), finding);
+        add_to_mean(&g_array_index(comparison->reasons, OrrReason, reason_of[id] - 1), delta);
     }
     return reason_of;
 }
 
 static bool adds_wait(const OrrReason *reason)
 {
-    return reason->kind == ORR_REASON_ADDED && is_wait(&reason->finding);
+    return reason->kind == ORR_REASON_ADDED && is_wait(&reason->delta);
 }
 
-/* Waits under one operator cover for each other, as the copy and the sync of aten::item do. */
+/* Dropping only one of an operator's waits saves nothing: aten::item has a copy and a sync. */
 static bool are_one_wait(const OrrReason *a, const OrrReason *b)
 {
-    const OrrFinding *first = &a->finding, *second = &b->finding;
+    const OrrDelta *first = &a->delta, *second = &b->delta;
     return adds_wait(a) && adds_wait(b) && first->subject.kind == second->subject.kind &&
-           orr_names_hash(first->profile->names, first->subject.under) ==
-               orr_names_hash(second->profile->names, second->subject.under);
+           orr_names_hash(first->stats->names, first->subject.under) ==
+               orr_names_hash(second->stats->names, second->subject.under);
 }
 
 typedef struct {
     OrrComparison *comparison;
-    const OrrSurvey *new;
-    const OrrId *reason_of; /* by finding */
+    const OrrSampledRun *new;
+    const OrrId *reason_of; /* by delta */
     double period_ns;       /* of NEW, retimed */
 } Trial;
 
@@ -104,41 +101,41 @@ static OrrReason *reason_at(const Trial *trial, OrrId index)
     return &g_array_index(trial->comparison->reasons, OrrReason, index);
 }
 
-/* Brings a subject's time back to BASE's, at the expense of its new work first. */
-static double undoing_factor(const OrrFinding *finding, bool matched)
+/* The factor on a work's cost that restores its subject's time in BASE. New work shrinks first. */
+static double undoing_factor(const OrrDelta *delta, bool matched)
 {
-    double excess_ns = change_of(finding->own_ns);
-    double off_new_ns = CLAMP(excess_ns, 0, finding->unmatched_ns);
+    double excess_ns = change_of(delta->own_ns);
+    double off_new_ns = CLAMP(excess_ns, 0, delta->unmatched_ns);
     if (!matched && off_new_ns > 0)
-        return 1 - off_new_ns / finding->unmatched_ns;
-    double rest_ns = finding->own_ns[ORR_NEW] - off_new_ns;
+        return 1 - off_new_ns / delta->unmatched_ns;
+    double rest_ns = delta->own_ns[ORR_NEW] - off_new_ns;
     return rest_ns > 0 ? MAX(0, 1 - (excess_ns - off_new_ns) / rest_ns) : 1;
 }
 
 static bool measure_effect(const Trial *trial, OrrReason *reason, GError **error)
 {
-    const OrrJudgement *judgement = trial->comparison->judgement;
-    guint works = trial->new->profile->works->len;
+    const OrrDiff *diff = trial->comparison->diff;
+    guint works = trial->new->stats->works->len;
     g_autofree OrrRetiming *retimings = g_new0(OrrRetiming, works);
     for (OrrId id = 1; id < works; id++) {
-        const OrrFinding *finding = orr_judgement_finding(judgement, judgement->finding_of[id]);
-        OrrId told = trial->reason_of[judgement->finding_of[id]];
-        retimings[id] = judgement->retimings[id];
+        const OrrDelta *delta = orr_diff_delta(diff, diff->delta_of[id]);
+        OrrId told = trial->reason_of[diff->delta_of[id]];
+        retimings[id] = diff->retimings[id];
         retimings[id].unbound = told && are_one_wait(reason, reason_at(trial, told - 1));
         if (told && reason_at(trial, told - 1) == reason)
-            retimings[id].cost_ns *= undoing_factor(finding, judgement->matched[id]);
+            retimings[id].cost_ns *= undoing_factor(delta, diff->matched[id]);
     }
     OrrStepTimes undone;
-    if (!orr_survey_replay(trial->new, retimings, &undone, error))
+    if (!orr_sampled_run_replay(trial->new, retimings, &undone, error))
         return false;
     reason->effect_ns = trial->period_ns - orr_comparison_period_ns(trial->comparison, undone);
     /* Nothing says which of several waits is the new one, so all were dropped. */
     if (adds_wait(reason))
-        reason->effect_ns *= change_of(reason->finding.count) / reason->finding.count[ORR_NEW];
+        reason->effect_ns *= change_of(reason->delta.count) / reason->delta.count[ORR_NEW];
     return true;
 }
 
-/* Added waits first: of those that are one, the call that does nothing else. */
+/* Added waits first, and among them calls that only wait, such as cudaStreamSynchronize. */
 static OrrSortKey *order_for_trial(const Trial *trial)
 {
     guint count = trial->comparison->reasons->len;
@@ -146,8 +143,7 @@ static OrrSortKey *order_for_trial(const Trial *trial)
     for (OrrId i = 0; i < count; i++) {
         const OrrReason *reason = reason_at(trial, i);
         OrrTime own_ns = orr_time_scale(1, fabs(reason->own_ns));
-        const char *name =
-            orr_names_text(reason->finding.profile->names, reason->finding.subject.name);
+        const char *name = orr_names_text(reason->delta.stats->names, reason->delta.subject.name);
         bool only_waits = adds_wait(reason) && orr_call_blocks(orr_call_kind_of(name));
         order[i] = (OrrSortKey){-adds_wait(reason) - only_waits, -own_ns, i};
     }
@@ -163,7 +159,7 @@ static bool measure_effects(const Trial *trial, GError **error)
     for (guint i = 0; i < trial->comparison->reasons->len && count < MOST_SIMULATED; i++) {
         OrrReason *reason = reason_at(trial, order[i].id);
         bool worthwhile =
-            adds_wait(reason) || (reason->finding.own_ns[ORR_NEW] > 0 &&
+            adds_wait(reason) || (reason->delta.own_ns[ORR_NEW] > 0 &&
                                   fabs(reason->own_ns) > LEAST_SIMULATED * trial->period_ns);
         for (size_t earlier = 0; earlier < count; earlier++)
             worthwhile &= !are_one_wait(reason, measured[earlier]);
@@ -179,24 +175,24 @@ static bool measure_effects(const Trial *trial, GError **error)
 static void add_overall(OrrComparison *comparison, OrrReasonKind kind,
                         const double values[ORR_RUNS], double own_ns)
 {
-    OrrReason reason = {kind, .finding.count = {values[ORR_BASE], values[ORR_NEW]},
-                        .own_ns = own_ns, .effect_ns = NAN};
+    OrrReason reason = {kind, .delta.count = {values[ORR_BASE], values[ORR_NEW]}, .own_ns = own_ns,
+                        .effect_ns = NAN};
     g_array_append_val(comparison->reasons, reason);
 }
 
-/* A lost graph shows as many launches and operators, none of which says so. */
+/* A lost CUDA graph otherwise shows only as many small added launches and operators. */
 static void find_replay(OrrComparison *comparison)
 {
     const double *replayed = comparison->metrics[ORR_METRIC_REPLAYED];
     double host_ns = 0;
-    for (OrrId id = 1; id < comparison->judgement->findings->len; id++) {
-        const OrrFinding *finding = orr_judgement_finding(comparison->judgement, id);
-        if (orr_subject_kinds[finding->subject.kind].family == ORR_FAMILY_HOST)
-            host_ns += change_of(finding->own_ns);
+    for (OrrId id = 1; id < comparison->diff->deltas->len; id++) {
+        const OrrDelta *delta = orr_diff_delta(comparison->diff, id);
+        if (orr_subject_kinds[delta->subject.kind].family == ORR_FAMILY_HOST)
+            host_ns += change_of(delta->own_ns);
     }
     if (fabs(change_of(replayed)) >= 10)
         add_overall(comparison, ORR_REASON_REPLAY, replayed,
-                    host_ns / (double)comparison->profiles[ORR_NEW]->ranks);
+                    host_ns / (double)comparison->stats[ORR_NEW]->ranks);
 }
 
 static double weight_of(const OrrReason *reason)
@@ -204,7 +200,7 @@ static double weight_of(const OrrReason *reason)
     return isnan(reason->effect_ns) ? reason->own_ns : reason->effect_ns;
 }
 
-/* Work on another stream, or a wait in a worse place, changes no subject's count or time. */
+/* Explains what is left: moving work to another stream, or moving a wait, changes no delta. */
 static void find_remainder(OrrComparison *comparison, OrrStepTimes retimed)
 {
     const double *periods_ns = comparison->metrics[ORR_METRIC_PERIOD];
@@ -216,21 +212,21 @@ static void find_remainder(OrrComparison *comparison, OrrStepTimes retimed)
     if (comparison->method == ORR_METHOD_RECORDED ||
         fabs(left_ns) <= LEAST_SIMULATED * periods_ns[ORR_BASE] || left_ns / change_ns < 0.5)
         return;
-    const double overlap_ns[] = {comparison->profiles[ORR_BASE]->typical.overlap_ns,
+    const double overlap_ns[] = {comparison->stats[ORR_BASE]->typical.overlap_ns,
                                  retimed.overlap_ns};
     add_overall(comparison,
                 -change_of(overlap_ns) / left_ns > 0.5 ? ORR_REASON_OVERLAP : ORR_REASON_ORDER,
                 overlap_ns, left_ns);
 }
 
-/* Those that push the way that the period went come first. The sort is stable. */
+/* If the period grew, the biggest slowdown comes first; if it shrank, the biggest speedup. */
 static int by_weight(const void *a, const void *b, void *direction)
 {
     double lead = *(const double *)direction * (weight_of(b) - weight_of(a));
     return (lead > 0) - (lead < 0);
 }
 
-bool orr_comparison_find_reasons(OrrComparison *comparison, const OrrSurvey *new,
+bool orr_comparison_find_reasons(OrrComparison *comparison, const OrrSampledRun *new,
                                  OrrStepTimes retimed, GError **error)
 {
     const double *periods_ns = comparison->metrics[ORR_METRIC_PERIOD];

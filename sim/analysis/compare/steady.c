@@ -1,31 +1,31 @@
 /* Tells steady steps from the rest by the work that they launch. */
-#include "sim/analysis/compare/window.h"
+#include "sim/analysis/compare/steady.h"
 
 #include "sim/replay/whatif/match.h"
 
 #include <math.h>
 
-static OrrId step_count(const OrrWindow *window)
+static OrrId step_count(const OrrSteadySteps *steady)
 {
-    return window->replay->steps->marks->len - 1;
+    return steady->replay->steps->marks->len - 1;
 }
 
-static void sort_starts(OrrWindow *window)
+static void sort_starts(OrrSteadySteps *steady)
 {
-    const OrrReplay *replay = window->replay;
-    for (OrrId index = 1; index <= step_count(window); index++) {
+    const OrrReplay *replay = steady->replay;
+    for (OrrId index = 1; index <= step_count(steady); index++) {
         const OrrStepMark *mark = orr_steps_mark(replay->steps, index);
         OrrTime start_ns = mark->scope ? orr_dag_scope_span(replay->dag, mark->scope).start_ns : 0;
-        window->starts[index - 1] = (OrrSortKey){mark->process, start_ns, index};
+        steady->starts[index - 1] = (OrrSortKey){mark->process, start_ns, index};
     }
-    orr_sort_keys(window->starts, step_count(window));
+    orr_sort_keys(steady->starts, step_count(steady));
 }
 
-OrrId orr_window_step_at(const OrrWindow *window, OrrId process, OrrTime at_ns)
+OrrId orr_steady_step_at(const OrrSteadySteps *steady, OrrId process, OrrTime at_ns)
 {
-    const OrrSortKey *starts = window->starts;
+    const OrrSortKey *starts = steady->starts;
     size_t after = 0;
-    for (size_t high = step_count(window); after < high;) {
+    for (size_t high = step_count(steady); after < high;) {
         size_t middle = after + (high - after) / 2;
         if (starts[middle].major < process ||
             (starts[middle].major == process && starts[middle].minor <= at_ns))
@@ -35,30 +35,30 @@ OrrId orr_window_step_at(const OrrWindow *window, OrrId process, OrrTime at_ns)
     }
     if (after == 0 || starts[after - 1].major != process)
         return 0;
-    OrrId scope = orr_steps_mark(window->replay->steps, starts[after - 1].id)->scope;
-    bool last = after == step_count(window) || starts[after].major != process;
-    if (last && scope && at_ns > orr_dag_scope_span(window->replay->dag, scope).end_ns)
+    OrrId scope = orr_steps_mark(steady->replay->steps, starts[after - 1].id)->scope;
+    bool last = after == step_count(steady) || starts[after].major != process;
+    if (last && scope && at_ns > orr_dag_scope_span(steady->replay->dag, scope).end_ns)
         return 0;
     return starts[after - 1].id;
 }
 
-static void sort_launches(OrrWindow *window)
+static void sort_launches(OrrSteadySteps *steady)
 {
-    const OrrDag *dag = window->replay->dag;
+    const OrrDag *dag = steady->replay->dag;
     for (OrrId id = 1; id < dag->commands->len; id++) {
         OrrId call = orr_dag_command(dag, id)->call;
         OrrTime at_ns = orr_dag_call(dag, call)->recorded.start_ns;
-        OrrId step = window->replay->steps->of_command[id];
+        OrrId step = steady->replay->steps->of_command[id];
         if (!step && call)
-            step = orr_window_step_at(window, orr_dag_call_process(dag, call), at_ns);
-        window->launches[id - 1] = (OrrSortKey){step, at_ns, id};
+            step = orr_steady_step_at(steady, orr_dag_call_process(dag, call), at_ns);
+        steady->launches[id - 1] = (OrrSortKey){step, at_ns, id};
         /* Work whose launch was not recorded goes with the work before it. */
         OrrId previous = orr_dag_command(dag, id)->previous;
         if (!step && !call && previous)
-            window->launches[id - 1] = (OrrSortKey){window->launches[previous - 1].major,
-                                                    window->launches[previous - 1].minor, id};
+            steady->launches[id - 1] = (OrrSortKey){steady->launches[previous - 1].major,
+                                                    steady->launches[previous - 1].minor, id};
     }
-    orr_sort_keys(window->launches, dag->commands->len - 1);
+    orr_sort_keys(steady->launches, dag->commands->len - 1);
 }
 
 /* A step that is in range and has work. */
@@ -71,7 +71,7 @@ typedef struct {
     bool lasts;   /* one in the second half of the run does */
 } Candidate;
 
-/* Of a step's first `count` commands, in any order. */
+/* A hash of the names of a step's first `count` commands, whatever their order. */
 static uint64_t signature_of(OrrStems *stems, const Candidate *step, size_t count)
 {
     uint64_t signature = 0;
@@ -80,7 +80,7 @@ static uint64_t signature_of(OrrStems *stems, const Candidate *step, size_t coun
     return signature;
 }
 
-/* Returns whether any does. */
+/* Sets `repeats` and `lasts`. Returns whether any step repeats. */
 static bool find_repeats(Candidate *steps, size_t count)
 {
     g_auto(OrrKeys) signatures = {0};
@@ -101,7 +101,7 @@ static bool find_repeats(Candidate *steps, size_t count)
 
 /* `opening` is the process's first step with work: its period is only its span, and it pays for
  * starting the profiler. */
-static void choose(OrrWindow *window, OrrStems *stems, Candidate *steps, size_t count,
+static void choose(OrrSteadySteps *steady, OrrStems *stems, Candidate *steps, size_t count,
                    OrrId opening)
 {
     Candidate *first = steps, *last = steps + count - 1;
@@ -116,81 +116,81 @@ static void choose(OrrWindow *window, OrrStems *stems, Candidate *steps, size_t 
     }
     if (first->index == opening && first < last)
         first++;
-    window->lone |= first->index == opening;
+    steady->single_step |= first->index == opening;
 
     OrrId kept = (OrrId)(last - first + 1);
-    window->steady_counts[orr_steps_mark(window->replay->steps, first->index)->process] = kept;
-    window->fewest = window->fewest ? MIN(window->fewest, kept) : kept;
+    steady->counts[orr_steps_mark(steady->replay->steps, first->index)->process] = kept;
+    steady->fewest = steady->fewest ? MIN(steady->fewest, kept) : kept;
     for (; first <= last; first++)
-        window->steady[first->index] = true;
+        steady->is_steady[first->index] = true;
 }
 
-static void find_steady(OrrWindow *window)
+static void find_steady(OrrSteadySteps *steady)
 {
-    const OrrReplay *replay = window->replay;
+    const OrrReplay *replay = steady->replay;
     size_t command_count = replay->dag->commands->len - 1;
     g_auto(OrrStems) stems = orr_stems(replay->workload);
     g_autofree OrrTime *periods_ns =
         orr_steps_periods_ns(replay->steps, replay->dag, replay->timeline);
-    g_autofree Candidate *candidates = g_new(Candidate, step_count(window));
+    g_autofree Candidate *candidates = g_new(Candidate, step_count(steady));
     size_t count = 0;
     OrrId opening = 0;
-    for (size_t i = 0; i < step_count(window); i++) {
-        OrrId index = window->starts[i].id;
+    for (size_t i = 0; i < step_count(steady); i++) {
+        OrrId index = steady->starts[i].id;
         if (!opening && periods_ns[index] != ORR_NULL)
             opening = index;
         if (periods_ns[index] != ORR_NULL && orr_steps_mark(replay->steps, index)->row) {
-            size_t first = orr_sort_find(window->launches, command_count, index);
-            size_t end = orr_sort_find(window->launches, command_count, index + 1);
-            Candidate step = {index, window->launches + first, .count = end - first};
+            size_t first = orr_sort_find(steady->launches, command_count, index);
+            size_t end = orr_sort_find(steady->launches, command_count, index + 1);
+            Candidate step = {index, steady->launches + first, .count = end - first};
             step.signature = signature_of(&stems, &step, step.count);
             candidates[count++] = step;
         }
-        if (i + 1 == step_count(window) || window->starts[i + 1].major != window->starts[i].major) {
+        if (i + 1 == step_count(steady) || steady->starts[i + 1].major != steady->starts[i].major) {
             if (count)
-                choose(window, &stems, candidates, count, opening);
+                choose(steady, &stems, candidates, count, opening);
             count = opening = 0;
         }
     }
 }
 
-OrrWindow *orr_window_new(const OrrReplay *replay)
+OrrSteadySteps *orr_steady_new(const OrrReplay *replay)
 {
-    OrrWindow *window = g_new(OrrWindow, 1);
-    *window = (OrrWindow){
+    OrrSteadySteps *steady = g_new(OrrSteadySteps, 1);
+    *steady = (OrrSteadySteps){
         .replay = replay,
-        .steady = g_new0(bool, replay->steps->marks->len),
-        .steady_counts = g_new0(OrrId, replay->dag->host_shifts_ns->len),
+        .is_steady = g_new0(bool, replay->steps->marks->len),
+        .counts = g_new0(OrrId, replay->dag->host_shifts_ns->len),
         .launches = g_new(OrrSortKey, replay->dag->commands->len),
         .starts = g_new(OrrSortKey, replay->steps->marks->len),
     };
-    sort_starts(window);
-    sort_launches(window);
-    find_steady(window);
-    return window;
+    sort_starts(steady);
+    sort_launches(steady);
+    find_steady(steady);
+    return steady;
 }
 
-void orr_window_free(OrrWindow *window)
+void orr_steady_free(OrrSteadySteps *steady)
 {
-    if (!window)
+    if (!steady)
         return;
-    g_free(window->steady);
-    g_free(window->steady_counts);
-    g_free(window->launches);
-    g_free(window->starts);
-    g_free(window);
+    g_free(steady->is_steady);
+    g_free(steady->counts);
+    g_free(steady->launches);
+    g_free(steady->starts);
+    g_free(steady);
 }
 
-double orr_window_median(const OrrWindow *window, const int64_t *values)
+double orr_steady_median(const OrrSteadySteps *steady, const int64_t *values)
 {
-    g_autoptr(GArray) steady = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    for (OrrId index = 1; index <= step_count(window); index++)
-        if (window->steady[index])
-            g_array_append_val(steady, values[index]);
-    return steady->len ? (double)orr_median(steady) : NAN;
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (OrrId index = 1; index <= step_count(steady); index++)
+        if (steady->is_steady[index])
+            g_array_append_val(kept, values[index]);
+    return kept->len ? (double)orr_median(kept) : NAN;
 }
 
-OrrStepTimes orr_window_times(const OrrWindow *window, const OrrReplay *replay)
+OrrStepTimes orr_steady_times(const OrrSteadySteps *steady, const OrrReplay *replay)
 {
     const OrrSteps *steps = replay->steps;
     guint size = steps->marks->len;
@@ -201,14 +201,14 @@ OrrStepTimes orr_window_times(const OrrWindow *window, const OrrReplay *replay)
     g_autofree OrrTime *spans_ns = g_new0(OrrTime, size);
     g_autofree OrrTime *overlaps_ns = g_new(OrrTime, size);
     for (OrrId index = 0; index < size; index++) {
-        spans_ns[index] = window->steady[index] ? orr_span_ns(spans[index]) : 0;
+        spans_ns[index] = steady->is_steady[index] ? orr_span_ns(spans[index]) : 0;
         overlaps_ns[index] = -busy_ns[index];
     }
     for (OrrId id = 1; id < replay->dag->commands->len; id++) {
         OrrTime *sum_ns = &overlaps_ns[steps->of_command[id]];
         *sum_ns = orr_time_add(*sum_ns, orr_span_ns(orr_timeline_command(replay->timeline, id)));
     }
-    return (OrrStepTimes){orr_window_median(window, periods_ns),
-                          orr_window_median(window, spans_ns), orr_window_median(window, busy_ns),
-                          orr_window_median(window, overlaps_ns)};
+    return (OrrStepTimes){orr_steady_median(steady, periods_ns),
+                          orr_steady_median(steady, spans_ns), orr_steady_median(steady, busy_ns),
+                          orr_steady_median(steady, overlaps_ns)};
 }

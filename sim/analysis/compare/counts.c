@@ -1,5 +1,5 @@
 /* The exact counts of a run: what it does in a step, however long that takes. */
-#include "sim/analysis/compare/survey.h"
+#include "sim/analysis/compare/counts.h"
 
 #include "sim/replay/memory/memory.h"
 
@@ -9,11 +9,11 @@
 /* By metric, then by index of step. */
 typedef int64_t *Tallies[ORR_METRIC_COUNT];
 
-static void count_commands(const OrrWindow *window, Tallies tallies)
+static void count_commands(const OrrSteadySteps *steady, Tallies tallies)
 {
-    const OrrDag *dag = window->replay->dag;
+    const OrrDag *dag = steady->replay->dag;
     for (guint i = 0; i + 1 < dag->commands->len; i++) {
-        const OrrSortKey *launch = &window->launches[i];
+        const OrrSortKey *launch = &steady->launches[i];
         const OrrCommand *item = &orr_commands(dag->workload)[launch->id];
         if (item->kind == ORR_COMMAND_FILL)
             continue;
@@ -29,11 +29,11 @@ static void count_commands(const OrrWindow *window, Tallies tallies)
     }
 }
 
-static void count_host(const OrrSurvey *survey, Tallies tallies)
+static void count_host(const OrrSampledRun *sampled, Tallies tallies)
 {
-    const OrrDag *dag = survey->window->replay->dag;
-    for (guint i = 0; i < survey->samples->len; i++) {
-        const OrrSample *sample = &g_array_index(survey->samples, OrrSample, i);
+    const OrrDag *dag = sampled->steady->replay->dag;
+    for (guint i = 0; i < sampled->samples->len; i++) {
+        const OrrSample *sample = &g_array_index(sampled->samples, OrrSample, i);
         if (!sample->steady || (sample->kind != ORR_COST_OWN && sample->kind != ORR_COST_LEAD))
             continue;
         const OrrDagCall *call = orr_dag_call(dag, sample->owner);
@@ -46,10 +46,10 @@ static void count_host(const OrrSurvey *survey, Tallies tallies)
     }
 }
 
-/* Returns how many in all. */
-static int64_t count_allocations(const OrrWindow *window, Tallies tallies)
+/* Returns the number in the whole run. */
+static int64_t count_allocations(const OrrSteadySteps *steady, Tallies tallies)
 {
-    const OrrDag *dag = window->replay->dag;
+    const OrrDag *dag = steady->replay->dag;
     const OrrWorkload *workload = dag->workload;
     int64_t count = 0;
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_MEMORY); id++) {
@@ -60,7 +60,7 @@ static int64_t count_allocations(const OrrWindow *window, Tallies tallies)
             continue;
         OrrTime at_ns =
             orr_time_add(event->recorded_ns, g_array_index(dag->host_shifts_ns, OrrTime, process));
-        tallies[ORR_METRIC_ALLOCATIONS][orr_window_step_at(window, process, at_ns)]++;
+        tallies[ORR_METRIC_ALLOCATIONS][orr_steady_step_at(steady, process, at_ns)]++;
     }
     return count;
 }
@@ -95,31 +95,31 @@ static void forget_unmeasured(const OrrWorkload *workload, double *metrics)
         metrics[ORR_METRIC_TRANSFER_BYTES] = NAN;
 }
 
-bool orr_survey_count(OrrSurvey *survey, GError **error)
+bool orr_counts_measure(OrrSampledRun *sampled, GError **error)
 {
     static const OrrMetric per_step[] = {ORR_METRIC_DISPATCHES,  ORR_METRIC_SYNCHRONIZATIONS,
                                          ORR_METRIC_TRANSFERS,   ORR_METRIC_TRANSFER_BYTES,
                                          ORR_METRIC_ALLOCATIONS, ORR_METRIC_REPLAYED,
                                          ORR_METRIC_HOST};
-    const OrrWindow *window = survey->window;
-    const OrrWorkload *workload = window->replay->workload;
+    const OrrSteadySteps *steady = sampled->steady;
+    const OrrWorkload *workload = steady->replay->workload;
     g_autoptr(OrrMemoryReplay) memory = orr_memory_replay(workload, &(OrrMemoryOptions){0}, error);
     if (!memory)
         return false;
 
     Tallies tallies = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(per_step); i++)
-        tallies[per_step[i]] = g_new0(int64_t, window->replay->steps->marks->len);
-    count_commands(window, tallies);
-    count_host(survey, tallies);
-    int64_t allocations = count_allocations(window, tallies);
-    double *metrics = survey->profile->metrics;
+        tallies[per_step[i]] = g_new0(int64_t, steady->replay->steps->marks->len);
+    count_commands(steady, tallies);
+    count_host(sampled, tallies);
+    int64_t allocations = count_allocations(steady, tallies);
+    double *metrics = sampled->stats->metrics;
     for (size_t i = 0; i < G_N_ELEMENTS(per_step); i++) {
-        metrics[per_step[i]] = orr_window_median(window, tallies[per_step[i]]);
+        metrics[per_step[i]] = orr_steady_median(steady, tallies[per_step[i]]);
         g_free(tallies[per_step[i]]);
     }
 
-    if (window->fewest == 0)
+    if (steady->fewest == 0)
         metrics[ORR_METRIC_ALLOCATIONS] = (double)allocations;
     if (metrics[ORR_METRIC_DISPATCHES] > 0)
         metrics[ORR_METRIC_REPLAYED] =
@@ -129,7 +129,7 @@ bool orr_survey_count(OrrSurvey *survey, GError **error)
     metrics[ORR_METRIC_ERRORS] = (double)count_errors(workload);
     if (!workload->source.simulated)
         forget_unmeasured(workload, metrics);
-    else if (window->fewest > 0 && allocations == 0)
+    else if (steady->fewest > 0 && allocations == 0)
         metrics[ORR_METRIC_PEAK_MEMORY] = metrics[ORR_METRIC_PEAK_RESERVED] = 0;
     return true;
 }

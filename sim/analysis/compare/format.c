@@ -1,5 +1,5 @@
 /* A comparison's reasons and figures in words. */
-#include "sim/analysis/compare/compare.h"
+#include "sim/analysis/compare/format.h"
 
 #include "model/base/text.h"
 
@@ -28,34 +28,33 @@ static void append_signed(GString *text, const char *name, double value)
     g_string_append_printf(text, "%c%s", value < 0 ? '-' : '+', magnitude);
 }
 
-static void append_name(GString *text, const OrrFinding *finding, OrrName name, size_t columns)
+static void append_name(GString *text, const OrrDelta *delta, OrrName name, size_t columns)
 {
-    g_autofree char *shown =
-        orr_text_shorten(orr_names_text(finding->profile->names, name), columns);
+    g_autofree char *shown = orr_text_shorten(orr_names_text(delta->stats->names, name), columns);
     g_string_append(text, shown);
 }
 
-static void append_subject(GString *text, const OrrFinding *finding, size_t columns)
+static void append_subject(GString *text, const OrrDelta *delta, size_t columns)
 {
     static const char *const prefixes[ORR_SUBJECT_KINDS] = {
         [ORR_SUBJECT_STREAM_WAIT] = "stream wait before ", [ORR_SUBJECT_LAG] = "delay at "};
-    if (prefixes[finding->subject.kind])
-        g_string_append(text, prefixes[finding->subject.kind]);
-    if (finding->subject.kind == ORR_SUBJECT_SCOPE && !finding->subject.name)
+    if (prefixes[delta->subject.kind])
+        g_string_append(text, prefixes[delta->subject.kind]);
+    if (delta->subject.kind == ORR_SUBJECT_SCOPE && !delta->subject.name)
         g_string_append(text, "host time outside any scope");
-    append_name(text, finding, finding->subject.name, columns);
+    append_name(text, delta, delta->subject.name, columns);
 }
 
 static void append_place(GString *text, const OrrComparison *comparison, const OrrReason *reason,
                          size_t columns)
 {
-    const OrrFinding *finding = &reason->finding;
-    if (finding->subject.under)
-        append_name(g_string_append(text, " under "), finding, finding->subject.under, columns);
-    if (reason->ranks >= comparison->profiles[ORR_NEW]->ranks)
+    const OrrDelta *delta = &reason->delta;
+    if (delta->subject.under)
+        append_name(g_string_append(text, " under "), delta, delta->subject.under, columns);
+    if (reason->ranks >= comparison->stats[ORR_NEW]->ranks)
         return;
     if (reason->ranks == 1)
-        g_string_append_printf(text, " on rank %d", finding->subject.rank);
+        g_string_append_printf(text, " on rank %d", delta->subject.rank);
     else
         g_string_append_printf(text, " on %s ranks", orr_count(reason->ranks).text);
 }
@@ -63,14 +62,14 @@ static void append_place(GString *text, const OrrComparison *comparison, const O
 char *orr_reason_subject(const OrrComparison *comparison, const OrrReason *reason, size_t columns)
 {
     GString *text = g_string_new(NULL);
-    append_subject(text, &reason->finding, columns);
+    append_subject(text, &reason->delta, columns);
     append_place(text, comparison, reason, columns);
     return g_string_free(text, FALSE);
 }
 
 static void append_overall(GString *text, const OrrReason *reason)
 {
-    const double *values = reason->finding.count;
+    const double *values = reason->delta.count;
     bool replay = reason->kind == ORR_REASON_REPLAY;
     g_autofree char *before = orr_metric_text(replay ? "percent" : "_ns", values[ORR_BASE]);
     g_autofree char *after = orr_metric_text(replay ? "percent" : "_ns", values[ORR_NEW]);
@@ -82,16 +81,16 @@ static void append_overall(GString *text, const OrrReason *reason)
 static void append_change(GString *text, const OrrComparison *comparison, const OrrReason *reason,
                           size_t columns)
 {
-    const OrrFinding *finding = &reason->finding;
+    const OrrDelta *delta = &reason->delta;
     if (reason->kind <= ORR_REASON_REMOVED) {
-        double count = finding->count[ORR_NEW] - finding->count[ORR_BASE];
+        double count = delta->count[ORR_NEW] - delta->count[ORR_BASE];
         append_signed(text, "count", round(10 * count) / 10);
-        append_subject(g_string_append_c(text, ' '), finding, columns);
+        append_subject(g_string_append_c(text, ' '), delta, columns);
         append_place(g_string_append(text, " per step"), comparison, reason, columns);
         return;
     }
     g_autofree char *subject = orr_reason_subject(comparison, reason, columns);
-    g_autofree char *change = orr_relative_change(finding->own_ns);
+    g_autofree char *change = orr_relative_change(delta->own_ns);
     g_string_append_printf(text, "%s %s", subject,
                            reason->kind == ORR_REASON_CHANGED  ? "does other work"
                            : reason->kind == ORR_REASON_SLOWER ? "is slower"

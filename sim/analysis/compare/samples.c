@@ -3,12 +3,12 @@
  * The host time between two calls is cut wherever a scope begins or ends. Such a stretch is known
  * by its scope and by what lies on either side of it, so it still matches when work is added
  * elsewhere in that scope. */
-#include "sim/analysis/compare/survey.h"
+#include "sim/analysis/compare/samples.h"
 
 #include "model/base/text.h"
 #include "sim/replay/host_scale.h"
 
-/* How far a work has come in its latest step. */
+/* The slot that a work has reached in its latest step. */
 typedef struct {
     OrrId step;
     OrrId first_slot;
@@ -16,7 +16,7 @@ typedef struct {
 } Turn;
 
 typedef struct {
-    OrrSurvey *survey;
+    OrrSampledRun *sampled;
     const OrrDag *dag;
     const OrrWorkload *workload;
     OrrStems stems;
@@ -37,36 +37,36 @@ typedef struct {
     OrrName name;
     OrrName under;
     OrrId scope; /* that host time is spent in */
-} Topic;
+} RawSubject;
 
-static OrrName stem_in_profile(const Sampler *sampler, OrrName name)
+static OrrName stem_in_stats(const Sampler *sampler, OrrName name)
 {
     g_autofree char *stem = name ? orr_text_stem(orr_workload_text(sampler->workload, name)) : NULL;
-    return orr_names_add(sampler->survey->profile->names, stem);
+    return orr_names_add(sampler->sampled->stats->names, stem);
 }
 
-static void add_work(Sampler *sampler, Topic topic, uint64_t topic_key, OrrWork work)
+static void add_work(Sampler *sampler, RawSubject raw, uint64_t subject_key, OrrWork work)
 {
-    OrrSurvey *survey = sampler->survey;
-    work.subject = orr_keys_add(&sampler->subjects, topic_key);
-    if (work.subject == survey->profile->subjects->len) {
-        OrrSubject subject = {.name = stem_in_profile(sampler, topic.name),
+    OrrSampledRun *sampled = sampler->sampled;
+    work.subject = orr_keys_add(&sampler->subjects, subject_key);
+    if (work.subject == sampled->stats->subjects->len) {
+        OrrSubject subject = {.name = stem_in_stats(sampler, raw.name),
                               .rank = orr_match_rank(sampler->workload, sampler->process),
-                              .kind = (uint8_t)topic.kind};
-        subject.under = stem_in_profile(sampler, topic.under);
-        subject.phase = stem_in_profile(sampler, sampler->sections[topic.scope]);
+                              .kind = (uint8_t)raw.kind};
+        subject.under = stem_in_stats(sampler, raw.under);
+        subject.phase = stem_in_stats(sampler, sampler->sections[raw.scope]);
         if (!subject.phase && sampler->aside)
-            subject.phase = orr_names_add(survey->profile->names, "other threads");
-        g_array_append_val(survey->profile->subjects, subject);
+            subject.phase = orr_names_add(sampled->stats->names, "other threads");
+        g_array_append_val(sampled->stats->subjects, subject);
     }
-    g_array_append_val(survey->profile->works, work);
-    g_array_append_val(survey->steps, survey->window->steady_counts[sampler->process]);
-    g_array_set_size(sampler->turns, survey->profile->works->len);
+    g_array_append_val(sampled->stats->works, work);
+    g_array_append_val(sampled->steps, sampled->steady->counts[sampler->process]);
+    g_array_set_size(sampler->turns, sampled->stats->works->len);
 }
 
 static OrrId next_slot(Sampler *sampler, OrrId work)
 {
-    GArray *slots = sampler->survey->slots;
+    GArray *slots = sampler->sampled->slots;
     Turn *turn = &g_array_index(sampler->turns, Turn, work);
     OrrId *link = turn->slot && turn->step == sampler->step
                       ? &g_array_index(slots, OrrSlot, turn->slot).next
@@ -79,27 +79,27 @@ static OrrId next_slot(Sampler *sampler, OrrId work)
     return turn->slot;
 }
 
-/* `work` has the identity that tells it from the topic's other work, and `counted`. */
-static void add_sample(Sampler *sampler, Topic topic, OrrWork work, OrrSample sample)
+/* The caller fills in only `work.identity`, within its subject, and `work.counted`. */
+static void add_sample(Sampler *sampler, RawSubject raw, OrrWork work, OrrSample sample)
 {
-    uint64_t topic_key = orr_hash_mix(orr_stems_key(&sampler->stems, topic.name), topic.kind);
-    topic_key = orr_hash_mix(topic_key, orr_stems_key(&sampler->stems, topic.under));
-    topic_key =
-        orr_hash_mix(topic_key, (uint64_t)orr_match_rank(sampler->workload, sampler->process));
-    uint64_t key = work.identity.name = orr_hash_mix(topic_key, work.identity.name);
+    uint64_t subject_key = orr_hash_mix(orr_stems_key(&sampler->stems, raw.name), raw.kind);
+    subject_key = orr_hash_mix(subject_key, orr_stems_key(&sampler->stems, raw.under));
+    subject_key =
+        orr_hash_mix(subject_key, (uint64_t)orr_match_rank(sampler->workload, sampler->process));
+    uint64_t key = work.identity.name = orr_hash_mix(subject_key, work.identity.name);
     for (OrrTrait trait = 0; trait < ORR_TRAIT_COUNT; trait++)
         key = orr_hash_mix(key, work.identity.traits[trait]);
 
     OrrId id = orr_keys_add(&sampler->works, key);
-    if (id == sampler->survey->profile->works->len)
-        add_work(sampler, topic, topic_key, work);
+    if (id == sampler->sampled->stats->works->len)
+        add_work(sampler, raw, subject_key, work);
     sample.slot = next_slot(sampler, id);
     sample.step = sampler->step;
-    sample.steady = sampler->survey->window->steady[sampler->step];
-    g_array_append_val(sampler->survey->samples, sample);
+    sample.steady = sampler->sampled->steady->is_steady[sampler->step];
+    g_array_append_val(sampler->sampled->samples, sample);
 }
 
-/* Leaves out the lags that follow from other costs, and those that are a time of day. */
+/* Leaves out lags that follow from other costs, and those that are absolute start times. */
 static void sample_lags(Sampler *sampler, uint32_t first, OrrName name)
 {
     for (uint32_t index = first; index; index = orr_dag_edge(sampler->dag, index)->next) {
@@ -110,7 +110,7 @@ static void sample_lags(Sampler *sampler, uint32_t first, OrrName name)
             continue;
         bool waits = edge->cause == ORR_CAUSE_STREAM_WAIT;
         add_sample(
-            sampler, (Topic){waits ? ORR_SUBJECT_STREAM_WAIT : ORR_SUBJECT_LAG, .name = name},
+            sampler, (RawSubject){waits ? ORR_SUBJECT_STREAM_WAIT : ORR_SUBJECT_LAG, .name = name},
             (OrrWork){.identity.name = edge->cause * ORR_POINT_KINDS + from, .counted = waits},
             (OrrSample){edge->lag_ns, index, .kind = ORR_COST_LAG});
     }
@@ -128,13 +128,13 @@ static void sample_commands(Sampler *sampler)
         [ORR_COMMAND_SEGMENT] = ORR_SUBJECT_KERNEL,
     };
     for (guint i = 0; i + 1 < sampler->dag->commands->len; i++) {
-        const OrrSortKey *launch = &sampler->survey->window->launches[i];
+        const OrrSortKey *launch = &sampler->sampled->steady->launches[i];
         const OrrCommand *item = &orr_commands(sampler->workload)[launch->id];
         const OrrDagCommand *command = orr_dag_command(sampler->dag, launch->id);
         OrrIdentity identity = orr_identify(&sampler->stems, launch->id);
         sampler->process = orr_stream_process(sampler->workload, item->stream);
         sampler->step = (OrrId)launch->major;
-        add_sample(sampler, (Topic){kinds[item->kind], .name = item->name},
+        add_sample(sampler, (RawSubject){kinds[item->kind], .name = item->name},
                    (OrrWork){identity, .counted = true},
                    (OrrSample){command->duration_ns, launch->id, .kind = ORR_COST_DURATION});
         sample_lags(sampler, command->start_causes, item->name);
@@ -187,20 +187,20 @@ static double scaled_ns(const Sampler *sampler, OrrId thread, OrrSpan span)
     return (double)orr_span_ns(span) * orr_host_scale_over(sampler->dag->host_scale, thread, span);
 }
 
-/* From now until `end_ns`, where `ahead` comes. `factor` makes a call's stretches sum to its lead.
- */
+/* Samples the host time from now until `end_ns`, where the event with the key `ahead` comes.
+ * `factor` scales a call's stretches so that they add up to its lead. */
 static void sample_stretch(Sampler *sampler, Sweep *sweep, OrrTime end_ns, uint64_t ahead,
                            OrrId call, double factor)
 {
     OrrSpan span = {sweep->now_ns, MAX(sweep->now_ns, end_ns)};
     const OrrScope *scope = &orr_scopes(sampler->workload)[innermost(sweep).scope];
-    sampler->step = orr_window_step_at(sampler->survey->window, sampler->process, span.start_ns);
+    sampler->step = orr_steady_step_at(sampler->sampled->steady, sampler->process, span.start_ns);
     if (!sweep->behind) /* the time before a thread's first event is none of its work */
         sampler->step = 0;
     OrrTime cost_ns = orr_time_scale(1, scaled_ns(sampler, sweep->thread, span) * factor);
     add_sample(sampler,
-               (Topic){ORR_SUBJECT_SCOPE, scope->name, sampler->sections[scope->parent],
-                       innermost(sweep).scope},
+               (RawSubject){ORR_SUBJECT_SCOPE, scope->name, sampler->sections[scope->parent],
+                            innermost(sweep).scope},
                (OrrWork){.identity.name = orr_hash_mix(orr_hash_mix(0, sweep->behind), ahead),
                          .counted = ahead == SCOPE_ENDS},
                (OrrSample){cost_ns, call, .kind = ORR_COST_LEAD});
@@ -243,14 +243,14 @@ static void sample_call(Sampler *sampler, Sweep *sweep, OrrId id)
     uint64_t key = orr_hash_mix(orr_stems_key(&sampler->stems, item->name), sampler->launched[id]);
     sample_lead(sampler, sweep, id, key);
 
-    Topic topic = {ORR_SUBJECT_CALL, item->name, sampler->sections[item->scope], item->scope};
+    RawSubject raw = {ORR_SUBJECT_CALL, item->name, sampler->sections[item->scope], item->scope};
     if (orr_call_blocks(call->kind) || orr_dag_call_syncs(sampler->dag, id))
-        topic = (Topic){ORR_SUBJECT_SYNC, item->name,
-                        outermost_operator(sampler->workload, item->scope), item->scope};
+        raw = (RawSubject){ORR_SUBJECT_SYNC, item->name,
+                           outermost_operator(sampler->workload, item->scope), item->scope};
     sampler->step =
-        orr_window_step_at(sampler->survey->window, sampler->process, call->recorded.start_ns);
+        orr_steady_step_at(sampler->sampled->steady, sampler->process, call->recorded.start_ns);
     if (call->kind != ORR_CALL_IDLE && !call->removed)
-        add_sample(sampler, topic, (OrrWork){.identity.name = key, .counted = true},
+        add_sample(sampler, raw, (OrrWork){.identity.name = key, .counted = true},
                    (OrrSample){call->own_ns, id, .kind = ORR_COST_OWN});
     sample_lags(sampler, call->end_causes, item->name);
     sweep->now_ns = MAX(sweep->now_ns, call->recorded.end_ns);
@@ -261,7 +261,7 @@ static void sample_call(Sampler *sampler, Sweep *sweep, OrrId id)
 static OrrId *index_scopes(Sampler *sampler)
 {
     const OrrScope *scopes = orr_scopes(sampler->workload);
-    const OrrSteps *steps = sampler->survey->window->replay->steps;
+    const OrrSteps *steps = sampler->sampled->steady->replay->steps;
     OrrId count = orr_workload_count(sampler->workload, ORR_TABLE_SCOPE);
     g_autofree bool *is_step = g_new0(bool, count + 1);
     for (OrrId index = 1; index < steps->marks->len; index++)
@@ -279,15 +279,15 @@ static OrrId *index_scopes(Sampler *sampler)
     return firsts;
 }
 
-void orr_survey_sample(OrrSurvey *survey)
+void orr_samples_collect(OrrSampledRun *sampled)
 {
-    const OrrDag *dag = survey->window->replay->dag;
+    const OrrDag *dag = sampled->steady->replay->dag;
     guint scopes = dag->workload->tables[ORR_TABLE_SCOPE]->len;
     g_autoptr(GArray) turns = g_array_new(FALSE, TRUE, sizeof(Turn));
     g_autofree uint64_t *launched = g_new0(uint64_t, dag->calls->len);
     g_autofree OrrName *sections = g_new0(OrrName, scopes);
     g_autofree OrrId *next_scopes = g_new0(OrrId, scopes);
-    Sampler sampler = {survey,
+    Sampler sampler = {sampled,
                        dag,
                        dag->workload,
                        orr_stems(dag->workload),
@@ -298,7 +298,7 @@ void orr_survey_sample(OrrSurvey *survey)
     sample_commands(&sampler);
 
     g_autofree OrrId *first_scopes = index_scopes(&sampler);
-    const OrrSteps *steps = survey->window->replay->steps;
+    const OrrSteps *steps = sampled->steady->replay->steps;
     g_autofree bool *marks_steps = g_new0(bool, dag->threads->len);
     for (OrrId index = 1; index < steps->marks->len; index++)
         marks_steps[orr_scopes(dag->workload)[orr_steps_mark(steps, index)->scope].thread] = true;

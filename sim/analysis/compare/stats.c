@@ -1,5 +1,5 @@
-/* A profile's arrays. */
-#include "sim/analysis/compare/profile.h"
+/* The table of subject kinds, and the arrays of a run's stats. */
+#include "sim/analysis/compare/stats.h"
 
 #include <math.h>
 
@@ -15,10 +15,10 @@ const OrrSubjectKindInfo orr_subject_kinds[ORR_SUBJECT_KINDS] = {
     [ORR_SUBJECT_LAG] = {"lag", ORR_FAMILY_LAG},
 };
 
-OrrProfile *orr_profile_new(void)
+OrrRunStats *orr_stats_new(void)
 {
-    OrrProfile *profile = g_new(OrrProfile, 1);
-    *profile = (OrrProfile){
+    OrrRunStats *stats = g_new(OrrRunStats, 1);
+    *stats = (OrrRunStats){
         .names = orr_names_new(),
         .subjects = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrSubject)), 1),
         .works = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrWork)), 1),
@@ -26,17 +26,17 @@ OrrProfile *orr_profile_new(void)
         .answers = g_array_new(FALSE, FALSE, sizeof(OrrAnswer)),
     };
     for (OrrMetric metric = 0; metric < ORR_METRIC_COUNT; metric++)
-        profile->metrics[metric] = NAN;
-    return profile;
+        stats->metrics[metric] = NAN;
+    return stats;
 }
 
-void orr_profile_free(OrrProfile *profile)
+void orr_stats_free(OrrRunStats *stats)
 {
-    if (!profile)
+    if (!stats)
         return;
-    orr_names_free(profile->names);
-    g_array_unref(profile->subjects);
-    g_array_unref(profile->works);
-    g_array_unref(profile->answers);
-    g_free(profile);
+    orr_names_free(stats->names);
+    g_array_unref(stats->subjects);
+    g_array_unref(stats->works);
+    g_array_unref(stats->answers);
+    g_free(stats);
 }

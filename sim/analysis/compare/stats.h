@@ -1,12 +1,12 @@
-/* A profile: all that a comparison needs to know of a run, and all that a baseline file keeps.
+/* A run's stats: all that a comparison needs to know of it, and all that a baseline file keeps.
  *
  * Every cost of the run (a command's duration, a call's, a stretch of host time, a lag) is a sample
- * of some *work*, which is what two runs match by. Work belongs to a *subject*, which is what
- * people know it by: a kernel, a call or a scope. */
+ * of some *work*, such as gemm at one shape; two runs are matched by work. Work belongs to a
+ * *subject*, the name that people know it by: a kernel, a call or a scope. */
 #pragma once
 
 #include "sim/analysis/compare/metric.h"
-#include "sim/analysis/compare/window.h"
+#include "sim/analysis/compare/steady.h"
 #include "sim/replay/whatif/match.h"
 
 /* With fewer steady steps, a median is at the mercy of one stall. */
@@ -25,7 +25,7 @@ typedef enum {
     ORR_SUBJECT_KINDS
 } OrrSubjectKind;
 
-/* Subjects of one family are disturbed by the same things. */
+/* Subjects of one family suffer the same kind of noise. */
 typedef enum {
     ORR_FAMILY_DEVICE,
     ORR_FAMILY_LINK,
@@ -42,7 +42,7 @@ typedef struct {
 extern const OrrSubjectKindInfo orr_subject_kinds[ORR_SUBJECT_KINDS];
 
 typedef struct {
-    OrrName name; /* all three are stems */
+    OrrName name; /* all three without their counters and hashes: see orr_text_stem() */
     OrrName under;
     /* Of host time: the innermost annotation that it is or lies in, steps aside. Outside any, a
      * thread that marks no steps is a phase of its own, as the backward pass is. */
@@ -55,8 +55,8 @@ typedef struct {
 typedef struct {
     OrrIdentity identity;
     OrrId subject;
-    bool counted;   /* each sample is one of its subject: a scope is counted by its last stretch */
-    double count;   /* samples per step; 0 if there are only some outside the window */
+    bool counted;   /* a sample is one run of its subject; of a scope only the last stretch is */
+    double count;   /* samples per step; 0 if it occurs in no steady step */
     double cost_ns; /* what one typically takes */
     double error;   /* the standard error of that, relative to it */
 } OrrWork;
@@ -70,16 +70,16 @@ typedef struct {
     OrrStepTimes typical;             /* with every cost at its typical value */
     OrrName devices;                  /* their distinct names */
     int64_t ranks;
-    int64_t steps; /* OrrWindow's `fewest` */
+    int64_t steps; /* steady ones, on the rank with the fewest */
     bool marked;   /* its steps are scopes, not the whole run */
-    bool lone;
+    bool single_step;
     bool simulated;
     bool python_stacks;
 
     /* These need the run's database, and are filled in only where they are wanted. */
     OrrName digest;
     GArray *answers; /* OrrAnswer */
-} OrrProfile;
+} OrrRunStats;
 
 /* What a budget's query gave. */
 typedef struct {
@@ -87,21 +87,21 @@ typedef struct {
     double value;
 } OrrAnswer;
 
-OrrProfile *orr_profile_new(void);
-void orr_profile_free(OrrProfile *profile);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrProfile, orr_profile_free)
+OrrRunStats *orr_stats_new(void);
+void orr_stats_free(OrrRunStats *stats);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrRunStats, orr_stats_free)
 
-static inline OrrSubject *orr_profile_subject(const OrrProfile *profile, OrrId id)
+static inline OrrSubject *orr_stats_subject(const OrrRunStats *stats, OrrId id)
 {
-    return &g_array_index(profile->subjects, OrrSubject, id);
+    return &g_array_index(stats->subjects, OrrSubject, id);
 }
 
-static inline OrrWork *orr_profile_work(const OrrProfile *profile, OrrId id)
+static inline OrrWork *orr_stats_work(const OrrRunStats *stats, OrrId id)
 {
-    return &g_array_index(profile->works, OrrWork, id);
+    return &g_array_index(stats->works, OrrWork, id);
 }
 
-static inline OrrFamily orr_profile_family(const OrrProfile *profile, const OrrWork *work)
+static inline OrrFamily orr_stats_family(const OrrRunStats *stats, const OrrWork *work)
 {
-    return orr_subject_kinds[orr_profile_subject(profile, work->subject)->kind].family;
+    return orr_subject_kinds[orr_stats_subject(stats, work->subject)->kind].family;
 }

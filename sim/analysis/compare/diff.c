@@ -1,0 +1,295 @@
+/* Pairs the work of two runs, and chooses the cost at which each of NEW's is replayed. */
+#include "sim/analysis/compare/diff.h"
+
+#include "sim/analysis/compare/noise.h"
+
+#include <math.h>
+
+/* If a work's count changed, the two runs average over different calls. Its standard error is then
+ * capped at this, so that a high variance cannot hide a real change. */
+#define MOST_ERROR_IF_RECOUNTED 0.05
+
+/* The time per step of some work in one run. */
+typedef struct {
+    double count;
+    double total_ns;
+    double variance; /* of the total */
+} Side;
+
+/* The work of one key, in both runs. */
+typedef struct {
+    Side sides[ORR_RUNS];
+    OrrId delta;
+    double cost_ns; /* that NEW's samples are to take, on average */
+} Pair;
+
+typedef struct {
+    Side matched[ORR_RUNS]; /* as often as NEW does it */
+    Side left[ORR_RUNS];    /* what only that run does */
+} Sums;
+
+typedef struct {
+    const OrrRunStats *stats[ORR_RUNS];
+    OrrDiff *diff;
+    GArray *pairs;    /* Pair, from 1 */
+    OrrId *pair_of;   /* by NEW's work */
+    Sums *sums;       /* by delta */
+    OrrNoise *noises; /* by delta */
+    bool exact;       /* neither run has noise */
+} Differ;
+
+uint64_t orr_subject_key(const OrrRunStats *stats, const OrrSubject *subject)
+{
+    uint64_t key = orr_hash_mix(subject->kind, orr_names_hash(stats->names, subject->name));
+    return orr_hash_mix(key, orr_names_hash(stats->names, subject->under));
+}
+
+static OrrId find_delta(Differ *differ, OrrKeys *subjects, const OrrRunStats *stats, OrrId id)
+{
+    const OrrSubject *subject = orr_stats_subject(stats, id);
+    OrrId delta = orr_keys_add(
+        subjects, orr_hash_mix(orr_subject_key(stats, subject), (uint64_t)subject->rank));
+    if (delta == differ->diff->deltas->len)
+        g_array_append_vals(differ->diff->deltas, &(OrrDelta){stats, .subject = *subject}, 1);
+    return delta;
+}
+
+static GArray *list_identities(const OrrRunStats *stats)
+{
+    GArray *identities = g_array_new(FALSE, FALSE, sizeof(OrrIdentity));
+    for (OrrId id = 0; id < stats->works->len; id++)
+        g_array_append_val(identities, orr_stats_work(stats, id)->identity);
+    return identities;
+}
+
+static void pair_works(Differ *differ)
+{
+    g_autoptr(GArray) of_base = list_identities(differ->stats[ORR_BASE]);
+    g_autoptr(GArray) of_new = list_identities(differ->stats[ORR_NEW]);
+    uint64_t *keys[ORR_RUNS];
+    orr_match((GArray *[]){of_base, of_new}, keys);
+    g_auto(OrrKeys) pairs = {0};
+    g_auto(OrrKeys) subjects = {0};
+    for (size_t run = 0; run < ORR_RUNS; run++) {
+        const OrrRunStats *stats = differ->stats[run];
+        for (OrrId id = 1; id < stats->works->len; id++) {
+            const OrrWork *work = orr_stats_work(stats, id);
+            OrrId index = orr_keys_add(&pairs, keys[run][id]);
+            if (index == differ->pairs->len) {
+                Pair first = {.delta = find_delta(differ, &subjects, stats, work->subject)};
+                g_array_append_val(differ->pairs, first);
+            }
+            Pair *pair = &g_array_index(differ->pairs, Pair, index);
+            double total_ns = work->count * work->cost_ns;
+            pair->sides[run].count += work->count;
+            pair->sides[run].total_ns += total_ns;
+            pair->sides[run].variance += pow(total_ns * work->error, 2);
+            if (work->counted)
+                orr_diff_delta(differ->diff, pair->delta)->count[run] += work->count;
+            if (run == ORR_NEW)
+                differ->pair_of[id] = index;
+        }
+        g_free(keys[run]);
+    }
+}
+
+static bool is_matched(const Pair *pair)
+{
+    return pair->sides[ORR_BASE].count > 0 && pair->sides[ORR_NEW].count > 0;
+}
+
+/* Adds both sides of a matched pair, each as often as NEW does it. */
+static void add_pair(Side sums[ORR_RUNS], const Pair *pair)
+{
+    double recount = pair->sides[ORR_NEW].count / pair->sides[ORR_BASE].count;
+    for (size_t run = 0; run < ORR_RUNS; run++) {
+        const Side *side = &pair->sides[run];
+        double weight = run == ORR_BASE ? recount : 1;
+        double variance = side->variance;
+        if (fabs(log(recount)) > log(1.25))
+            variance = MIN(variance, pow(MOST_ERROR_IF_RECOUNTED * side->total_ns, 2));
+        sums[run].count += weight * side->count;
+        sums[run].total_ns += weight * side->total_ns;
+        sums[run].variance += weight * weight * variance;
+    }
+}
+
+/* A coarse clock rounds short costs to nothing, so each counts as a little more than it is. */
+static double padded_ns(const Differ *differ, const Side *side)
+{
+    return side->total_ns + side->count * (differ->exact ? 1e-3 : 100);
+}
+
+static OrrShift shift_of(const Differ *differ, const Side sides[ORR_RUNS])
+{
+    if (sides[ORR_BASE].count == 0)
+        return (OrrShift){0};
+    double base_ns = padded_ns(differ, &sides[ORR_BASE]),
+           new_ns = padded_ns(differ, &sides[ORR_NEW]);
+    return (OrrShift){log(new_ns / base_ns), sqrt(sides[ORR_BASE].variance / pow(base_ns, 2) +
+                                                  sides[ORR_NEW].variance / pow(new_ns, 2))};
+}
+
+static OrrFamily family_of(const Differ *differ, OrrId delta)
+{
+    return orr_subject_kinds[orr_diff_delta(differ->diff, delta)->subject.kind].family;
+}
+
+static void find_noise(Differ *differ)
+{
+    OrrDiff *diff = differ->diff;
+    bool sparse =
+        MIN(differ->stats[ORR_BASE]->steps, differ->stats[ORR_NEW]->steps) < ORR_ENOUGH_STEPS;
+    for (OrrId id = 1; id < diff->deltas->len; id++) {
+        const OrrDelta *delta = orr_diff_delta(diff, id);
+        const Side *matched = differ->sums[id].matched;
+        differ->noises[id] =
+            (OrrNoise){.family = family_of(differ, id),
+                       .rank = delta->subject.rank,
+                       .phase = orr_names_hash(delta->stats->names, delta->subject.phase),
+                       .shift = shift_of(differ, matched),
+                       .votes = !differ->exact && matched[ORR_BASE].total_ns >= 1 &&
+                                matched[ORR_NEW].total_ns >= 1,
+                       .sparse = sparse};
+    }
+    diff->host_factor = exp(orr_noise_estimate(differ->noises + 1, diff->deltas->len - 1));
+}
+
+static bool has_moved(const Differ *differ, OrrId delta, OrrShift shift)
+{
+    return differ->exact ? fabs(shift.amount) > 1e-9
+                         : orr_noise_is_significant(&differ->noises[delta], shift);
+}
+
+static double mean_ns(const Side *side)
+{
+    return side->count > 0 ? side->total_ns / side->count : 0;
+}
+
+/* BASE's cost, unless the work, its subject or its whole phase changed significantly. */
+static double matched_cost_ns(const Differ *differ, const Pair *pair)
+{
+    const OrrNoise *noise = &differ->noises[pair->delta];
+    Side own[ORR_RUNS] = {0};
+    add_pair(own, pair);
+    OrrShift shift = shift_of(differ, own);
+    if (!noise->phase_moved && !has_moved(differ, pair->delta, noise->shift) &&
+        !has_moved(differ, pair->delta, shift))
+        return mean_ns(&pair->sides[ORR_BASE]);
+    for (size_t run = 0; run < ORR_RUNS; run++)
+        orr_diff_delta(differ->diff, pair->delta)->moved_ns[run] += own[run].total_ns;
+    return exp(-orr_noise_explained(noise, shift.amount)) * mean_ns(&pair->sides[ORR_NEW]);
+}
+
+/* The factor that takes the host's overall slowdown out of one of NEW's costs. */
+static double host_correction(const Differ *differ, OrrId delta)
+{
+    return family_of(differ, delta) == ORR_FAMILY_HOST ? exp(-differ->noises[delta].host_shift) : 1;
+}
+
+/* New work keeps its own cost, less the host's slowdown. But two runs often just split host time
+ * and lags at other places, so a subject's unmatched work is first compared as one sum. */
+static double unmatched_cost_ns(const Differ *differ, const Pair *pair)
+{
+    const Side *left = differ->sums[pair->delta].left;
+    OrrFamily family = family_of(differ, pair->delta);
+    double cost_ns = mean_ns(&pair->sides[ORR_NEW]);
+    if (family >= ORR_FAMILY_HOST && left[ORR_BASE].total_ns > 0 && left[ORR_NEW].total_ns > 0 &&
+        !has_moved(differ, pair->delta, shift_of(differ, left)))
+        return cost_ns * left[ORR_BASE].total_ns / left[ORR_NEW].total_ns;
+    return host_correction(differ, pair->delta) * cost_ns;
+}
+
+static void choose_cost(const Differ *differ, Pair *pair)
+{
+    OrrDelta *delta = orr_diff_delta(differ->diff, pair->delta);
+    if (pair->sides[ORR_NEW].count > 0)
+        pair->cost_ns =
+            is_matched(pair) ? matched_cost_ns(differ, pair) : unmatched_cost_ns(differ, pair);
+    delta->own_ns[ORR_BASE] += pair->sides[ORR_BASE].total_ns;
+    delta->own_ns[ORR_NEW] += pair->sides[ORR_NEW].count * pair->cost_ns;
+    if (!is_matched(pair))
+        delta->unmatched_ns += pair->sides[ORR_NEW].count * pair->cost_ns;
+}
+
+static void sum_pair(Sums *sums, const Pair *pair)
+{
+    if (is_matched(pair))
+        add_pair(sums->matched, pair);
+    for (size_t run = 0; run < ORR_RUNS && !is_matched(pair); run++) {
+        sums->left[run].count = 1;
+        sums->left[run].total_ns += pair->sides[run].total_ns;
+        sums->left[run].variance += pair->sides[run].variance;
+    }
+}
+
+static void retime_works(const Differ *differ)
+{
+    const OrrRunStats *new = differ->stats[ORR_NEW];
+    for (OrrId id = 1; id < new->works->len; id++) {
+        const Pair *pair = &g_array_index(differ->pairs, Pair, differ->pair_of[id]);
+        double cost_ns = orr_stats_work(new, id)->cost_ns;
+        double new_ns = mean_ns(&pair->sides[ORR_NEW]);
+        differ->diff->retimings[id] = (OrrRetiming){
+            .cost_ns = new_ns > 0 ? pair->cost_ns * (cost_ns / new_ns) : pair->cost_ns,
+            .factor = host_correction(differ, pair->delta)};
+        differ->diff->delta_of[id] = pair->delta;
+        differ->diff->matched[id] = is_matched(pair);
+    }
+}
+
+static double find_matched_share(const Differ *differ)
+{
+    double share = 0;
+    for (size_t run = 0; run < ORR_RUNS; run++) {
+        double all_ns = 0, matched_ns = 0;
+        for (guint i = 1; i < differ->pairs->len; i++) {
+            const Pair *pair = &g_array_index(differ->pairs, Pair, i);
+            if (family_of(differ, pair->delta) > ORR_FAMILY_LINK)
+                continue;
+            all_ns += padded_ns(differ, &pair->sides[run]);
+            matched_ns += is_matched(pair) ? padded_ns(differ, &pair->sides[run]) : 0;
+        }
+        share = all_ns > 0 ? MAX(share, matched_ns / all_ns) : share;
+    }
+    return share;
+}
+
+OrrDiff *orr_diff_new(const OrrRunStats *base, const OrrRunStats *new)
+{
+    OrrDiff *diff = g_new(OrrDiff, 1);
+    *diff = (OrrDiff){
+        .deltas = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrDelta)), 1),
+        .delta_of = g_new0(OrrId, new->works->len),
+        .matched = g_new0(bool, new->works->len),
+        .retimings = g_new0(OrrRetiming, new->works->len),
+    };
+    g_autoptr(GArray) pairs = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Pair)), 1);
+    g_autofree OrrId *pair_of = g_new0(OrrId, new->works->len);
+    Differ differ = {{base, new}, diff, pairs, pair_of, .exact = base->simulated && new->simulated};
+    pair_works(&differ);
+
+    g_autofree void *sums = differ.sums = g_new0(Sums, diff->deltas->len);
+    g_autofree void *noises = differ.noises = g_new0(OrrNoise, diff->deltas->len);
+    for (guint i = 1; i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        sum_pair(&differ.sums[pair->delta], pair);
+    }
+    find_noise(&differ);
+    for (guint i = 1; i < pairs->len; i++)
+        choose_cost(&differ, &g_array_index(pairs, Pair, i));
+    retime_works(&differ);
+    diff->matched_share = find_matched_share(&differ);
+    return diff;
+}
+
+void orr_diff_free(OrrDiff *diff)
+{
+    if (!diff)
+        return;
+    g_array_unref(diff->deltas);
+    g_free(diff->delta_of);
+    g_free(diff->matched);
+    g_free(diff->retimings);
+    g_free(diff);
+}

@@ -1,0 +1,151 @@
+/* Uses the median and the MAD throughout, since a host's noise is mostly rare, long stalls. */
+#include "sim/analysis/compare/medians.h"
+
+#include "sim/analysis/compare/noise.h"
+
+#include <math.h>
+
+/* Coefficients of variation (sigma over median) to assume in a run that repeats nothing. */
+static const double assumed_cvs[ORR_FAMILY_COUNT] = {
+    [ORR_FAMILY_DEVICE] = 0.02,
+    [ORR_FAMILY_LINK] = 0.1,
+    [ORR_FAMILY_HOST] = 0.2,
+    [ORR_FAMILY_LAG] = 0.3,
+};
+
+/* The variance of a median over that of a mean, for normal noise. */
+#define MEDIAN_VARIANCE (G_PI / 2)
+
+typedef struct {
+    size_t count; /* of steady samples */
+    OrrMedianMad robust;
+} SampleGroup;
+
+static OrrId work_of(const OrrSampledRun *sampled, OrrId slot)
+{
+    return g_array_index(sampled->slots, OrrSlot, slot).work;
+}
+
+static OrrFamily family_of(const OrrSampledRun *sampled, OrrId work)
+{
+    return orr_stats_family(sampled->stats, orr_stats_work(sampled->stats, work));
+}
+
+/* Groups the steady samples by slot or by work, and finds each group's median. */
+static SampleGroup *group_samples(const OrrSampledRun *sampled, bool by_work)
+{
+    const OrrSample *samples = (void *)sampled->samples->data;
+    guint size = by_work ? sampled->stats->works->len : sampled->slots->len;
+    SampleGroup *groups = g_new0(SampleGroup, size);
+    for (guint i = 0; i < sampled->samples->len; i++)
+        groups[by_work ? work_of(sampled, samples[i].slot) : samples[i].slot].count +=
+            samples[i].steady;
+
+    g_autofree size_t *ends = g_new0(size_t, size);
+    for (OrrId id = 1; id < size; id++)
+        ends[id] = ends[id - 1] + groups[id - 1].count;
+    g_autofree int64_t *costs_ns = g_new(int64_t, sampled->samples->len + 1);
+    for (guint i = 0; i < sampled->samples->len; i++)
+        if (samples[i].steady)
+            costs_ns[ends[by_work ? work_of(sampled, samples[i].slot) : samples[i].slot]++] =
+                samples[i].cost_ns;
+
+    for (OrrId id = 1; id < size; id++) {
+        SampleGroup *group = &groups[id];
+        group->robust = orr_median_mad(costs_ns + ends[id] - group->count, group->count);
+    }
+    return groups;
+}
+
+/* Each family's median coefficient of variation: over slots, or with few steps over works. */
+static void find_cvs(const OrrSampledRun *sampled, const SampleGroup *slots, double *out_cvs)
+{
+    bool by_work = sampled->steady->fewest < ORR_ENOUGH_STEPS;
+    g_autofree SampleGroup *works = by_work ? group_samples(sampled, true) : NULL;
+    const SampleGroup *groups = by_work ? works : slots;
+    guint size = by_work ? sampled->stats->works->len : sampled->slots->len;
+    g_autofree int64_t *millionths = g_new(int64_t, size);
+    for (OrrFamily family = 0; family < ORR_FAMILY_COUNT; family++) {
+        size_t count = 0;
+        for (OrrId id = 1; id < size; id++) {
+            OrrMedianMad robust = groups[id].robust;
+            if (groups[id].count >= 3 && robust.median > 0 &&
+                family_of(sampled, by_work ? id : work_of(sampled, id)) == family)
+                millionths[count++] = orr_time_scale(1, 1e6 * robust.sigma / robust.median);
+        }
+        out_cvs[family] =
+            count ? (double)orr_median_of(millionths, count) / 1e6 : assumed_cvs[family];
+    }
+}
+
+/* Sums over the samples of some slots, each at its slot's median. */
+typedef struct {
+    double count;
+    double total_ns;
+    double squares;  /* of the costs */
+    double variance; /* of the total */
+} Sums;
+
+static void add_slot(Sums *sums, const SampleGroup *slot, double family_cv)
+{
+    double count = (double)slot->count, median = slot->robust.median;
+    /* A few samples may agree by chance, so no slot's variance counts as less than its family's. */
+    double variance = pow(MAX(slot->robust.sigma, family_cv * median), 2);
+    sums->count += count;
+    sums->total_ns += count * median;
+    sums->squares += count * median * median;
+    sums->variance += count * variance * (count > 2 ? MEDIAN_VARIANCE : 1);
+}
+
+static void cost_works(OrrSampledRun *sampled, const SampleGroup *slots)
+{
+    OrrRunStats *stats = sampled->stats;
+    double cvs[ORR_FAMILY_COUNT];
+    find_cvs(sampled, slots, cvs);
+
+    /* Prefer slots that most steps have: a rare one may be nothing but a stall. */
+    g_autofree Sums *regular = g_new0(Sums, stats->works->len);
+    g_autofree Sums *all = g_new0(Sums, stats->works->len);
+    for (OrrId slot = 1; slot < sampled->slots->len; slot++) {
+        OrrId id = work_of(sampled, slot);
+        if (slots[slot].count == 0)
+            continue;
+        add_slot(&all[id], &slots[slot], cvs[family_of(sampled, id)]);
+        if (2 * slots[slot].count > g_array_index(sampled->steps, OrrId, id))
+            add_slot(&regular[id], &slots[slot], cvs[family_of(sampled, id)]);
+    }
+
+    for (OrrId id = 1; id < stats->works->len; id++) {
+        Sums sums = regular[id].count > 0 ? regular[id] : all[id];
+        OrrWork *work = orr_stats_work(stats, id);
+        OrrId steps = g_array_index(sampled->steps, OrrId, id);
+        if (sums.count == 0 || steps == 0)
+            continue;
+        work->count = all[id].count / steps;
+        work->cost_ns = sums.total_ns / sums.count;
+        /* Without repeats, a stall cannot be told from a slot that always takes long. Kernels
+         * seldom stall. */
+        if ((steps == 1 || regular[id].count == 0) && family_of(sampled, id) != ORR_FAMILY_DEVICE)
+            sums.variance = MAX(sums.variance, sums.squares - sums.total_ns * work->cost_ns);
+        work->error = sums.total_ns > 0 ? sqrt(sums.variance) / sums.total_ns : 0;
+    }
+}
+
+void orr_medians_compute(OrrSampledRun *sampled)
+{
+    const OrrRunStats *stats = sampled->stats;
+    g_autofree SampleGroup *slots = group_samples(sampled, false);
+    cost_works(sampled, slots);
+
+    g_autofree bool *is_steady = g_new0(bool, stats->subjects->len);
+    for (OrrId id = 1; id < stats->works->len; id++)
+        is_steady[orr_stats_work(stats, id)->subject] |= orr_stats_work(stats, id)->count > 0;
+    for (guint i = 0; i < sampled->samples->len; i++) {
+        OrrSample *sample = &g_array_index(sampled->samples, OrrSample, i);
+        if (slots[sample->slot].count)
+            sample->cost_ns = orr_time_scale(1, slots[sample->slot].robust.median);
+        else if (sample->kind == ORR_COST_DURATION && sample->step &&
+                 !is_steady[orr_stats_work(stats, work_of(sampled, sample->slot))->subject])
+            sample->cost_ns = 0; /* a warm-up's kernel would leave the steady steps a backlog */
+    }
+}
