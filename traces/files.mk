@@ -82,8 +82,6 @@ library_sources += \
 	traces/store/schema.h \
 	traces/store/store.c \
 	traces/store/store.h \
-	traces/store/vfs.c \
-	traces/store/vfs.h \
 	traces/store/writer.c \
 	traces/store/writer.h \
 	traces/table/grid.c \

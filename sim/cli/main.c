@@ -3,9 +3,11 @@
 #include "sim/cli/heap.h"
 
 #include "model/base/text.h"
+#include "traces/output/draft.h"
 
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static const OrrCliCommand *const commands[] = {
     &orr_cli_demo,    &orr_cli_replay, &orr_cli_query,  &orr_cli_advise,
@@ -73,12 +75,38 @@ static bool run(int argc, char **argv, GError **error)
     return command->run(command, argc, argv, error);
 }
 
+/* The program writes one file at a time. Interned, so that a handler never finds it freed. */
+static const char *_Atomic draft_name;
+
+static void remember_draft(const char *name)
+{
+    draft_name = g_intern_string(name);
+}
+
+static void remove_draft_and_end(int number)
+{
+    if (draft_name)
+        unlink(draft_name);
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+static void remove_draft_on_signals(void)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+    orr_draft_watch(remember_draft);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        if (signal(numbers[i], remove_draft_and_end) == SIG_IGN) /* as under nohup */
+            (void)signal(numbers[i], SIG_IGN);
+}
+
 int main(int argc, char **argv)
 {
     /* Whatever the parent chose, a closed pipe ends the program quietly, and a limit on file size
      * is an error like a full disk. */
     (void)signal(SIGPIPE, SIG_DFL);
     (void)signal(SIGXFSZ, SIG_IGN);
+    remove_draft_on_signals();
     orr_cli_tune_heap();
     if (argc < 2) {
         print_help(stderr);

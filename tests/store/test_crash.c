@@ -2,10 +2,9 @@
 #include "tests/store/small_run.h"
 #include "tests/support/test.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <sys/file.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,8 +26,6 @@ static void ignore(int signal G_GNUC_UNUSED)
 
 static int write_notes(Fate fate)
 {
-    (void)signal(SIGINT, SIG_DFL);
-    (void)signal(SIGTERM, SIG_DFL);
     (void)signal(SIGXFSZ, ignore);
     if (fate.most_bytes)
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){fate.most_bytes, fate.most_bytes});
@@ -88,17 +85,62 @@ static void assert_only_the_new_run(void)
     ck_assert_str_eq(test_spawn((const char *const[]){"ls", "-A", "out", NULL}).out, "run.db\n");
 }
 
-TEST_LOOP(crash, a_signal_leaves_only_the_previous_database, POINTS)
+TEST_LOOP(crash, a_kill_leaves_the_previous_database_and_a_hidden_draft, POINTS)
 {
-    static const int signals[] = {SIGKILL, SIGINT, SIGTERM};
     const char *before = write_previous();
-    Fate fate = {.signal = signals[_i % 3], .rows = 1 + (OrrId)_i * (NOTES - 1) / (POINTS - 1)};
-    ck_assert_int_eq(status_of(start_writer(fate)), 128 + fate.signal);
-    /* Where files cannot be nameless, a hidden draft stays. */
-    assert_contains(folder_state(), before);
-    int nameless = open("out", O_TMPFILE | O_RDWR, 0600);
-    if (nameless >= 0 && close(nameless) == 0)
-        ck_assert_str_eq(folder_state(), before);
+    Fate fate = {.signal = SIGKILL, .rows = 1 + (OrrId)_i * (NOTES - 1) / (POINTS - 1)};
+    ck_assert_int_eq(status_of(start_writer(fate)), 128 + SIGKILL);
+    test_expect_success(
+        test_spawn((const char *const[]){"sh", "-c", "rm out/.orrery-draft-??????", NULL}));
+    ck_assert_str_eq(folder_state(), before);
+}
+
+static bool has_draft(void)
+{
+    g_autoptr(GDir) folder = g_dir_open("out", 0, NULL);
+    for (const char *name; (name = g_dir_read_name(folder));) {
+        struct stat status;
+        g_autofree char *path = g_build_filename("out", name, NULL);
+        if (name[0] == '.' && stat(path, &status) == 0 && status.st_size > 0)
+            return true;
+    }
+    return false;
+}
+
+/* Lets the program run a millisecond at a time, and leaves it stopped while it writes a draft. */
+static pid_t stop_while_writing(int signal_number)
+{
+    const char *program = test_build_path("orrery");
+    pid_t child = fork();
+    if (child == 0) {
+        (void)signal(signal_number, SIG_DFL);
+        execl(program, program, "replay", "long.jsonl", "-o", "out/run.db", NULL);
+        _exit(127);
+    }
+    ck_assert_int_gt(child, 0);
+    do {
+        int status = 0;
+        kill(child, SIGCONT);
+        g_usleep(1000);
+        kill(child, SIGSTOP);
+        ck_assert(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
+    } while (!has_draft());
+    return child;
+}
+
+TEST_LOOP(crash, the_program_removes_its_draft_on_a_signal, 3)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+    const char *before = write_previous();
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (int i = 0; i < 200000; i++)
+        g_string_append(lines, "{\"op\": \"dispatch\", \"kernel\": \"k\", \"ns\": 900}\n");
+    test_write("long.jsonl", lines->str);
+    pid_t child = stop_while_writing(signals[_i]);
+    kill(child, signals[_i]);
+    kill(child, SIGCONT);
+    ck_assert_int_eq(status_of(child), 128 + signals[_i]);
+    ck_assert_str_eq(folder_state(), before);
 }
 
 TEST_LOOP(crash, a_full_disk_leaves_only_the_previous_database, POINTS)
@@ -228,16 +270,16 @@ TEST_LOOP(crash, the_program_reports_a_full_disk, 6)
     ck_assert_str_eq(folder_state(), before);
 }
 
-TEST(crash, an_abandoned_draft_is_removed_and_one_in_use_is_not)
+TEST(crash, a_run_that_is_not_kept_passes_through_tmpdir)
 {
-    write_previous();
-    test_write("out/.orrery-draft-0", "in use");
-    test_write("out/.orrery-draft-1", "abandoned");
-    int in_use = open("out/.orrery-draft-0", O_RDWR);
-    ck_assert_int_eq(flock(in_use, LOCK_EX), 0);
-    test_write_small_run("out/run.db");
-    ck_assert_str_eq(test_read("out/.orrery-draft-0"), "in use");
-    close(in_use);
-    ck_assert_int_eq(status_of(start_writer((Fate){0})), 0);
-    assert_only_the_new_run();
+    const char *before = write_previous();
+    test_write("one.jsonl", "{\"op\": \"dispatch\", \"kernel\": \"k\", \"ns\": 900}\n");
+    g_setenv("TMPDIR", "out", TRUE);
+    assert_contains(ORRERY_OK("query", "one.jsonl", "select 41 + count(*) from command"), "42");
+    ck_assert_str_eq(folder_state(), before);
+
+    g_setenv("TMPDIR", "absent", TRUE);
+    TestRun run = ORRERY("query", "one.jsonl", "select 1");
+    ck_assert_int_eq(run.status, 2);
+    assert_contains(run.err, "in absent: No such file or directory. Set TMPDIR");
 }

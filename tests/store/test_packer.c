@@ -3,7 +3,6 @@
 #include "tests/support/test.h"
 #include "traces/store/packer.h"
 #include "traces/store/schema.h"
-#include "traces/store/vfs.h"
 
 /* Every size of integer, on both sides of each boundary. */
 static int64_t value_of(OrrId id)
@@ -79,9 +78,8 @@ TEST(packer, skips_the_lock_page)
         PAGE_COUNT_AT = 28
     };
     OrrDraft *draft = orr_draft_new("run.db", &(OrrFileKind){.name = "a test"}, NULL);
-    OrrVfs *vfs = orr_vfs_new(draft);
     sqlite3 *database = NULL;
-    orr_vfs_connect(vfs, &database);
+    sqlite3_open(orr_draft_name(draft), &database);
     sqlite3_exec(database, "pragma page_size = 8192; pragma journal_mode = off", NULL, NULL, NULL);
     ck_assert_int_eq(orr_schema_create_tables(database), SQLITE_OK);
     uint32_t pages = GUINT32_TO_BE((1 << 30) / ORR_PAGE_BYTES - 3);
@@ -101,7 +99,6 @@ TEST(packer, skips_the_lock_page)
     ck_assert(orr_draft_read(draft, &page_type, 1, (1 << 30) + ORR_PAGE_BYTES));
     ck_assert_int_ne(page_type, 0);
     sqlite3_close(database);
-    orr_vfs_free(vfs);
     orr_draft_free(draft);
 }
 

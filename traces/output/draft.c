@@ -1,4 +1,4 @@
-/* Makes the nameless file, checks what it would replace, and gives it its name. */
+/* Makes the temporary file, checks what it would replace, and renames it. */
 #include "traces/output/draft.h"
 
 #include <errno.h>
@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -16,10 +14,17 @@ struct OrrDraft {
     OrrFileKind kind;
     char *path; /* as the user gave it */
     char *target;
-    char *temporary; /* its name until it is published, if it has one */
+    char *temporary; /* its name until it is published */
     int descriptor;
     int failure; /* errno */
 };
+
+static void (*watcher)(const char *name);
+
+void orr_draft_watch(void (*created)(const char *name))
+{
+    watcher = created;
+}
 
 bool orr_draft_read(OrrDraft *draft, void *bytes, size_t size, int64_t offset)
 {
@@ -83,72 +88,6 @@ static bool check_target(const OrrDraft *draft, GError **error)
     return access(draft->target, W_OK) == 0 || fail_system(draft, error);
 }
 
-static int open_nameless(const char *folder G_GNUC_UNUSED)
-{
-#ifdef O_TMPFILE
-    if (access("/proc/self/fd", X_OK) == 0) /* the only way to name it later */
-        return open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-#endif
-    return -1;
-}
-
-static bool is_named(int descriptor, const char *name)
-{
-    struct stat file;
-    struct stat named;
-    return fstat(descriptor, &file) == 0 && lstat(name, &named) == 0 &&
-           file.st_dev == named.st_dev && file.st_ino == named.st_ino;
-}
-
-/* A draft is locked for as long as its writer lives, so one that can be locked was left by a kill.
- */
-static void remove_if_abandoned(const char *name)
-{
-    int descriptor = open(name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (descriptor < 0)
-        return;
-    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && is_named(descriptor, name))
-        unlink(name);
-    close(descriptor);
-}
-
-/* Each fails with EEXIST if the name is somebody else's. */
-static bool create_as(OrrDraft *draft, const char *name)
-{
-    draft->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (draft->descriptor < 0)
-        return false;
-    flock(draft->descriptor, LOCK_EX);
-    if (is_named(draft->descriptor, name))
-        return true;
-    close(draft->descriptor); /* it was taken for abandoned before it was locked */
-    draft->descriptor = -1;
-    errno = EEXIST;
-    return false;
-}
-
-static bool link_as(OrrDraft *draft, const char *name)
-{
-    g_autofree char *self = g_strdup_printf("/proc/self/fd/%d", draft->descriptor);
-    flock(draft->descriptor, LOCK_EX);
-    return linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-}
-
-/* Gives the draft a hidden name beside its target, creating the file if there is none yet. */
-static bool take_temporary_name(OrrDraft *draft)
-{
-    g_autofree char *folder = g_path_get_dirname(draft->target);
-    for (unsigned number = 0; !draft->temporary; number++) {
-        g_autofree char *name = g_strdup_printf("%s/.orrery-draft-%u", folder, number);
-        remove_if_abandoned(name);
-        if ((draft->descriptor < 0 ? create_as : link_as)(draft, name))
-            draft->temporary = g_steal_pointer(&name);
-        else if (errno != EEXIST)
-            return false;
-    }
-    return true;
-}
-
 static char *resolve(const char *path)
 {
     char *real = realpath(path, NULL);
@@ -171,39 +110,48 @@ OrrDraft *orr_draft_new(const char *path, const OrrFileKind *kind, GError **erro
     draft->descriptor = -1;
     if (check_target(draft, error)) {
         g_autofree char *folder = g_path_get_dirname(draft->target);
-        draft->descriptor = open_nameless(folder);
-        if (draft->descriptor >= 0 || take_temporary_name(draft))
+        g_autofree char *name = g_build_filename(folder, ".orrery-draft-XXXXXX", NULL);
+        draft->descriptor = g_mkstemp_full(name, O_RDWR | O_CLOEXEC, 0666);
+        if (draft->descriptor >= 0) {
+            if (watcher)
+                watcher(name);
+            draft->temporary = g_steal_pointer(&name);
             return draft;
+        }
         fail_system(draft, error);
     }
     orr_draft_free(draft);
     return NULL;
 }
 
-OrrDraft *orr_draft_new_in_memory(void)
+OrrDraft *orr_draft_new_scratch(GError **error)
 {
-#ifdef MFD_CLOEXEC
-    int descriptor = memfd_create("orrery", MFD_CLOEXEC);
-#else
-    int descriptor = -1;
-#endif
-    if (descriptor < 0)
+    g_autofree char *name = NULL;
+    int descriptor = g_file_open_tmp("orrery-XXXXXX", &name, NULL);
+    if (descriptor < 0) {
+        orr_fail(error, ORR_ERROR_IO, "cannot make a temporary file in %s: %s. Set TMPDIR",
+                 g_get_tmp_dir(), g_strerror(errno));
         return NULL;
-    OrrDraft *draft = g_new0(OrrDraft, 1);
-    draft->target = g_strdup("/orrery in memory");
-    draft->descriptor = descriptor;
+    }
+    OrrDraft *draft = g_new(OrrDraft, 1);
+    *draft = (OrrDraft){.temporary = g_canonicalize_filename(name, NULL), .descriptor = descriptor};
     return draft;
+}
+
+void orr_draft_unlink(OrrDraft *draft)
+{
+    if (draft->temporary)
+        unlink(draft->temporary);
+    g_clear_pointer(&draft->temporary, g_free);
 }
 
 void orr_draft_free(OrrDraft *draft)
 {
     if (!draft)
         return;
-    if (draft->temporary)
-        unlink(draft->temporary);
+    orr_draft_unlink(draft);
     if (draft->descriptor >= 0)
         close(draft->descriptor);
-    g_free(draft->temporary);
     g_free(draft->target);
     g_free(draft->path);
     g_free(draft);
@@ -218,13 +166,9 @@ bool orr_draft_publish(OrrDraft *draft, GError **error)
         g_autofree char *sidecar = g_strconcat(draft->target, draft->kind.sidecars[i], NULL);
         unlink(sidecar);
     }
-    /* A link cannot replace a file, so only then is a second name needed for a moment. */
-    if (draft->temporary || !link_as(draft, draft->target)) {
-        if (!take_temporary_name(draft) || rename(draft->temporary, draft->target) != 0)
-            return fail_system(draft, error);
-        g_clear_pointer(&draft->temporary, g_free);
-    }
-    flock(draft->descriptor, LOCK_UN);
+    if (rename(draft->temporary, draft->target) != 0)
+        return fail_system(draft, error);
+    g_clear_pointer(&draft->temporary, g_free);
     return true;
 }
 
@@ -236,6 +180,11 @@ int orr_draft_errno(const OrrDraft *draft)
 int orr_draft_descriptor(const OrrDraft *draft)
 {
     return draft->descriptor;
+}
+
+const char *orr_draft_name(const OrrDraft *draft)
+{
+    return draft->temporary;
 }
 
 const char *orr_draft_target(const OrrDraft *draft)

@@ -1,5 +1,4 @@
-/* A file in the making. Where the system allows, it has no name until it is published, so that even
- * a killed process leaves nothing behind. Failing that, the next draft removes it. */
+/* A file in the making: it has a hidden name beside its target until it is whole. */
 #pragma once
 
 #include "model/base/base.h"
@@ -20,8 +19,16 @@ typedef struct OrrDraft OrrDraft;
 /* Refuses a `path` that it may not replace. The texts of `kind` must outlive the draft. */
 OrrDraft *orr_draft_new(const char *path, const OrrFileKind *kind, GError **error);
 
-/* One that is never published. NULL where the system has no files in memory. */
-OrrDraft *orr_draft_new_in_memory(void);
+/* One in $TMPDIR, which is never published. */
+OrrDraft *orr_draft_new_scratch(GError **error);
+
+/* Takes its name away. It can then not be published, and the system removes it when it is closed.
+ */
+void orr_draft_unlink(OrrDraft *draft);
+
+/* Tells `created` the name of each draft that orr_draft_new() makes from now on, for a program that
+ * removes it on a signal. The library handles no signal and never calls this. */
+void orr_draft_watch(void (*created)(const char *name));
 
 /* Discards the file unless it was published. */
 void orr_draft_free(OrrDraft *draft);
@@ -36,6 +43,9 @@ int orr_draft_errno(const OrrDraft *draft);
 
 /* The open file, which the draft owns. */
 int orr_draft_descriptor(const OrrDraft *draft);
+
+/* Its absolute temporary name, until it is published or unlinked. */
+const char *orr_draft_name(const OrrDraft *draft);
 
 /* Puts the file at its path in one step. */
 bool orr_draft_publish(OrrDraft *draft, GError **error);

@@ -39,7 +39,7 @@ char *orr_database_uri(const char *path)
         option = has_sidecar(path, "-shm") ? "&readonly_shm=1" : "";
     else if (uses_log(path))
         option = "&immutable=1";
-    /* The VFS is named, as an attached file would else take that of a draft. */
+    /* The VFS is named, as an attached file would else go without locks, as a draft does. */
     g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
     return g_strconcat(g_path_is_absolute(path) ? "file://" : "file:./", escaped,
                        "?mode=ro&vfs=", sqlite3_vfs_find(NULL)->zName, option, NULL);

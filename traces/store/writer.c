@@ -6,7 +6,6 @@
 #include "model/rows/cell.h"
 #include "traces/store/packer.h"
 #include "traces/store/schema.h"
-#include "traces/store/vfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,7 +45,6 @@ struct OrrWriter {
     char *path;
     OrrStoreMode mode;
     OrrDraft *draft; /* NULL once a live file is in place, and for a live run in memory */
-    OrrVfs *vfs;     /* to the draft */
     OrrPacker *packer;
     bool schema_complete;
     sqlite3 *database;
@@ -64,11 +62,17 @@ static bool check(OrrWriter *writer, int result)
     if (writer->failure || result == SQLITE_OK || result == SQLITE_DONE)
         return !writer->failure;
     int cause = writer->draft ? orr_draft_errno(writer->draft) : 0;
+    if (!cause && result == SQLITE_IOERR)
+        cause = sqlite3_system_errno(writer->database);
+    const char *reason = cause              ? g_strerror(cause)
+                         : writer->database ? sqlite3_errmsg(writer->database)
+                                            : sqlite3_errstr(result);
+    if (writer->draft && !writer->path)
+        return orr_fail(&writer->failure, ORR_ERROR_IO,
+                        "cannot write a temporary run database in %s: %s. Set TMPDIR",
+                        g_get_tmp_dir(), reason);
     return orr_fail(&writer->failure, ORR_ERROR_IO, "cannot write %s: %s",
-                    writer->path ? writer->path : "the run database in memory",
-                    cause              ? g_strerror(cause)
-                    : writer->database ? sqlite3_errmsg(writer->database)
-                                       : sqlite3_errstr(result));
+                    writer->path ? writer->path : "the run database in memory", reason);
 }
 
 static bool execute(OrrWriter *writer, const char *sql)
@@ -88,22 +92,29 @@ static void run(OrrWriter *writer, sqlite3_stmt *statement)
     sqlite3_reset(statement);
 }
 
-static int open_file(const char *path, sqlite3 **out_database)
+static int open_file(const char *path, const char *vfs, sqlite3 **out_database)
 {
     /* Queries attach other runs by URI. */
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
-    return sqlite3_open_v2(path, out_database, flags, NULL);
+    return sqlite3_open_v2(path, out_database, flags, vfs);
 }
 
 static bool open_database(OrrWriter *writer)
 {
     if (writer->database || writer->failure)
         return !writer->failure;
-    if (!writer->path && writer->mode == ORR_STORE_WHOLE)
-        writer->draft = orr_draft_new_in_memory();
-    writer->vfs = writer->draft ? orr_vfs_new(writer->draft) : NULL;
-    int result = writer->vfs ? orr_vfs_connect(writer->vfs, &writer->database)
-                             : open_file(":memory:", &writer->database);
+    /* The packer needs a file, even for a run that is not kept. */
+    bool scratch = !writer->path && writer->mode == ORR_STORE_WHOLE;
+    if (scratch)
+        writer->draft = orr_draft_new_scratch(&writer->failure);
+    if (writer->failure)
+        return false;
+    /* Nobody else opens a draft, so it takes no locks, which some network file systems refuse. */
+    int result = writer->draft
+                     ? open_file(orr_draft_name(writer->draft), "unix-none", &writer->database)
+                     : open_file(":memory:", NULL, &writer->database);
+    if (scratch)
+        orr_draft_unlink(writer->draft);
     if (check(writer, result) && execute(writer, DRAFT_SETTINGS "BEGIN") &&
         check(writer, orr_schema_create_tables(writer->database)) && execute(writer, "COMMIT") &&
         writer->draft && writer->mode == ORR_STORE_WHOLE)
@@ -145,8 +156,7 @@ static bool publish_and_reopen(OrrWriter *writer, GError **error)
     if (!orr_draft_publish(writer->draft, error))
         return false;
     sqlite3_close(g_steal_pointer(&writer->database));
-    check(writer, open_file(orr_draft_target(writer->draft), &writer->database));
-    g_clear_pointer(&writer->vfs, orr_vfs_free);
+    check(writer, open_file(orr_draft_target(writer->draft), NULL, &writer->database));
     g_clear_pointer(&writer->draft, orr_draft_free);
     sqlite3_busy_timeout(writer->database, ORR_BUSY_TIMEOUT_MS);
     execute(writer, LIVE_SETTINGS);
@@ -199,7 +209,6 @@ void orr_writer_free(OrrWriter *writer)
     sqlite3_finalize(writer->insert_name);
     g_clear_pointer(&writer->packer, orr_packer_close);
     sqlite3_close(writer->database);
-    orr_vfs_free(writer->vfs);
     orr_draft_free(writer->draft);
     orr_names_free(writer->stems);
     g_clear_error(&writer->failure);
