@@ -1,54 +1,22 @@
-/* A natural merge sort and a selection. qsort() and g_array_sort() cost a call per comparison and
- * gain nothing from runs, which made sorting a fifth of a replay. */
+/* Sorting by keys, a binary search and a selection. */
 #include "model/base/sort.h"
 
-#include <string.h>
-
-static bool precedes(const OrrSortKey *a, const OrrSortKey *b)
+static int by_key(const void *left, const void *right, void *data G_GNUC_UNUSED)
 {
-    return a->major != b->major ? a->major < b->major : a->minor < b->minor;
-}
-
-static size_t end_of_run(const OrrSortKey *keys, size_t start, size_t count)
-{
-    size_t end = start + 1;
-    while (end < count && !precedes(&keys[end], &keys[end - 1]))
-        end++;
-    return end;
-}
-
-/* Merges keys[0, middle) with keys[middle, end). */
-static void merge(OrrSortKey *keys, size_t middle, size_t end, OrrSortKey *spare)
-{
-    size_t out = 0;
-    while (!precedes(&keys[middle], &keys[out]))
-        if (++out == middle)
-            return;
-    size_t left_count = middle - out;
-    memcpy(spare, keys + out, left_count * sizeof *keys);
-    for (size_t left = 0, right = middle; left < left_count; out++) {
-        bool take_right = right < end && precedes(&keys[right], &spare[left]);
-        keys[out] = take_right ? keys[right++] : spare[left++];
-    }
+    const OrrSortKey *a = left;
+    const OrrSortKey *b = right;
+    if (a->major != b->major)
+        return a->major < b->major ? -1 : 1;
+    return (a->minor > b->minor) - (a->minor < b->minor);
 }
 
 void orr_sort_keys(OrrSortKey *keys, size_t count)
 {
-    g_autofree OrrSortKey *spare = g_new(OrrSortKey, count);
-    /* Where the unmerged runs start. Each is over twice as long as the next, so 64 suffice. */
-    size_t starts[64];
-    size_t depth = 0;
-    for (size_t end = 0; end < count;) {
-        starts[depth++] = end;
-        end = end_of_run(keys, end, count);
-        for (; depth > 1; depth--) {
-            size_t left = starts[depth - 2];
-            size_t right = starts[depth - 1];
-            if (end < count && right - left > 2 * (end - right))
-                break;
-            merge(keys + left, right - left, end - left, spare);
-        }
-    }
+    size_t sorted = 1;
+    while (sorted < count && by_key(&keys[sorted - 1], &keys[sorted], NULL) <= 0)
+        sorted++;
+    if (sorted < count)
+        g_qsort_with_data(keys, (int)count, sizeof *keys, by_key, NULL);
 }
 
 size_t orr_sort_find(const OrrSortKey *keys, size_t count, int64_t major)

@@ -9,8 +9,7 @@ typedef struct {
     OrrId id;
 } OrrSortKey;
 
-/* Ascending and stable. Linear on sorted input, and quick on a few sorted runs, which is how
- * profilers write events. */
+/* Ascending and stable. Linear on sorted input. `count` must fit an int. */
 void orr_sort_keys(OrrSortKey *keys, size_t count);
 
 /* The first index whose `major` is not below `major`. */
