@@ -95,19 +95,39 @@ TEST(input, refuses_a_gzip_bomb)
     assert_contains(error->message, "gzip bomb");
 }
 
-static const struct {
-    const char *name;
-    bool marked;
-} encodings[] = {{"UTF-8", true},     {"UTF-16LE", true}, {"UTF-16BE", true}, {"UTF-16LE", false},
-                 {"UTF-16BE", false}, {"UTF-32LE", true}, {"UTF-32BE", true}};
+static const char *const encodings[] = {"UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE", "UTF-8"};
 
-TEST_LOOP(input, any_unicode_becomes_utf8, G_N_ELEMENTS(encodings))
+static const char *write_encoded(const char *mark, const char *text, const char *encoding)
 {
-    const char *text = long_trace();
-    g_autofree char *marked = g_strconcat(encodings[_i].marked ? "\xef\xbb\xbf" : "", text, NULL);
+    g_autofree char *marked = g_strconcat(mark, text, NULL);
     size_t size;
-    g_autofree char *bytes = g_convert(marked, -1, encodings[_i].name, "UTF-8", NULL, &size, NULL);
-    ck_assert(strcmp(content_of(write_bytes("a.json", bytes, size)), text) == 0);
+    g_autofree char *bytes = g_convert(marked, -1, encoding, "UTF-8", NULL, &size, NULL);
+    return write_bytes("a.json", bytes, size);
+}
+
+TEST_LOOP(input, marked_unicode_becomes_utf8, G_N_ELEMENTS(encodings))
+{
+    /* Characters of two UTF-16 units at odd and even places, so that a block ends inside one. */
+    g_autoptr(GString) text = g_string_new(long_trace());
+    for (int i = 0; i < 100000; i++)
+        g_string_append(text, "\xf0\x9f\x9a\x80 ");
+    const char *path = write_encoded("\xef\xbb\xbf", text->str, encodings[_i]);
+    ck_assert(strcmp(content_of(path), text->str) == 0);
+}
+
+TEST(input, half_a_surrogate_pair_becomes_the_replacement_character)
+{
+    static const char bytes[] = "\xfe\xff\0#\xd8\x3d\0a\xde\x80\0\n";
+    ck_assert_str_eq(content_of(write_bytes("a.jsonl", bytes, sizeof bytes - 1)),
+                     "#\uFFFDa\uFFFD\n");
+}
+
+TEST_LOOP(input, refuses_utf16_without_a_mark, 2)
+{
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(orr_input_open(write_encoded("", TRACE, encodings[_i]), NULL, &error));
+    assert_contains(error->message, "a.json looks like UTF-16 without a byte order mark");
+    assert_contains(error->message, encodings[_i]);
 }
 
 TEST(input, tells_formats_by_content)

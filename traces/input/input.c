@@ -11,81 +11,92 @@
 #define BLOCK_BYTES (64 << 10)
 
 typedef struct {
+    const char *name; /* for iconv; NULL for bytes that are taken as they are */
     const char *mark;
     size_t mark_bytes;
     size_t unit_bytes;
-    bool big_endian;
 } Encoding;
+
+/* The first whose byte order mark a file starts with is the file's. */
+static const Encoding encodings[] = {
+    {"UTF-32LE", "\xff\xfe\0\0", 4, 4}, {"UTF-32BE", "\0\0\xfe\xff", 4, 4},
+    {"UTF-16LE", "\xff\xfe", 2, 2},     {"UTF-16BE", "\xfe\xff", 2, 2},
+    {NULL, "\xef\xbb\xbf", 3, 1},       {NULL, "", 0, 1},
+};
 
 struct OrrInput {
     char *path;
     OrrByteSource *source;
     bool head_is_whole;
-    Encoding encoding;
-    gunichar high_surrogate; /* that awaits its other half */
-    GString *ready;          /* decoded, and not yet read */
-    size_t taken;            /* from `ready` */
+    const Encoding *encoding;
+    GIConv converter; /* to UTF-8, or NULL */
+    GString *raw;     /* not yet decoded: between blocks, part of one character at most */
+    GString *ready;   /* decoded, and not yet read */
+    size_t taken;     /* from `ready` */
     char *copy_path;
 };
 
-static Encoding detect_encoding(const unsigned char *head, size_t size)
+/* Takes the byte order mark off the first block. */
+static bool choose_encoding(OrrInput *input, GError **error)
 {
-    static const Encoding marked[] = {
-        {"\xef\xbb\xbf", 3, 1, false}, {"\xff\xfe\0\0", 4, 4, false}, {"\0\0\xfe\xff", 4, 4, true},
-        {"\xff\xfe", 2, 2, false},     {"\xfe\xff", 2, 2, true},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(marked); i++)
-        if (size >= marked[i].mark_bytes && memcmp(head, marked[i].mark, marked[i].mark_bytes) == 0)
-            return marked[i];
-    /* Every text format starts with ASCII, which in UTF-16 is every other byte. */
-    for (size_t low = 0; low < 2 && size >= 4; low++)
-        if (head[low] && head[low + 2] && !head[1 - low] && !head[3 - low])
-            return (Encoding){.unit_bytes = 2, .big_endian = low};
-    return (Encoding){.unit_bytes = 1};
+    const char *head = input->raw->str;
+    const Encoding *encoding = encodings;
+    while (input->raw->len < encoding->mark_bytes ||
+           memcmp(head, encoding->mark, encoding->mark_bytes) != 0)
+        encoding++;
+    input->encoding = encoding;
+    /* Every text format starts with ASCII, which in UTF-16 makes every other byte zero. */
+    if (!encoding->mark_bytes && input->raw->len >= 4 && !head[0] != !head[1] &&
+        !head[0] == !head[2] && !head[1] == !head[3])
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s looks like UTF-16 without a byte order mark. Convert it with "
+                        "'iconv -f UTF-16%s -t UTF-8'",
+                        input->path, head[0] ? "LE" : "BE");
+    g_string_erase(input->raw, 0, (gssize)encoding->mark_bytes);
+    GIConv converter = encoding->name ? g_iconv_open("UTF-8", encoding->name) : NULL;
+    if (converter == (GIConv)-1)
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s is %s, which this system's iconv cannot read. Save it as UTF-8",
+                        input->path, encoding->name);
+    input->converter = converter;
+    return true;
 }
 
-static void append_unit(OrrInput *input, gunichar unit)
+/* Moves `raw` to `ready`. A unit that is no character becomes U+FFFD. */
+static void decode(OrrInput *input)
 {
-    gunichar high = input->high_surrogate;
-    input->high_surrogate = unit >= 0xd800 && unit < 0xdc00 ? unit : 0;
-    if (high && unit >= 0xdc00 && unit < 0xe000)
-        unit = 0x10000 + (high - 0xd800) * 0x400 + (unit - 0xdc00);
-    else if (high)
-        g_string_append_unichar(input->ready, 0xfffd);
-    if (!input->high_surrogate)
-        g_string_append_unichar(input->ready, g_unichar_validate(unit) ? unit : 0xfffd);
-}
-
-static void decode(OrrInput *input, const unsigned char *bytes, size_t size)
-{
-    size_t width = input->encoding.unit_bytes;
-    if (width == 1) {
-        g_string_append_len(input->ready, (const char *)bytes, (gssize)size);
+    if (!input->converter) {
+        g_string_append_len(input->ready, input->raw->str, (gssize)input->raw->len);
+        g_string_truncate(input->raw, 0);
         return;
     }
-    for (size_t at = 0; at + width <= size; at += width) {
-        gunichar unit = 0;
-        for (size_t i = 0; i < width; i++)
-            unit = unit << 8 | bytes[at + (input->encoding.big_endian ? i : width - 1 - i)];
-        append_unit(input, unit);
+    char *in = input->raw->str;
+    size_t in_left = input->raw->len;
+    size_t room = 2 * in_left; /* two bytes become three at most */
+    char *out = g_string_set_size(input->ready, room)->str;
+    while (g_iconv(input->converter, &in, &in_left, &out, &room) == (size_t)-1 && errno == EILSEQ) {
+        size_t size = (size_t)g_unichar_to_utf8(0xfffd, out);
+        out += size;
+        room -= size;
+        in += input->encoding->unit_bytes;
+        in_left -= input->encoding->unit_bytes;
     }
+    g_string_truncate(input->ready, (size_t)(out - input->ready->str));
+    g_string_erase(input->raw, 0, in - input->raw->str);
 }
 
 /* Makes the next block ready. Returns its size before decoding, or -1. */
 static gssize read_block(OrrInput *input, GError **error)
 {
-    g_autofree unsigned char *block = g_malloc(BLOCK_BYTES);
-    gssize size = orr_byte_source_read(input->source, block, BLOCK_BYTES, error);
-    if (size < 0)
+    size_t kept = input->raw->len;
+    g_string_set_size(input->raw, kept + BLOCK_BYTES);
+    gssize size = orr_byte_source_read(input->source, input->raw->str + kept, BLOCK_BYTES, error);
+    g_string_truncate(input->raw, kept + (size_t)MAX(size, 0));
+    if (size < 0 || (!input->encoding && !choose_encoding(input, error)))
         return -1;
-    size_t skipped = 0;
-    if (!input->encoding.unit_bytes) {
-        input->encoding = detect_encoding(block, (size_t)size);
-        skipped = input->encoding.mark_bytes;
-    }
     g_string_truncate(input->ready, 0);
     input->taken = 0;
-    decode(input, block + skipped, (size_t)size - skipped);
+    decode(input);
     return size;
 }
 
@@ -93,6 +104,7 @@ static OrrInput *input_new(const char *path)
 {
     OrrInput *input = g_new0(OrrInput, 1);
     input->path = g_strdup(path);
+    input->raw = g_string_new(NULL);
     input->ready = g_string_new(NULL);
     return input;
 }
@@ -133,6 +145,9 @@ void orr_input_close(OrrInput *input)
     if (input->copy_path)
         g_unlink(input->copy_path);
     g_free(input->copy_path);
+    if (input->converter)
+        g_iconv_close(input->converter);
+    g_string_free(input->raw, TRUE);
     g_string_free(input->ready, TRUE);
     g_free(input->path);
     g_free(input);
@@ -152,7 +167,7 @@ OrrHead orr_input_head(const OrrInput *input)
 gssize orr_input_read(OrrInput *input, void *buffer, size_t size, GError **error)
 {
     if (input->taken == input->ready->len) {
-        if (input->encoding.unit_bytes == 1)
+        if (!input->converter)
             return orr_byte_source_read(input->source, buffer, size, error);
         if (read_block(input, error) < 0)
             return -1;
