@@ -65,7 +65,6 @@ library_sources += \
 	traces/report/report.h \
 	traces/snapshot/history.c \
 	traces/snapshot/history.h \
-	traces/snapshot/pages.c \
 	traces/snapshot/pickle.c \
 	traces/snapshot/pickle.h \
 	traces/snapshot/snapshot.c \
@@ -73,6 +72,7 @@ library_sources += \
 	traces/snapshot/stacks.c \
 	traces/snapshot/stacks.h \
 	traces/snapshot/undo.c \
+	traces/snapshot/undo.h \
 	traces/store/block.h \
 	traces/store/database.c \
 	traces/store/load.c \

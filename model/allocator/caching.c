@@ -76,7 +76,7 @@ static bool contains(OrrBlock outer, OrrBlock inner)
            orr_block_end(inner) <= orr_block_end(outer);
 }
 
-/* A block at the edge of what is mapped counts with all that it could grow to. */
+/* A block's size, plus the unmapped addresses after it that it could grow into. */
 static int64_t potential_bytes(const OrrHeapBlock *block)
 {
     const OrrHeapBlock *after = block->after;

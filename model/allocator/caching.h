@@ -10,7 +10,7 @@ typedef struct {
     int64_t capacity_bytes; /* the most it can take from the device; 0 is no limit */
 } OrrCachingOptions;
 
-/* Who may reuse a block. Any numbers will do. */
+/* Only requests of the same owner reuse a block. The numbers are arbitrary. */
 typedef struct {
     uint32_t stream;
     uint32_t graph_pool; /* a captured graph's private pool; 0 is none */
@@ -19,7 +19,7 @@ typedef struct {
 /* Valid until it is freed. */
 typedef struct {
     int64_t address;
-    int64_t bytes; /* the request, rounded, and any rest too small to split off */
+    int64_t bytes; /* the request, rounded up, plus a remainder too small to split off */
 } OrrBlock;
 
 typedef struct {
@@ -52,11 +52,11 @@ OrrCachingUse orr_caching_use(const OrrCaching *caching);
 /* 0 is no limit. What is reserved stays so. */
 void orr_caching_set_capacity(OrrCaching *caching, int64_t capacity_bytes);
 
-/* Where the next request's new slab begins, if it needs one and that place is vacant; of several
- * suggestions the first counts. Without this, a slab goes after all others. */
+/* Asks that the next request's new slab, if it needs one, begin at `address` if that is vacant.
+ * Only the first suggestion counts. Without one, a slab goes after all others. */
 void orr_caching_suggest_address(OrrCaching *caching, int64_t address);
 
-/* Gives back this memory, if it is cached and could be. */
+/* Returns the range to the device, if it is cached and could be released. */
 void orr_caching_release(OrrCaching *caching, OrrBlock range);
 
 typedef struct {

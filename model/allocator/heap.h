@@ -1,5 +1,4 @@
-/* The bookkeeping under the caching allocator: slabs as chains of blocks, and the indexes that
- * find a block in logarithmic time. It has no policy. */
+/* The caching allocator's data: each slab is a linked list of blocks, which trees index. */
 #pragma once
 
 #include "model/allocator/caching.h"
@@ -48,20 +47,18 @@ void orr_heap_clear(OrrHeap *heap);
 
 OrrBin *orr_heap_bin(OrrHeap *heap, OrrBlockOwner owner, bool small);
 
-/* Makes a slab of one block, which is unmapped if the slab is expandable and else free. NULL
- * if the range is not vacant. An expandable slab claims only its first address, since how far a
- * recorded one reaches is not known. */
+/* Makes a slab of one block, free or (if expandable) unmapped. NULL if the range is not vacant. An
+ * expandable slab claims only its first address, as recordings do not give its size. */
 OrrHeapBlock *orr_heap_add_slab(OrrHeap *heap, OrrBin *bin, OrrBlock range, bool expandable);
 
-/* `block` is all that is left of it. */
+/* Removes the slab of which `block` is the only block. */
 void orr_heap_remove_slab(OrrHeap *heap, OrrHeapBlock *block);
 
 /* The first address after all slabs; 0 if there are none. */
 int64_t orr_heap_end(const OrrHeap *heap);
 
-/* Puts `range`, which lies in `block`, in another state, and joins it with like neighbours unless
- * it is used. Returns the block that now holds it; `block` and its unused neighbours may be gone.
- */
+/* Splits `range` off `block`, gives it `state`, and merges it with like neighbours unless it is
+ * used. Returns the block that now holds it; `block` and unused neighbours may be freed. */
 OrrHeapBlock *orr_heap_change(OrrHeap *heap, OrrHeapBlock *block, OrrBlock range,
                               OrrHeapBlockState state);
 
@@ -71,9 +68,7 @@ OrrBlock orr_heap_block_spare(const OrrHeapBlock *block);
 
 int64_t orr_bin_page_bytes(const OrrBin *bin);
 
-/* Each is NULL if there is none. */
-
-/* The first free block from that size and address on, and the last of all. */
+/* The first free block from that size and address on, and the largest. Here and below, or NULL. */
 OrrHeapBlock *orr_bin_free_from(const OrrBin *bin, int64_t bytes, int64_t address);
 OrrHeapBlock *orr_bin_largest_free(const OrrBin *bin);
 

@@ -9,13 +9,13 @@
 
 #define ORR_SCRATCH_BYTE 0xa5
 
-/* It outlives its handle while it is held, and its memory while it is referred to. */
+/* Even after orr_free(), `holds` keep its memory alive, and `references` the struct. */
 typedef struct {
     OrrId id;
     uint32_t references;
     uint32_t holds;       /* on its memory: by its handle, queued commands and open views */
     orr_buffer_info info; /* owns the name */
-    OrrSlice *slice;      /* NULL before its first real use if a dry run made it, and at its end */
+    OrrSlice *slice; /* NULL once released; or, if a dry run made it, until its first real use */
     OrrBytes bytes;
     OrrRanges taint;
     bool freed;

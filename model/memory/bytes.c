@@ -10,7 +10,7 @@ enum {
     FILLED = 2,    /* plus their value; the flat block may be stale */
 };
 
-/* Below this a buffer is not worth a mapping of its own. */
+/* Smaller buffers are not worth an mmap() of their own. */
 #define MAPPED_FROM_BYTES (64 << 10)
 
 void orr_bytes_clear(OrrBytes *bytes)
@@ -34,7 +34,7 @@ bool orr_bytes_reserve(OrrBytes *bytes)
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         bytes->flat = block == MAP_FAILED ? NULL : block;
 #ifdef MADV_NOHUGEPAGE
-        /* Or one byte written could cost two megabytes. */
+        /* With huge pages, writing one byte could cost 2 MiB. */
         if (bytes->flat)
             madvise(block, bytes->size, MADV_NOHUGEPAGE);
 #endif

@@ -82,7 +82,7 @@ static void count_slice(OrrPools *pools, const OrrSlice *slice, int64_t sign)
     }
 }
 
-/* The caching allocator tells what it has reserved, but not in how many pieces. */
+/* Copies the caching allocator's totals. It reports bytes reserved, but no number of slabs. */
 static void count_cache(OrrPools *pools)
 {
     uint64_t before = pools->totals[ORR_POOL_AUTOMATIC].reserved_bytes;

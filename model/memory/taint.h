@@ -11,7 +11,7 @@ typedef struct {
     OrrId id;
     orr_status kind;
     char *message;
-    uint64_t holds; /* one for each byte that carries it, and for whoever is spreading it */
+    uint64_t holds; /* one for each tainted byte, and one for each caller that holds it */
     uint64_t skip_count;
     const char *skipped[ORR_KEPT_SKIPS]; /* a ring of kernel names, which outlive it */
 } OrrFailure;

@@ -27,7 +27,7 @@ OrrCursor orr_cursor_begin(const OrrLayout *layout)
 
 void orr_cursor_advance(OrrCursor *cursor, const OrrLayout *layout)
 {
-    /* A step back is a sum that wraps. */
+    /* Negative strides rely on unsigned arithmetic wrapping. */
     for (size_t axis = 0; axis < layout->rank && !layout->info.contiguous; axis++) {
         if (++cursor->index[axis] < layout->shape[axis]) {
             cursor->at += (uint64_t)layout->strides[axis] * cursor->bytes;
@@ -120,7 +120,7 @@ static bool reaches_twice(const OrrLayout *layout)
     return false;
 }
 
-/* Whether some stride fails to step over all that the smaller ones reach. */
+/* Whether elements may overlap: some stride is within the extent of the smaller ones. */
 static bool may_reach_twice(const OrrLayout *layout)
 {
     for (size_t axis = 0; axis < layout->rank; axis++) {

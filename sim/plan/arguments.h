@@ -33,7 +33,7 @@ orr_status orr_require_alignment(uint64_t *alignment, OrrProblem *problem);
 /* Passes `status` on. A failure's message then starts with "`what` '`name`': ". */
 orr_status orr_within(const char *what, const char *name, orr_status status, OrrProblem *problem);
 
-/* Appends free text to what will be hashed, so that it cannot run into its neighbours. */
+/* Appends a text to what will be hashed, with its length, so that "ab" "c" is not "a" "bc". */
 void orr_spell_text(GString *spelling, const char *text);
 
 /* Frees `spelling`, and gives its digest: 64 hex digits. */

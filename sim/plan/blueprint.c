@@ -87,7 +87,7 @@ static orr_status check_results(const OrrPlanBuilder *builder)
     return ORR_OK;
 }
 
-/* What is allocated only by a step must have a size in the least step, and in every bucket. */
+/* Checks that no size overflows in the largest bucket, or without buckets for one token. */
 static orr_status check_sizes(const OrrPlanBuilder *builder, OrrHome home)
 {
     const orr_reuse *reuse = &builder->policy->reuse;

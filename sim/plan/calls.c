@@ -14,7 +14,7 @@ static orr_status enter(orr_engine *engine)
 {
     if (!engine)
         return ORR_INVALID;
-    /* This fails in a kernel's callback, which must not wait for a thread that waits for it. */
+    /* This fails inside a kernel's callback, where taking the lock could deadlock. */
     if (orr_hold(engine->sim, ORR_HOLD_WORKER, ORR_HOLD_PEEK, NULL) != ORR_OK)
         return ORR_CONTRACT;
     g_rec_mutex_lock(&engine->lock);

@@ -42,7 +42,7 @@ static orr_binding workspace_of(const OrrLowering *lowering, const OrrNode *node
 
 /* ---- Providers ---- */
 
-/* M12. */
+/* Turns a provider's failure into an error. Naming a wrong request or stage is CONTRACT (M12). */
 static orr_status judge_failure(const OrrLowering *lowering, const OrrNode *node,
                                 const orr_provider_failure *failure, int code)
 {
@@ -101,8 +101,8 @@ static orr_status call_provider(OrrLowering *lowering, const OrrNode *node, orr_
 
 /* ---- Before the nodes ---- */
 
-/* A failed step taints all that it bound, and so the state of every request, though only that of
- * its participants is lost. A write that changes nothing makes the rest readable again. */
+/* A failed step taints whole state buffers, though only its own requests' rows are lost. An empty
+ * kernel that claims to write them clears the taint for the other requests. */
 static orr_status reclaim_shared(const OrrLowering *lowering)
 {
     const GPtrArray *shared = lowering->blueprint->shared;
@@ -125,7 +125,7 @@ static orr_command zeroing(orr_buffer buffer, uint64_t offset, uint64_t bytes)
                          .transfer = {.buffer = buffer, .offset = offset, .bytes = bytes}};
 }
 
-/* M5, M7. */
+/* Zeroes the fixed state of a sequence that starts in this step (M5, M7). */
 static orr_status zero_state(const OrrLowering *lowering, uint32_t row)
 {
     const GPtrArray *shared = lowering->blueprint->shared;
@@ -254,7 +254,7 @@ static orr_status replay(const OrrLowering *lowering, uint32_t segment, orr_node
                                            .rebinding_count = count});
 }
 
-/* The unit is a node, or in a replay a whole segment. */
+/* Launches node by node or, in a replay, segment by segment. */
 static orr_status run_nodes(OrrLowering *lowering)
 {
     const OrrBlueprint *blueprint = lowering->blueprint;

@@ -1,7 +1,7 @@
-/* The engine: the lock that every call of this layer takes, and the things that it has handles for.
+/* An engine: the lock that every call of this layer takes, and its plans, requests and jobs.
  *
- * There are no threads. A job's "worker" is the moment at which its step is lowered and submitted:
- * at once, or, if it is held, in the first call after its release. */
+ * There are no threads. A job's "worker" just lowers and submits its step: at once or, while
+ * ORR_HOLD_WORKER holds it, in the first call after the release. */
 #pragma once
 
 #include "model/device/handles.h"

@@ -63,8 +63,8 @@ static void fail_members(const OrrJob *job)
             orr_request_fail(job->members[i].request);
 }
 
-/* The device may have left anything in what the job wrote, and skips the work in flight that reads
- * it. Those jobs' requests fail now, before a later step can run on state that is behind. */
+/* A failed job may have corrupted shared state, and the device skips queued work that reads it. So
+ * the lane's other jobs fail their requests now, before a step can run on stale state. */
 static void spoil(OrrJob *job)
 {
     fail_members(job);
@@ -77,7 +77,7 @@ static void spoil(OrrJob *job)
     }
 }
 
-/* Nobody knows whether the device is done with it, so it keeps all that it holds (G5, K6). */
+/* The device may still be running the job, so it keeps its memory until a recovery (G5, K6). */
 static void leave_unproven(OrrJob *job)
 {
     orr_engine *engine = job->plan->engine;
@@ -92,7 +92,7 @@ static void leave_unproven(OrrJob *job)
     join(job, &engine->unproven);
 }
 
-/* The job is in no queue. It may be freed. */
+/* Ends a job that has left its queue. Frees it if its handle is gone. */
 static void finish(OrrJob *job, orr_status status)
 {
     if (status != ORR_OK)
@@ -208,7 +208,7 @@ static void poll_plan(OrrPlan *plan)
             continue;
 }
 
-/* The last job of a released plan takes the plan with it. */
+/* Holds a reference, since ending a released plan's last job frees the plan. */
 static void for_each_plan(orr_engine *engine, void (*visit)(OrrPlan *plan))
 {
     for (GList *link = engine->live_plans.head; link;) {
@@ -240,7 +240,7 @@ void orr_job_drop(void *job)
         plan->poll_until = MAX(plan->poll_until, dropped->id);
 }
 
-/* Stops following a job. The simulator keeps freed memory for as long as queued work holds it. */
+/* Abandons a job. Freeing is safe: the simulator keeps memory that queued work uses. */
 static void forget(OrrJob *job, GQueue *queue)
 {
     leave(job, queue);

@@ -1,5 +1,5 @@
-/* One step of a plan. It is checked (step.c), lowered to a batch (lower.c, encode.c), followed to
- * its end (job.c), and then holds a bundle (bundle.c). */
+/* A job: one step of a plan. It is checked (step.c), lowered to a batch (lower.c, encode.c),
+ * followed to its end (job.c), and then holds its tensors in a bundle (bundle.c). */
 #pragma once
 
 #include "sim/plan/request.h"
@@ -33,7 +33,7 @@ typedef struct {
     GList link; /* in the engine's `queued` or `unproven`, or in its lane's `running` */
 
     /* The step. */
-    OrrMember *members; /* NULL once it has let go of them */
+    OrrMember *members; /* NULL once the job has ended */
     orr_work work;
     orr_tensor *inputs;
     orr_path path;
@@ -48,7 +48,7 @@ typedef struct {
     const char *program;
     bool captured, replayed;
     orr_fence fence;
-    bool doomed; /* another job spoiled the state that it shares */
+    bool doomed; /* an earlier job failed, and corrupted the state that they share */
 
     /* Its outcome, and who has seen it. */
     OrrProblem failure;

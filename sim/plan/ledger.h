@@ -4,7 +4,7 @@
 
 #include "sim/plan/blueprint.h"
 
-/* Hands out the numbers from 0, and those that were given back first. */
+/* Allocates indexes from 0, reusing freed ones first. */
 typedef struct {
     GArray *returned;
     uint32_t next;

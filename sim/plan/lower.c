@@ -63,7 +63,7 @@ static void write_table(OrrLowering *lowering)
 
 /* ---- Lane and program ---- */
 
-/* The first of those with the fewest jobs. */
+/* The first usable lane with the fewest running jobs. */
 static orr_status choose_lane(OrrLowering *lowering)
 {
     OrrPlan *plan = lowering->plan;
@@ -79,7 +79,7 @@ static orr_status choose_lane(OrrLowering *lowering)
                       plan->blueprint.name);
 }
 
-/* H4. A lane is named by its stream, which no other plan or epoch has. */
+/* The key of a captured program (H4). The stream's id makes it unique to a plan and an epoch. */
 static const char *program_key(const OrrLowering *lowering)
 {
     OrrJob *job = lowering->job;
@@ -221,7 +221,7 @@ static orr_status submit(OrrLowering *lowering)
     return status;
 }
 
-/* What changes once the batch may have run, and never before: so a retry starts afresh (M5). */
+/* Advances requests and the plan, only once the batch may have run: a retry starts afresh (M5). */
 static void commit(OrrLowering *lowering)
 {
     OrrJob *job = lowering->job;

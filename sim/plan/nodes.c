@@ -27,7 +27,7 @@ static const char *access_fault(const OrrPlanValue *value, orr_access access)
                : "is an input or a weight, which can only be read; write to a result";
 }
 
-/* M2. */
+/* Checks that a port can take the named value: signature, access and aliasing (M2). */
 static orr_status connect_port(OrrPlanBuilder *builder, Wiring *wiring, size_t index,
                                const char *name)
 {
@@ -84,7 +84,7 @@ static void add_use(OrrPlanBuilder *builder, Wiring *wiring, const OrrResource *
     wiring->report->lane_scope |= resource->home == ORR_HOME_LANE;
 }
 
-/* M6. */
+/* Notes what a port with state per token needs of the pages (M6). */
 static orr_status use_pages(OrrPlanBuilder *builder, const Wiring *wiring, const orr_port *port)
 {
     const OrrProvider *provider = wiring->node->provider;

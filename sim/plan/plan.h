@@ -33,7 +33,7 @@ typedef struct {
     GHashTable *programs; /* the keys that have been captured */
     GQueue cancelling;    /* requests that wait for the next check */
     uint64_t steps;       /* submitted so far */
-    uint64_t poll_until;  /* a job's id: nobody may wait for it, yet its end frees something */
+    uint64_t poll_until;  /* jobs up to this id are polled, as nobody may wait for them */
     bool spoiled;         /* a failure has left the shared resources tainted */
 } OrrPlan;
 

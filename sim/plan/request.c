@@ -6,7 +6,7 @@ static void note(const OrrPlan *plan, const char *event, uint64_t id)
     orr_note(plan->engine->sim, "request", plan->blueprint.name, event, (int64_t)id);
 }
 
-/* Once it has ended and the device is done with its state, its room goes to those that wait. */
+/* Once it has ended and none of its jobs runs, its pages go to deferred requests. */
 static void give_back_room(OrrRequest *request)
 {
     OrrPlan *plan = request->plan;

@@ -1,5 +1,5 @@
-/* What an engine is during one epoch: a checked copy of its options. Plans keep theirs alive, which
- * is how work keeps the engine that it was admitted with (K3). */
+/* An engine's checked options for one epoch. A plan holds a reference, so admitted work keeps its
+ * providers when the engine is replaced (K3). */
 #pragma once
 
 #include "sim/plan/operation.h"

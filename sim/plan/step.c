@@ -144,7 +144,7 @@ static bool agrees(orr_signature given, const orr_signature *wanted)
     return !given.shape[0] || orr_signature_equal(&given, wanted);
 }
 
-/* K1, K7. */
+/* Checks an input, then takes over its buffer, or copies or borrows its host data (K1, K7). */
 static orr_status adopt_input(OrrJob *job, const OrrTerminal *wanted, orr_tensor *input,
                               OrrProblem *problem)
 {

@@ -63,7 +63,7 @@ static int compare_parts(const void *left, const void *right)
                                 : strcmp(a->name, b->name);
 }
 
-/* M4. */
+/* The parts must tile the weight, with no gap or overlap (M4). */
 static orr_status check_parts(const orr_value *weight, uint64_t elements, OrrProblem *problem)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -150,7 +150,7 @@ static orr_status read_value(OrrPlanBuilder *builder, size_t index)
     return ORR_OK;
 }
 
-/* K10. */
+/* Pairs an in-place result with the input that it overwrites (K10). */
 static orr_status link_in_place(OrrPlanBuilder *builder, OrrPlanValue *result)
 {
     OrrPlanValue *input;

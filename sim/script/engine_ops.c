@@ -102,7 +102,7 @@ static void destroy_engines(OrrScript *script G_GNUC_UNUSED, void *record)
     g_queue_clear_full(engines, g_free);
 }
 
-/* Its first use comes before that of any name on an engine, so it is retired after them. */
+/* Namespaces retire in reverse order of first use, so engines outlive their plans and jobs. */
 static const OrrNamespace all_engines = {"engines", sizeof(GQueue), destroy_engines};
 static const OrrNamespace engine_names = {"engine", sizeof(OrrEngineThing)};
 
@@ -116,7 +116,7 @@ static OrrEngineThing *find(OrrScript *script, const OrrNamespace *kind, const c
     GQueue *engines = orr_script_state(script, &all_engines);
     OrrEngineThing *thing = orr_script_find(script, kind, name);
     if (thing->id == UINT64_MAX) {
-        /* Any engine will do to say that it does not know this one. */
+        /* An unknown name: pass a bad handle to any engine, so that the library refuses it. */
         thing = ORR_SCRATCH(script, OrrEngineThing, 1);
         thing->id = UINT64_MAX;
         thing->engine = engines->tail && kind != &engine_names

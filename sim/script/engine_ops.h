@@ -4,7 +4,7 @@
 #include "sim/api/orrery-plan.h"
 #include "sim/script/op.h"
 
-/* An engine lasts in this form until the run ends, so that what was named on it can point here. */
+/* Kept until the run ends, even once destroyed, since its plans and jobs point here. */
 typedef struct {
     orr_engine *handle;     /* NULL once it is destroyed */
     double workspace_bytes; /* for a token, of all its providers */
@@ -17,7 +17,7 @@ typedef struct {
     uint64_t id;
     bool released;
     GByteArray *lent; /* a job's host inputs, which it may have borrowed */
-    /* What a step of the plan is charged for, and a tensor of the job. */
+    /* For orr_script_charge(): the cost of one step of a plan, or of a job's tensor. */
     uint64_t commands;
     uint64_t max_pages; /* of one sequence */
     double token_bytes, state_bytes;
@@ -43,7 +43,7 @@ const orr_operation *orr_script_operation(OrrScript *script, const OrrArg *objec
 /* The engine that the line's "engine" names. Never NULL; without a handle the line is refused. */
 OrrScriptEngine *orr_script_engine(OrrScript *script, const OrrArg *line);
 
-/* What the member of `object` that is called as `kind` is names. Never NULL, nor is its engine. */
+/* The plan, request or job that `object` names, by `kind`. Never NULL, nor is its engine. */
 OrrEngineThing *orr_script_thing(OrrScript *script, const OrrArg *object, const OrrNamespace *kind);
 
 /* For a namespace's `retire`: whether the thing still has to be released. */

@@ -83,7 +83,7 @@ static orr_participant participant_of(OrrScript *script, const OrrArg *object,
     return participant;
 }
 
-/* Its data goes to the end of `lent`, which may yet move. */
+/* Appends its data to `lent`. The caller sets the pointers, since `lent` may be reallocated. */
 static orr_tensor input_of(OrrScript *script, const OrrArg *object, GByteArray *lent)
 {
     const OrrArg *data = orr_arg(object, "data");

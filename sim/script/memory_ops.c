@@ -32,7 +32,7 @@ OrrNamedBuffer *orr_script_buffer(OrrScript *script, const OrrArg *object, const
     if (!name)
         orr_script_refuse(script, "\"%s\" is missing; add it", field);
     OrrNamedBuffer *buffer = orr_script_find(script, &orr_buffer_names, name ? name : "");
-    /* One that is unknown is empty, and not another simulator's. */
+    /* An unknown name gets a handle that is invalid, rather than foreign, and no bytes. */
     if (buffer->handle.id == UINT64_MAX)
         *buffer = (OrrNamedBuffer){.handle.id = UINT64_MAX};
     return buffer;

@@ -1,8 +1,8 @@
 /* The ops of workload files, and what an op can ask of the script that runs it.
  *
- * Each subject has a file with a table of ops, listed in ops.c. An op is named as its library
- * call is, without "orr_"; a field as the argument or member that it fills; and a field that
- * checks a result "expect_" and that result's name. Every op and field is in doc/workloads.md. */
+ * Each subject has a file with a table of ops, listed in ops.c. An op is named as its library call
+ * is, without "orr_"; a field as the argument or member that it fills; and a field that checks a
+ * result "expect_" and that result's name. Every op and field is in doc/workloads.md. */
 #pragma once
 
 #include "model/device/words.h"
@@ -18,12 +18,12 @@ typedef struct {
     const char *path;      /* of the file */
     int64_t line_number;   /* of the line being run */
     uint64_t spent;        /* work so far, as orr_script_charge() counts it */
-    uint64_t spent_before; /* this line */
+    uint64_t spent_before; /* `spent` when this line began */
     /* The runner's own: */
     OrrSink *sink;
     bool strict;
-    bool expects_error;  /* the line being run does */
-    uint64_t times_left; /* that it is sure to run, this time included */
+    bool expects_error;  /* the line has an "expect" */
+    uint64_t times_left; /* how often the line will still run, this time included */
     GError *error;
     GPtrArray *scratch;
     GPtrArray *namespaces;
@@ -53,9 +53,8 @@ void orr_script_expect(OrrScript *script, const OrrArg *object, const char *fiel
 void orr_script_expect_data(OrrScript *script, const OrrArg *object, const char *field,
                             const uint8_t *actual, size_t count);
 
-/* Every line counts towards ORR_MAX_COMMANDS, by its length. An op that does more work than that
- * says so beforehand, in commands or in real bytes. False if this, times the repetitions to come,
- * is past the limit. */
+/* Charges work against ORR_MAX_COMMANDS, in commands or real bytes, beyond what a line costs by its
+ * length. False if this, times the repetitions to come, passes the limit. */
 bool orr_script_charge(OrrScript *script, uint64_t commands);
 bool orr_script_charge_bytes(OrrScript *script, uint64_t bytes);
 

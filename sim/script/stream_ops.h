@@ -3,7 +3,7 @@
 
 #include "sim/script/op.h"
 
-/* What some commands are charged each time that they run. */
+/* What a batch or a captured program is charged each time that it runs. */
 typedef struct {
     uint64_t commands;
     bool computes; /* one of them touches the real bytes of its bindings */

@@ -8,7 +8,7 @@
 typedef struct {
     int64_t line_number;
     OrrArg expected;
-    uint8_t bytes[]; /* those that come, then those expected */
+    uint8_t bytes[]; /* the downloaded bytes, then the expected ones */
 } Readback;
 
 static const OrrField download_fields[] = {
@@ -91,7 +91,7 @@ static orr_status queue_download(OrrScript *script, const OrrArg *line)
     *readback = (Readback){script->line_number, *expected};
     readback->expected.data =
         memcpy(readback->bytes + expected->count, expected->data, expected->count);
-    /* So that a download that never runs does not pass. */
+    /* Start from the wrong bytes, so that a download that never runs fails the check. */
     for (size_t i = 0; i < expected->count; i++)
         readback->bytes[i] = (uint8_t)~expected->data[i];
     command.transfer.to = readback->bytes;

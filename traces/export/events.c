@@ -1,7 +1,7 @@
 /* Numbers the tracks, and writes the fields that all events share. */
 #include "traces/export/events.h"
 
-/* The run starts here, since a time of 0 is how a profiler says that it lost one. */
+/* Added to every time, since profilers write 0 for a timestamp that they lost. */
 #define ORIGIN_NS 1000000000
 
 /* Above any device's pid, and any stream's number. */

@@ -15,7 +15,7 @@ typedef struct {
     OrrJson *checker;       /* of the JSON that the database holds */
 } OrrExporter;
 
-/* A line of the viewer. */
+/* One row in a trace viewer. */
 typedef struct {
     OrrId process;
     int64_t pid;

@@ -154,7 +154,7 @@ static void write_sync_record(OrrExporter *exporter, const OrrCall *call)
     orr_trace_end_args(exporter);
 }
 
-/* The launch that a what-if adds is not named for any API. */
+/* A launch that a what-if added needs the name of a real CUDA call. */
 static const char *call_name(const OrrExporter *exporter, const OrrCall *call)
 {
     const char *name = text_of(exporter, call->name);
@@ -372,7 +372,7 @@ static void write_trace(OrrExporter *exporter)
     orr_output_drain(exporter->output, json->text);
 }
 
-/* Every call needs one to be joined by, and those that a what-if added have none. */
+/* Gives correlation ids, which join calls to their commands, to calls that a what-if added. */
 static void complete_correlations(OrrWorkload *workload)
 {
     OrrCall *calls = orr_calls(workload);

@@ -1,5 +1,5 @@
-/* Lays a run's simulated columns over its workload. The store has checked the workload; what is
- * read here is checked here. */
+/* Overwrites a workload's recorded columns with the simulated ones. The store checked only the
+ * workload, so the columns read here are checked here. */
 #include "traces/export/outcome.h"
 
 #include "model/base/assets.h"

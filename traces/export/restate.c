@@ -1,5 +1,4 @@
-/* Says in CUDA's calls what another runtime's dependencies say. The calls that this adds take no
- * time, so no time moves. */
+/* Restates another runtime's dependencies as CUDA calls, which take no time. */
 #include "traces/export/outcome.h"
 
 #include "model/base/sort.h"

@@ -7,7 +7,7 @@
 /* The longest string, with room for its key and for a look at what follows it. */
 #define MAX_HELD_BYTES (ORR_MAX_STRING_BYTES + (1 << 20))
 
-/* The few functions that run for every value are to become one. */
+/* Forces the functions that run for every value to be inlined. */
 #define HOT static inline __attribute__((always_inline))
 
 static const char too_long[] = "a string, or a run of blanks, is longer than the limit of 16 MiB";
@@ -31,7 +31,7 @@ static void show(OrrJson *json, size_t length)
     json->end = json->window + length;
 }
 
-/* Drops what has been read, and adds at least as much text as is left. */
+/* Drops what has been read, and at least doubles the rest, so that retries take linear time. */
 static void refill(OrrJson *json)
 {
     size_t held = (size_t)(json->end - json->at);
@@ -224,7 +224,7 @@ HOT const char *parse_comma(OrrJson *json, const char *at, char closer)
     return G_LIKELY(wanted && *next != ',' && *next != closer) ? next : parse_odd_commas(json, at);
 }
 
-/* Where no value begins though one should: a wrong bracket, a NUL, or the window's end. */
+/* Handles what stands in place of a value: a wrong bracket, a NUL, or the window's end. */
 static void parse_stray(OrrJson *json, const char *at)
 {
     if (at == json->end)
@@ -279,7 +279,7 @@ HOT Step parse_step(OrrJson *json, OrrJsonValue *value)
     return STEP_VALUE;
 }
 
-/* After a parse got stuck: whether there is now more text to try it on. */
+/* After a parse returned NULL: reads more text, and says whether to try again. */
 static bool recover(OrrJson *json)
 {
     json->mended = 0;

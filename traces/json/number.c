@@ -88,7 +88,7 @@ static bool convert_any(OrrJsonText text, int decimals, bool exactly, int64_t *o
     return true;
 }
 
-/* Plain digits, with no more than `decimals` of them after a point, are nearly all there is. */
+/* A fast path for the usual number: plain digits, with at most `decimals` after the point. */
 static inline bool convert(const OrrJsonValue *value, int decimals, bool exactly, int64_t *out)
 {
     const char *at = value->text.bytes;

@@ -10,7 +10,7 @@ const char *const orr_json_problems[ORR_JSON_REPAIR_COUNT] = {
     [ORR_JSON_BAD_COMMA] = "expected one comma between values, and none after the last",
 };
 
-/* Places are asked for in the order of the text, so each byte is counted once. */
+/* Callers ask in the order of the text, so each byte is counted only once. */
 OrrJsonPlace orr_json_locate(OrrJson *json, const char *at)
 {
     if (at <= json->counted)

@@ -41,8 +41,7 @@ extern const char *const orr_json_problems[ORR_JSON_REPAIR_COUNT];
 OrrJsonPlace orr_json_locate(OrrJson *json, const char *at);
 void orr_json_set_error(OrrJson *json, const char *at, const char *problem);
 
-/* These two return NULL, as a parse does that cannot go on. Without an error, NULL asks for more
- * text; and whatever seems wrong at the window's end only does that. */
+/* Sets the error and returns NULL. At the window's end it sets none: NULL then asks for more. */
 const char *orr_json_fail(OrrJson *json, const char *at, const char *problem);
 
 /* Notes a repair and returns `at`, or fails if the reader is strict. */

@@ -1,5 +1,5 @@
-/* JSON strings that need more than a glance: where one ends when its writer escaped nothing, and
- * what it says. Valid JSON takes none of the guesses here, bar one about Windows paths. */
+/* Decodes escapes, and guesses where a string ends if its writer left quotes unescaped. Valid JSON
+ * needs no guess, except that a tolerant reader takes C:\temp for a path. */
 #include "traces/json/string.h"
 
 /* How far past a possible end to look for a likelier one. */
@@ -99,7 +99,7 @@ static const char *guess_end(const OrrJson *json, const char *start, bool is_key
     return json->drained ? possible : NULL;
 }
 
-/* Whether the text ends as a whole one would. */
+/* Whether the file seems complete, rather than cut inside this string. */
 static bool looks_whole(const OrrJson *json, const char *start)
 {
     const char *end = json->end;
@@ -111,7 +111,7 @@ static bool looks_whole(const OrrJson *json, const char *start)
 static const char *find_end(const OrrJson *json, const char *start, bool is_key)
 {
     const char *quote = find_quote(json, start);
-    if (quote == json->end) /* It is cut, unless its own last backslash hid its quote. */
+    if (quote == json->end) /* The file is cut, unless the string is a path like "C:\dir\". */
         return json->tolerant && looks_whole(json, start) ? guess_end(json, start, is_key) : NULL;
     Answer answer = json->tolerant ? ends_string(json, quote, is_key) : YES;
     if (answer == NO)
@@ -152,8 +152,8 @@ static size_t read_escape(const char *at, const char *end, gunichar *out_charact
     return pair ? 12 : 6;
 }
 
-/* One backslash that escapes nothing shows that none was meant to: the \t of C:\Users\tom is no
- * tab. Nor, in a profiler's file, is that of C:\temp. */
+/* One invalid escape shows that the writer escaped nothing: the \t of C:\Users\tom is no tab. Nor,
+ * in a profiler's file, is that of C:\temp. */
 static const char *find_bare_backslash(const OrrJson *json, const char *at, const char *end)
 {
     if (json->tolerant && end - at > 3 && g_ascii_isupper(at[0]) && at[1] == ':' && at[2] == '\\' &&

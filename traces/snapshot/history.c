@@ -2,6 +2,7 @@
 #include "traces/snapshot/history.h"
 
 #include "model/base/sort.h"
+#include "traces/snapshot/undo.h"
 
 /* An allocation's life, in positions within the history. */
 typedef struct {
@@ -72,8 +73,8 @@ static bool is(const Translator *translator, size_t position, OrrMemoryAction ac
     return position < translator->count && translator->entries[position].action == action;
 }
 
-/* Whether the releases from `position` on made room for the request that follows them. They then
- * carry its stack; without stacks, only a request for more than was ever granted is believed. */
+/* Whether the releases from `position` on made room for the next request, rather than being an
+ * empty_cache(). If so they have its stack, and granting it at once would have passed the peak. */
 static bool is_forced(const Translator *translator, size_t position)
 {
     const OrrHistoryEntry *entries = translator->entries;
@@ -149,9 +150,9 @@ static void add_final_block(Translator *translator, const OrrHistoryEntry *block
     }
 }
 
-/* Where the block of an older allocation ends; the history gives only its request. A large block
- * keeps a rest of up to 1 MiB, so whatever begins that near while it lives is its neighbour. An
- * oversize one keeps all of its slab. */
+/* Where the block of an allocation older than the history ends; only its request is known. A large
+ * block may be up to 1 MiB longer, so it ends where a live neighbour within that distance begins. A
+ * block above max_split_size fills its slab. */
 static int64_t find_block_end(const Translator *translator, OrrId id, const OrrPoolSlab *slab,
                               const OrrSortKey *by_address)
 {

@@ -16,19 +16,10 @@ typedef struct {
 
 typedef struct {
     OrrId device;
-    GArray *entries; /* OrrHistoryEntry, each of the three */
+    GArray *entries; /* of OrrHistoryEntry, as are the next two */
     GArray *slabs;
     GArray *blocks;
 } OrrHistory;
-
-/* Undoes the history. Returns the slabs at its start (OrrPoolSlab) in order of address, and
- * tells each entry the graph pool that its address then lay in. */
-GArray *orr_history_undo(OrrHistory *history);
-
-/* Two steps of that. The first marks the entries that map or unmap small pages. The second adds to
- * `held` an empty range where each expandable slab begins. */
-void orr_history_classify_pages(OrrHistory *history);
-void orr_history_add_origins(const OrrHistory *history, GArray *held);
 
 /* Adds the allocations and the memory events. */
 void orr_history_translate(OrrHistory *history, const OrrCachingSettings *settings,

@@ -1,4 +1,4 @@
-/* The pickle machine, less every opcode that reaches outside the data. */
+/* Python's unpickler, without the opcodes that import or call anything. */
 #include "traces/snapshot/pickle.h"
 
 #include "model/base/text.h"
@@ -205,7 +205,7 @@ static bool push_mark(Machine *machine, uint64_t operand G_GNUC_UNUSED)
     return push(machine, NULL);
 }
 
-/* Python numbers its memo in order, so a gap is no pickle of its making. */
+/* Python numbers memo entries in order, so a gap means a damaged file. */
 static bool remember(Machine *machine, uint64_t index)
 {
     OrrPickleValue *value = top(machine);
@@ -249,7 +249,7 @@ static OrrPickleValue **pop(Machine *machine, uint64_t wanted, size_t *out_count
     return values;
 }
 
-/* Python finishes a value before it puts it in another, unless it leads back to itself. */
+/* Python fills a container before nesting it, unless it contains itself, which is refused. */
 static bool fill(Machine *machine, OrrPickleValue *container, OrrPickleValue *const *items,
                  size_t count)
 {

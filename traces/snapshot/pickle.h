@@ -38,7 +38,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrPickle, orr_pickle_free)
 
 const OrrPickleValue *orr_pickle_root(const OrrPickle *pickle);
 
-/* How many items all containers have. A walk that meets nothing twice visits no more. */
+/* The number of items in all containers together: a bound for any walk without repeats. */
 int64_t orr_pickle_item_count(const OrrPickle *pickle);
 
 /* These take NULL or a value of another type, and then give NULL, 0 or `otherwise`. */

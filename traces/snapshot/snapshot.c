@@ -201,7 +201,7 @@ static bool read_entry(Reader *reader, int64_t ordinal, const OrrPickleValue *it
     return true;
 }
 
-/* The variable's own text is only looked into, for what the snapshot does not list. */
+/* The text of PYTORCH_CUDA_ALLOC_CONF supplies only the settings that the snapshot omits. */
 static OrrCachingSettings read_settings(const OrrPickleValue *dict)
 {
     const char *variable = orr_pickle_text(orr_pickle_get(dict, "PYTORCH_CUDA_ALLOC_CONF"));

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Shared frames let a small file spell out huge stacks. */
+/* A limit, since a small pickle that shares its frames can describe huge stacks. */
 #define MOST_FRAMES 512
 #define MOST_TEXT_BYTES (256 << 20)
 
@@ -65,7 +65,7 @@ static Interest interest_of(const char *file, int64_t line)
     return strstr(file, "/torch/") || strstr(file, "\\torch\\") ? FRAME_OF_TORCH : FRAME_OF_PROGRAM;
 }
 
-/* A folder and a file's name are enough to tell it. */
+/* The last folder and the file's name, as in "gpt/train.py". */
 static const char *path_end(const char *path)
 {
     const char *starts[2] = {path, path};

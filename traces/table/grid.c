@@ -31,8 +31,7 @@ typedef struct {
     size_t rows;
 } Grid;
 
-/* Columns of these names hold no names to shorten: on a terminal they wrap, and elsewhere they stay
- * whole. */
+/* Columns of prose. They are never shortened: on a terminal they wrap, and elsewhere stay whole. */
 static const char *const prose_headings[] = {"change", "columns", "flags", "message",
                                              "remedy", "summary", NULL};
 

@@ -37,8 +37,8 @@ bool orr_style_parse(const char *word, OrrStyle *out_style, GError **error)
                     word);
 }
 
-/* A spreadsheet would run such a text as a formula. The guard is an apostrophe; a text that looks
- * guarded gets one too, so that a reader can always take it off again. */
+/* A spreadsheet would run "=1+1" as a formula, so it gets a leading apostrophe. A text that looks
+ * guarded already gets one too, so that a reader can always strip it. */
 static bool needs_guard(const char *text)
 {
     text += strspn(text, "' ");

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The first that ends a name holds. Its `spare` end is left out of the heading. */
+/* The first suffix that matches gives the unit. Its `spare` part is dropped from the heading. */
 static const struct {
     const char *suffix;
     OrrUnit unit;
@@ -62,7 +62,7 @@ static OrrUnit unit_of_expression(const char *expression)
             return ORR_UNIT_NONE;
         unit = own;
     }
-    return instants % 2 ? ORR_UNIT_INSTANT : unit; /* a duration lies between each two */
+    return instants % 2 ? ORR_UNIT_INSTANT : unit; /* end_ns - start_ns is a duration */
 }
 
 OrrUnit orr_unit_of(const char *heading, size_t *out_length)

@@ -85,7 +85,7 @@ static void try_change(Adviser *adviser, Trial trial, const char *glob, bool nam
     if (!changed)
         return;
 
-    /* A sweeping change that does just what a narrower one does is no news. */
+    /* Skip a whole-run change that saves exactly what a narrower one does. */
     for (guint i = 0; !named && i < adviser->advice->len; i++) {
         const OrrAdvice *narrower = &g_array_index(adviser->advice, OrrAdvice, i);
         if (narrower->helps && narrower->period_ns == changed->period_ns)

@@ -1,4 +1,4 @@
-/* Weighs names, and ranks their stems. */
+/* Adds up time by name, and ranks the names without their counters and hashes. */
 #include "sim/analysis/advise/suspects.h"
 
 #include "model/base/sort.h"
@@ -11,8 +11,7 @@
 /* With more host time than this for each launch, the host is doing something else. */
 #define LONGEST_LAUNCH_NS 300000
 
-/* A scope this long that launches nothing, such as a data loader, is work that no graph replaces.
- */
+/* A chore is a scope this long with no launch, such as a data loader. No graph replaces it. */
 #define SHORTEST_CHORE_NS 500000
 
 typedef struct {
@@ -89,7 +88,7 @@ static void weigh_syncs(Scales *scales)
     }
 }
 
-/* `times` is how many runs of it the sums are over. */
+/* `times` is how many runs of the scope its sums cover. */
 static bool suits_a_graph(const Scales *scales, OrrId scope, int64_t times)
 {
     return scales->launches[scope] >= FEWEST_GRAPH_LAUNCHES * times &&
@@ -97,8 +96,7 @@ static bool suits_a_graph(const Scales *scales, OrrId scope, int64_t times)
            scales->chores_ns[scope] <= scales->host_ns[scope] / 5;
 }
 
-/* From the first step in range to the end of the last. What lies outside cannot move their median.
- */
+/* From the first step in range to the end of the last; nothing outside moves their median. */
 static OrrSpan span_of_steps(const OrrReplay *replay, OrrTimeMap *time_map)
 {
     OrrSpan whole = {ORR_MAX_TIME, 0};

@@ -1,5 +1,4 @@
-/* Tells a change in a subject's time from noise, by comparing it with the other subjects'
- * changes. */
+/* Tells a change in a subject's time from noise, by comparing it with those of the others. */
 #pragma once
 
 #include "sim/analysis/compare/stats.h"

@@ -37,8 +37,8 @@ void orr_exploration_free(OrrExploration *exploration)
     g_free(exploration);
 }
 
-/* Handles, times and sizes differ from trial to trial; the names, which are in quotes, do not. What
- * has no name is known by its size. */
+/* Identifies a hazard across trials by the quoted names in its message, or else by its size.
+ * Handles and times differ from trial to trial. */
 static char *key_of_hazard(const char *kind, const char *message)
 {
     GString *key = g_string_new(kind);
@@ -153,7 +153,7 @@ static void take_outcome(void *data, size_t index, const OrrOutcome *outcome)
     const char *kind = judge_end(explorer, outcome, message);
     if (!kind)
         return;
-    /* A crash says nothing of its place, so those after different kinds of fault are kept apart. */
+    /* A crash has no location, so crashes are told apart by the kind of fault before them. */
     bool went_wrong = !g_str_equal(kind, "leak");
     g_autofree char *key =
         g_strconcat(went_wrong && trial->call ? orr_probe_point_words[trial->point] : "", ":",
@@ -162,7 +162,7 @@ static void take_outcome(void *data, size_t index, const OrrOutcome *outcome)
     explorer->went_wrong |= went_wrong;
 }
 
-/* Of `calls` calls all, or as many as allowed, spread evenly from the first to the last. */
+/* Plans a fault for each call, or for as many as allowed, spread evenly from first to last. */
 static void plan_faults(Explorer *explorer, OrrTrial trial, uint64_t calls)
 {
     uint64_t count = MIN(calls, (uint64_t)explorer->options->faults);

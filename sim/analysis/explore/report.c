@@ -31,7 +31,7 @@ static void append_finding(GString *text, const OrrExploration *exploration,
     g_string_append_printf(text, "%s: %s\n  when %s", kind, message, when);
 
     guint count = finding->trials->len;
-    /* What the clean run shows, most others show too. */
+    /* A finding of the clean run recurs in most trials, so those are not listed. */
     guint listed = g_array_index(finding->trials, size_t, 0) ? MIN(count, 1 + LISTED_TRIALS) : 1;
     for (guint i = 1; i < listed; i++)
         g_string_append_printf(text, "%s %s", i == 1 ? "; also in" : ",",

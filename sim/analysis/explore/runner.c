@@ -1,5 +1,5 @@
-/* Forks a process for each trial and watches them all from one thread, since forking is only safe
- * with one. It installs no signal handler and waits for no other child: it may be a guest. */
+/* Forks a process for each trial and watches them all from one thread, as fork() needs. It may run
+ * inside a user's program, so it sets no signal handler and waits for no other child. */
 #include "sim/analysis/explore/runner.h"
 
 #include <errno.h>
@@ -86,7 +86,7 @@ static void confine(void)
 __attribute__((weak)) void
 orr_on_sanitizer_death(void (*callback)(void)) __asm__("__sanitizer_set_death_callback");
 
-/* Sanitizers would otherwise exit as a program does that reports an error. */
+/* A sanitizer's usual exit status would look like a program reporting an error. */
 static void crash_on_sanitizer_errors(void)
 {
     if (orr_on_sanitizer_death)
@@ -146,7 +146,7 @@ static int reap(const OrrRunner *runner, Run *run)
     return status;
 }
 
-/* An ended process is left unreaped, so that its id cannot pass to a stranger before reap(). */
+/* Leaves the process unreaped, so that its pid cannot be reused before reap(). */
 static bool has_ended(const Run *run)
 {
     siginfo_t info = {0};

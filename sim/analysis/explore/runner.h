@@ -23,7 +23,7 @@ typedef struct {
     OrrTime timeout_ns; /* 0: none */
 } OrrRunner;
 
-/* It lasts only while it is being taken. */
+/* How a trial ended. Valid only during the callback that receives it. */
 typedef struct {
     bool hung;
     int signal; /* that killed it, or 0 */

@@ -25,7 +25,7 @@ OrrTrialName orr_trial_name(const OrrTrial *trial)
     return name;
 }
 
-/* Whatever is read here, the name is right only if it is what the trial would be called. */
+/* Parses loosely, and then accepts the name only if the trial prints as the same text. */
 bool orr_trial_parse(const char *name, OrrTrial *out_trial, GError **error)
 {
     const char *colon = strchr(name, ':'), *at = strchr(name, '@');

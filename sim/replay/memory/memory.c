@@ -1,5 +1,4 @@
-/* Chooses, for each device, between the allocator's model and the recorded figures, and draws the
- * conclusions from either. */
+/* Uses the allocator's model or the recorded figures for each device, and finds the peaks. */
 #include "sim/replay/memory/memory.h"
 
 #include "model/base/text.h"
@@ -40,8 +39,8 @@ static void set_places(const OrrMemoryReplay *replay, const OrrMemoryHistory *hi
     }
 }
 
-/* What counts against a capacity. A simulated device is full only when the bytes that were asked
- * for no longer fit, since the size of its pages follows its capacity. */
+/* The bytes that count against a capacity. On a simulated device those are only the allocated ones,
+ * since its page size, and so what it reserves, depends on its capacity. */
 static int64_t taken_of(const OrrWorkload *workload, int64_t allocated_bytes,
                         int64_t reserved_bytes)
 {
@@ -83,7 +82,7 @@ static void check_model(const OrrMemoryReplay *replay, const OrrMemoryHistory *h
                            outcome.peak_reserved_bytes != figures->recorded_peak_reserved_bytes;
 }
 
-/* What the allocator could take when it was recorded, where anything shows it; else 0. */
+/* The recorded capacity: the device's, or the peak if the allocator had to release; else 0. */
 static int64_t recorded_capacity(const OrrMemoryHistory *history, const OrrMemoryFigures *figures)
 {
     int64_t device_bytes = orr_devices(history->workload)[figures->device].memory_bytes;
@@ -244,7 +243,7 @@ static bool replay_device(OrrMemoryReplay *replay, OrrMemoryHistory *history, GE
     return true;
 }
 
-/* The allocations that no event makes, by device and address. */
+/* The allocations made before the recording began, by device and address. */
 static GArray *find_older(const OrrWorkload *workload)
 {
     OrrId count = orr_workload_count(workload, ORR_TABLE_ALLOCATION);

@@ -1,8 +1,6 @@
-/* Replays a workload's memory events, device by device.
- *
- * Where the recording shows the caching allocator's state, the model in model/allocator/ chooses
- * every block and slab anew. Other figures are kept as recorded, and held against the
- * capacity. */
+/* Replays a workload's memory events, device by device. Where the recording shows the caching
+ * allocator's state, the model in model/allocator/ places every block and slab anew. Otherwise the
+ * recorded figures are kept, and compared with the capacity. */
 #pragma once
 
 #include "model/workload/workload.h"

@@ -44,7 +44,7 @@ static void fail(Run *run)
     run->outcome.fits = false;
 }
 
-/* What does not fit is granted all the same, so that the rest of the run shows what it needs. */
+/* A request that does not fit is granted anyway, so that the peak shows the real need. */
 static OrrBlock *take(Run *run, int64_t bytes, OrrBlockOwner owner)
 {
     OrrBlock *block = orr_caching_alloc_block(run->caching, bytes, owner);
@@ -90,14 +90,14 @@ static void hold(Run *run, const OrrPoolSlab *slab)
             break;
         keep(run, id, orr_caching_adopt_block(run->caching, range));
     }
-    /* Under another limit, the cache would not have come to hold these. */
+    /* With another max_split_size the cache would not have kept so large a slab. */
     int64_t limit_bytes = run->pass->options.max_split_bytes;
     if (limit_bytes && limit_bytes != history->settings.max_split_bytes &&
         slab->bytes >= limit_bytes && !slab->graph_pool)
         orr_caching_release(run->caching, held.range);
 }
 
-/* A trace shows no slabs: what was there before it is packed as tightly as can be. */
+/* A profiler trace shows no slabs, so memory from before it is packed as tightly as possible. */
 static void guess_start(Run *run, const OrrMemoryEvent *start)
 {
     int64_t unseen_bytes = MAX(start->recorded_allocated_bytes, 0);
@@ -169,7 +169,7 @@ static void apply(Run *run, const OrrMemoryEvent *event)
     case ORR_MEMORY_RESERVE:
         orr_caching_suggest_address(run->caching, event->slab.address);
         break;
-    case ORR_MEMORY_EMPTY_CACHE: /* its releases follow, and say it better while addresses agree */
+    case ORR_MEMORY_EMPTY_CACHE: /* while addresses match, the recorded releases are more exact */
         if (!run->as_recorded || run->astray)
             orr_caching_empty_cache(run->caching);
         break;
@@ -251,14 +251,12 @@ static OrrMemoryOutcome probe(const OrrMemoryHistory *history, int64_t capacity_
     return orr_memory_pass(history, &(OrrMemoryPass){.options = {capacity_bytes, max_split_bytes}});
 }
 
-/* The most events that the search goes through, over all devices, for the sake of being exhaustive.
- */
+/* How many events, over all devices, the exhaustive part of the search may replay. */
 #define PATIENCE_EVENTS 1000000
 
-/* A pass goes the same way for all capacities from its peak up to what it wanted, so the search
- * leaps from one such range to another. Bisection finds a capacity that fits when the one below
- * does not. But a smaller device empties its cache at other moments, and may be lucky; so while
- * patience lasts, every range below is tried too. */
+/* A pass is the same for every capacity from its peak up to its `wanted_bytes`, so the search skips
+ * such ranges. Bisection alone is not enough: a smaller device empties its cache at other moments,
+ * and may fit by luck. So the ranges below are tried too, up to PATIENCE_EVENTS. */
 int64_t orr_memory_least_capacity(const OrrMemoryHistory *history, int64_t max_split_bytes,
                                   int64_t likely_bytes)
 {
@@ -272,7 +270,7 @@ int64_t orr_memory_least_capacity(const OrrMemoryHistory *history, int64_t max_s
     }
     for (int64_t low = 1; low < least_bytes;) {
         int64_t middle = low + (least_bytes - low) / 2;
-        if (low == 1) /* what is in use at the peak seldom fits, which rules out the most */
+        if (low == 1) /* the peak in use seldom fits, so trying it first rules out the most */
             middle = CLAMP(unlimited.peak_allocated_bytes, middle, least_bytes - 1);
         OrrMemoryOutcome outcome = probe(history, middle, max_split_bytes);
         if (outcome.fits)

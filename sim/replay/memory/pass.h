@@ -1,12 +1,11 @@
-/* One pass of a device's memory events through the caching allocator's model, and the search over
- * such passes for the smallest capacity. */
+/* Runs a device's memory events through the allocator's model, and finds the least capacity. */
 #pragma once
 
 #include "model/allocator/caching.h"
 #include "model/base/sort.h"
 #include "sim/replay/memory/memory.h"
 
-/* One device's part of a workload. Each key's id is what counts. */
+/* One device's part of a workload. Only the `id` of each key is used. */
 typedef struct {
     const OrrWorkload *workload;
     const OrrSortKey *events; /* in order */
