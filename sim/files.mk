@@ -226,8 +226,6 @@ library_sources += \
 	sim/script/memory_ops.h \
 	sim/script/op.c \
 	sim/script/op.h \
-	sim/script/ops.c \
-	sim/script/ops.h \
 	sim/script/plan_ops.c \
 	sim/script/plan_ops.h \
 	sim/script/reader.c \

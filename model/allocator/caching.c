@@ -262,16 +262,16 @@ void orr_caching_release(OrrCaching *caching, OrrBlock range)
     }
 }
 
-bool orr_caching_adopt_slab(OrrCaching *caching, const OrrHeldSlab *slab)
+bool orr_caching_adopt_slab(OrrCaching *caching, const OrrPoolSlab *slab)
 {
     OrrHeap *heap = &caching->heap;
-    OrrBlock range = slab->range;
+    OrrBlock range = {slab->address, slab->bytes};
     OrrBlock reach = {range.address, EXPANDABLE_BYTES};
     caching->adopted = NULL;
     if (!is_valid(slab->expandable ? reach : range) ||
         range.bytes > ORR_MAX_MEMORY_BYTES - orr_caching_use(caching).reserved_bytes)
         return false;
-    OrrBin *bin = orr_heap_bin(heap, slab->owner, slab->small);
+    OrrBin *bin = orr_heap_bin(heap, (OrrBlockOwner){slab->stream, slab->graph_pool}, slab->small);
     if (!slab->expandable) {
         caching->adopted = orr_heap_add_slab(heap, bin, range, false);
         return caching->adopted;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "model/allocator/settings.h"
+#include "model/rows/memory.h"
 
 typedef struct {
     OrrCachingSettings settings;
@@ -59,15 +60,8 @@ void orr_caching_suggest_address(OrrCaching *caching, int64_t address);
 /* Returns the range to the device, if it is cached and could be released. */
 void orr_caching_release(OrrCaching *caching, OrrBlock range);
 
-typedef struct {
-    OrrBlock range;
-    OrrBlockOwner owner;
-    bool small;
-    bool expandable;
-} OrrHeldSlab;
-
 /* These set up a starting state, whatever the capacity: each slab, then its blocks that are in
  * use, all in order of address. They refuse, with false or NULL, what overlaps or lies outside. An
  * owner's expandable slab begins at its first range, even an empty one. */
-bool orr_caching_adopt_slab(OrrCaching *caching, const OrrHeldSlab *slab);
+bool orr_caching_adopt_slab(OrrCaching *caching, const OrrPoolSlab *slab);
 OrrBlock *orr_caching_adopt_block(OrrCaching *caching, OrrBlock range);

@@ -87,11 +87,6 @@ orr_status orr_blueprint_build(OrrBlueprint *blueprint, const orr_model *model,
                                OrrProblem *problem);
 void orr_blueprint_clear(OrrBlueprint *blueprint);
 
-static inline bool orr_blueprint_has_state(const OrrBlueprint *blueprint)
-{
-    return blueprint->state.fixed_bytes || blueprint->state.page_bytes;
-}
-
 /* The bytes that a resource takes for so much work. */
 orr_status orr_resource_measure(const OrrResource *resource, uint64_t sequences, uint64_t tokens,
                                 uint64_t *out_bytes, OrrProblem *problem);

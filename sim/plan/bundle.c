@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-/* ---- Packing ---- */
-
 static void open_bundle(OrrJob *job, size_t count)
 {
     job->bundle = ORR_COPIES_NEW(job->copies, OrrBundled, count);
@@ -85,8 +83,6 @@ void orr_bundle_free(OrrJob *job, bool given_too)
     for (size_t i = 0; i < job->bundle_count; i++)
         orr_plan_free(job->plan, &job->bundle[i].tensor.buffer);
 }
-
-/* ---- Unpacking ---- */
 
 orr_status orr_bundle_copy_out(const OrrJob *job, const orr_tensor *tensor, void *to,
                                uint64_t bytes)

@@ -20,11 +20,8 @@ static orr_status enter(orr_engine *engine)
     g_rec_mutex_lock(&engine->lock);
     if (engine->in_call) {
         g_rec_mutex_unlock(&engine->lock);
-        orr_raise(
-            engine->sim,
-            &(orr_error){.kind = ORR_CONTRACT,
-                         .message =
-                             "a provider called its own engine; do that before or after the step"});
+        const char *message = "a provider called its own engine; do that before or after the step";
+        orr_raise(engine->sim, &(orr_error){.kind = ORR_CONTRACT, .message = message});
         return ORR_CONTRACT;
     }
     engine->in_call = true;

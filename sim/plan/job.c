@@ -212,7 +212,7 @@ static void poll_plan(OrrPlan *plan)
 static void for_each_plan(orr_engine *engine, void (*visit)(OrrPlan *plan))
 {
     for (GList *link = engine->live_plans.head; link;) {
-        OrrPlan *plan = orr_plan_ref(link->data);
+        OrrPlan *plan = g_rc_box_acquire(link->data);
         visit(plan);
         link = link->next;
         orr_plan_unref(plan);
@@ -329,7 +329,7 @@ orr_status orr_job_add(OrrPlan *plan, const orr_step *step, orr_job *out_job)
     ORR_TRY(orr_require(out_job, "`out_job`", &engine->problem));
     OrrJob *job = g_new(OrrJob, 1);
     *job = (OrrJob){.id = engine->jobs.count + 1,
-                    .plan = orr_plan_ref(plan),
+                    .plan = g_rc_box_acquire(plan),
                     .copies = orr_copies_new(),
                     .bucket = -1};
     job->buffers =

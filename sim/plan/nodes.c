@@ -6,8 +6,6 @@ typedef struct {
     OrrNode *node;
     orr_node_info *report;
     OrrOperation operation;
-    const orr_port *ports;
-    size_t port_count;
     OrrPlanValue *values[ORR_MAX_PORTS];
 } Wiring;
 
@@ -31,7 +29,7 @@ static const char *access_fault(const OrrPlanValue *value, orr_access access)
 static orr_status connect_port(OrrPlanBuilder *builder, Wiring *wiring, size_t index,
                                const char *name)
 {
-    const orr_port *port = &wiring->ports[index];
+    const orr_port *port = &wiring->operation.declared.ports[index];
     ORR_TRY(orr_builder_find_value(builder, name, &wiring->values[index]));
     const OrrPlanValue *value = wiring->values[index];
     if (!orr_signature_equal(&value->given.signature, &port->signature))
@@ -44,7 +42,7 @@ static orr_status connect_port(OrrPlanBuilder *builder, Wiring *wiring, size_t i
         return ORR_REFUSE(builder->problem, ORR_PLAN, "'%.200s' %s", name, fault);
     for (size_t other = 0; other < index; other++)
         if (wiring->values[other]->resources[0] == value->resources[0] &&
-            !(port->may_alias && wiring->ports[other].may_alias))
+            !(port->may_alias && wiring->operation.declared.ports[other].may_alias))
             return ORR_REFUSE(builder->problem, ORR_PLAN,
                               "'%.200s' shares memory with port %zu; give each a value of its own, "
                               "or both ports `may_alias`",
@@ -67,7 +65,7 @@ static orr_status choose_provider(OrrPlanBuilder *builder, Wiring *wiring)
                         .profiles = builder->policy->profiles,
                         .profile_count = builder->policy->profile_count,
                         .exact_replay = builder->policy->reuse.exact_replay};
-    for (size_t i = 0; i < wiring->port_count; i++)
+    for (size_t i = 0; i < wiring->operation.declared.port_count; i++)
         if (wiring->values[i]->given.role == ORR_ROLE_WEIGHT)
             weights[demand.weight_count++] = &wiring->values[i]->given;
     return orr_setup_choose(builder->setup, &demand, &wiring->node->provider,
@@ -106,7 +104,7 @@ static orr_status use_value(OrrPlanBuilder *builder, Wiring *wiring, size_t inde
 {
     OrrNode *node = wiring->node;
     OrrPlanValue *value = wiring->values[index];
-    const orr_port *port = &wiring->ports[index];
+    const orr_port *port = &wiring->operation.declared.ports[index];
     bool token_sized = port->signature.scale == ORR_PER_TOKEN;
     bool captured = node->kind != ORR_NODE_BOUNDARY && builder->policy->reuse.bucket_count &&
                     node->provider->declared.captured_ports >> index & 1;
@@ -175,7 +173,7 @@ static orr_status lay_out(OrrPlanBuilder *builder, Wiring *wiring)
     node->kind =
         provider->scratch && provider->scratch->unstable ? ORR_NODE_BOUNDARY : provider->kind;
     node->first_use = builder->blueprint->uses->len;
-    for (size_t i = 0; i < wiring->port_count; i++)
+    for (size_t i = 0; i < wiring->operation.declared.port_count; i++)
         if (use_value(builder, wiring, i) != ORR_OK)
             return orr_problem_locate(builder->problem, "port", i);
     for (OrrWorkspaceKind kind = 0; kind < ORR_WORKSPACE_KINDS; kind++)
@@ -204,16 +202,14 @@ static orr_status read_node(OrrPlanBuilder *builder, const orr_node *given, size
     ORR_TRY(orr_operation_read(given->operation, builder->temporary, &wiring.operation,
                                builder->problem));
     const orr_operation *operation = &wiring.operation.declared;
-    wiring.ports = operation->ports;
-    wiring.port_count = operation->port_count;
-    if (orr_list_length(given->values) != wiring.port_count)
+    if (orr_list_length(given->values) != operation->port_count)
         return ORR_REFUSE(builder->problem, ORR_PLAN,
                           "it has %zu `values`, but '%s' has %zu ports; name one for each",
-                          orr_list_length(given->values), operation->id, wiring.port_count);
+                          orr_list_length(given->values), operation->id, operation->port_count);
 
     g_string_append_printf(builder->spelling, "\nnode %s %s %u.%u", given->id,
                            wiring.operation.fingerprint, operation->major, operation->minor);
-    for (size_t i = 0; i < wiring.port_count; i++) {
+    for (size_t i = 0; i < operation->port_count; i++) {
         if (connect_port(builder, &wiring, i, given->values[i]) != ORR_OK)
             return orr_problem_locate(builder->problem, "port", i);
         orr_spell_text(builder->spelling, given->values[i]);

@@ -169,11 +169,6 @@ static void clear_plan(void *data)
     g_queue_unlink(&plan->engine->live_plans, &plan->link);
 }
 
-OrrPlan *orr_plan_ref(OrrPlan *plan)
-{
-    return g_rc_box_acquire(plan);
-}
-
 void orr_plan_unref(OrrPlan *plan)
 {
     g_rc_box_release_full(plan, clear_plan);
@@ -208,7 +203,7 @@ orr_status orr_plan_add(orr_engine *engine, const orr_model *model, const orr_po
 
     g_autoptr(OrrPlan) plan = g_rc_box_new0(OrrPlan);
     plan->engine = engine;
-    plan->setup = orr_setup_ref(engine->setup);
+    plan->setup = g_rc_box_acquire(engine->setup);
     plan->copies = orr_copies_new();
     plan->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     plan->link.data = plan;
@@ -222,7 +217,7 @@ orr_status orr_plan_add(orr_engine *engine, const orr_model *model, const orr_po
     ORR_TRY(open_lanes(plan));
 
     plan->id = ++engine->plans.count;
-    orr_handles_add(&engine->plans, engine->plans.count, orr_plan_ref(plan));
+    orr_handles_add(&engine->plans, engine->plans.count, g_rc_box_acquire(plan));
     *out_plan = (orr_plan){plan->id, engine->plans.owner};
     return ORR_OK;
 }

@@ -17,7 +17,7 @@ typedef struct {
     bool doubtful;  /* one of its jobs is unproven */
 } OrrLane;
 
-/* Kept alive by its handle, its requests and its jobs. */
+/* A GRcBox, kept alive by its handle, its requests and its jobs. */
 typedef struct {
     uint64_t id;
     orr_engine *engine;
@@ -40,7 +40,6 @@ typedef struct {
 /* Makes a plan, with its buffers and lanes, and gives it a handle. */
 orr_status orr_plan_add(orr_engine *engine, const orr_model *model, const orr_policy *policy,
                         orr_plan *out_plan);
-OrrPlan *orr_plan_ref(OrrPlan *plan);
 void orr_plan_unref(OrrPlan *plan);
 
 /* Gives up its handle. */

@@ -57,11 +57,6 @@ void orr_requests_check_cancellation(OrrPlan *plan)
             end(plan->cancelling.head->data, ORR_REQUEST_CANCELLED, "cancelled");
 }
 
-OrrRequest *orr_request_ref(OrrRequest *request)
-{
-    return g_rc_box_acquire(request);
-}
-
 static void clear_request(void *request)
 {
     orr_plan_unref(((OrrRequest *)request)->plan);
@@ -91,7 +86,7 @@ orr_status orr_request_add(OrrPlan *plan, const orr_request_options *options,
     ORR_TRY(orr_plan_require_current(plan));
 
     OrrRequest *request = g_rc_box_new0(OrrRequest);
-    request->plan = orr_plan_ref(plan);
+    request->plan = g_rc_box_acquire(plan);
     orr_status status = orr_ledger_admit(&plan->ledger, &request->claim, options, &engine->problem);
     if (status != ORR_OK) {
         orr_request_unref(request);

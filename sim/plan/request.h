@@ -3,7 +3,7 @@
 
 #include "sim/plan/plan.h"
 
-/* Kept alive by its handle and by the jobs that name it. */
+/* A GRcBox, kept alive by its handle and by the jobs that name it. */
 typedef struct {
     OrrClaim claim;
     OrrPlan *plan;
@@ -16,7 +16,6 @@ typedef struct {
 /* Admits or defers a new request, and gives it a handle. */
 orr_status orr_request_add(OrrPlan *plan, const orr_request_options *options,
                            orr_request *out_request);
-OrrRequest *orr_request_ref(OrrRequest *request);
 void orr_request_unref(OrrRequest *request);
 
 /* Gives up its handle. */

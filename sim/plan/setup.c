@@ -127,11 +127,6 @@ orr_status orr_setup_new(orr_sim *sim, const orr_engine_options *options, uint64
     return ORR_OK;
 }
 
-OrrSetup *orr_setup_ref(OrrSetup *setup)
-{
-    return g_rc_box_acquire(setup);
-}
-
 static void clear_setup(void *setup)
 {
     g_ptr_array_unref(((OrrSetup *)setup)->copies);

@@ -1,5 +1,5 @@
-/* An engine's checked options for one epoch. A plan holds a reference, so admitted work keeps its
- * providers when the engine is replaced (K3). */
+/* An engine's checked options for one epoch, in a GRcBox. A plan holds a reference, so admitted
+ * work keeps its providers when the engine is replaced (K3). */
 #pragma once
 
 #include "sim/plan/operation.h"
@@ -35,7 +35,6 @@ typedef struct {
 
 orr_status orr_setup_new(orr_sim *sim, const orr_engine_options *options, uint64_t epoch,
                          OrrSetup **out_setup, OrrProblem *problem);
-OrrSetup *orr_setup_ref(OrrSetup *setup);
 void orr_setup_unref(OrrSetup *setup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrSetup, orr_setup_unref)
 

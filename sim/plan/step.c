@@ -54,7 +54,8 @@ static orr_status read_member(OrrPlan *plan, orr_participant participant, GHashT
     OrrProblem *problem = &engine->problem;
     out_member->tokens = MAX(participant.tokens, 1);
     if (!participant.request.id) {
-        if (plan->policy.admits || orr_blueprint_has_state(&plan->blueprint))
+        if (plan->policy.admits || plan->blueprint.state.fixed_bytes ||
+            plan->blueprint.state.page_bytes)
             return ORR_REFUSE(problem, ORR_INVALID,
                               "a plan with state or admission needs a `request`; admit one first");
         if (out_member->tokens > plan->blueprint.state.max_tokens)
@@ -70,7 +71,7 @@ static orr_status read_member(OrrPlan *plan, orr_participant participant, GHashT
                           "its request was admitted to another plan; submit it there");
     if (!g_hash_table_add(seen, request))
         return ORR_REFUSE(problem, ORR_INVALID, "its request is in the step twice; name it once");
-    out_member->request = orr_request_ref(request);
+    out_member->request = g_rc_box_acquire(request);
     return ORR_OK;
 }
 

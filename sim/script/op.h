@@ -1,8 +1,8 @@
 /* The ops of workload files, and what an op can ask of the script that runs it.
  *
- * Each subject has a file with a table of ops, listed in ops.c. An op is named as its library call
- * is, without "orr_"; a field as the argument or member that it fills; and a field that checks a
- * result "expect_" and that result's name. Every op and field is in doc/workloads.md. */
+ * Each subject has a file with a table of ops, listed in reader.c. An op is named as its library
+ * call is, without "orr_"; a field as the argument or member that it fills; and a field that checks
+ * a result "expect_" and that result's name. Every op and field is in doc/workloads.md. */
 #pragma once
 
 #include "model/device/words.h"

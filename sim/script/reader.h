@@ -1,7 +1,7 @@
 /* Reads a workload file line by line, checking each against its op's fields. */
 #pragma once
 
-#include "sim/script/ops.h"
+#include "sim/script/op.h"
 
 typedef struct {
     const OrrScriptOp *op; /* NULL at the end of the file */
@@ -11,6 +11,17 @@ typedef struct {
 } OrrScriptLine;
 
 typedef struct OrrScriptReader OrrScriptReader;
+
+/* A table for each subject, then NULL. Ops and fields are public: add, but never change them. */
+extern const OrrScriptOp *const orr_script_subjects[];
+
+enum {
+    ORR_REPEAT,
+    ORR_REPEAT_END
+};
+
+/* These two have no function: script.c runs them. */
+extern const OrrScriptOp orr_repeat_ops[];
 
 /* The fields that every line may have. */
 extern const OrrField orr_line_fields[];

@@ -107,7 +107,7 @@ bool orr_script_run(OrrInput *input, bool strict, OrrWorkload *workload, GError 
         .strict = strict,
         .scratch = scratch,
         .namespaces = namespaces,
-        .readbacks = orr_readbacks_new(),
+        .readbacks = g_ptr_array_new_with_free_func(g_free),
     };
     run_file(&script, input);
     if (!script.sim && !script.error)

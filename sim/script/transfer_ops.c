@@ -75,11 +75,6 @@ static orr_status run_upload(OrrScript *script, const OrrArg *line)
     return orr_upload(script->sim, uploads_of(script, &list), list.count);
 }
 
-GPtrArray *orr_readbacks_new(void)
-{
-    return g_ptr_array_new_with_free_func(g_free);
-}
-
 static orr_status queue_download(OrrScript *script, const OrrArg *line)
 {
     orr_command command = {.op = ORR_OP_DOWNLOAD, .transfer = download_of(script, line)};

@@ -3,7 +3,5 @@
 
 #include "sim/script/op.h"
 
-GPtrArray *orr_readbacks_new(void);
-
 /* Once all work has ended: compares what queued downloads brought with what their lines expect. */
 void orr_readbacks_check(OrrScript *script);

@@ -132,10 +132,11 @@ TEST(caching, settings_survive_their_text)
 TEST(caching, refuses_a_starting_state_that_overlaps)
 {
     g_autoptr(OrrCaching) caching = NEW(0);
-    ck_assert(orr_caching_adopt_slab(caching, &(OrrHeldSlab){.range = {MIB, 20 * MIB}}));
+    ck_assert(orr_caching_adopt_slab(caching, &(OrrPoolSlab){.address = MIB, .bytes = 20 * MIB}));
     ck_assert_ptr_nonnull(orr_caching_adopt_block(caching, (OrrBlock){5 * MIB, 4 * MIB}));
     ck_assert_ptr_null(orr_caching_adopt_block(caching, (OrrBlock){8 * MIB, 4 * MIB}));
-    ck_assert(!orr_caching_adopt_slab(caching, &(OrrHeldSlab){.range = {20 * MIB, 20 * MIB}}));
+    ck_assert(
+        !orr_caching_adopt_slab(caching, &(OrrPoolSlab){.address = 20 * MIB, .bytes = 20 * MIB}));
     ck_assert_int_eq(take(caching, 4 * MIB)->address, MIB);
     ck_assert_ptr_null(take(caching, INT64_MAX));
 }

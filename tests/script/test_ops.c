@@ -1,6 +1,6 @@
 /* The ops, through workload files that check themselves; and the demo. */
 #include "sim/script/device_ops.h"
-#include "sim/script/ops.h"
+#include "sim/script/reader.h"
 #include "tests/script/script_test.h"
 
 static const char *const files[] = {"devices", "memory", "batches", "faults"};

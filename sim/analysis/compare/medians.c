@@ -28,7 +28,8 @@ static OrrId work_of(const OrrSampledRun *sampled, OrrId slot)
 
 static OrrFamily family_of(const OrrSampledRun *sampled, OrrId work)
 {
-    return orr_stats_family(sampled->stats, orr_stats_work(sampled->stats, work));
+    OrrId subject = orr_stats_work(sampled->stats, work)->subject;
+    return orr_subject_kinds[orr_stats_subject(sampled->stats, subject)->kind].family;
 }
 
 /* Groups the steady samples by slot or by work, and finds each group's median. */

@@ -263,9 +263,7 @@ static OrrId *index_scopes(Sampler *sampler)
     const OrrScope *scopes = orr_scopes(sampler->workload);
     const OrrSteps *steps = sampler->sampled->steady->replay->steps;
     OrrId count = orr_workload_count(sampler->workload, ORR_TABLE_SCOPE);
-    g_autofree bool *is_step = g_new0(bool, count + 1);
-    for (OrrId index = 1; index < steps->marks->len; index++)
-        is_step[orr_steps_mark(steps, index)->scope] = true;
+    g_autofree bool *is_step = orr_steps_scopes(steps, sampler->workload);
     for (OrrId id = 1; id <= count; id++)
         sampler->sections[id] = scopes[id].kind == ORR_SCOPE_ANNOTATION && !is_step[id]
                                     ? scopes[id].name

@@ -100,8 +100,3 @@ static inline OrrWork *orr_stats_work(const OrrRunStats *stats, OrrId id)
 {
     return &g_array_index(stats->works, OrrWork, id);
 }
-
-static inline OrrFamily orr_stats_family(const OrrRunStats *stats, const OrrWork *work)
-{
-    return orr_subject_kinds[orr_stats_subject(stats, work->subject)->kind].family;
-}

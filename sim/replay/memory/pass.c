@@ -76,11 +76,7 @@ static OrrBlock *allocate(Run *run, OrrId id)
 static void hold(Run *run, const OrrPoolSlab *slab)
 {
     const OrrMemoryHistory *history = run->history;
-    OrrHeldSlab held = {{slab->address, slab->bytes},
-                        {slab->stream, slab->graph_pool},
-                        slab->small,
-                        slab->expandable};
-    if (!orr_caching_adopt_slab(run->caching, &held))
+    if (!orr_caching_adopt_slab(run->caching, slab))
         return;
     for (; run->adopted < history->older_count; run->adopted++) {
         OrrId id = history->older[run->adopted].id;
@@ -94,7 +90,7 @@ static void hold(Run *run, const OrrPoolSlab *slab)
     int64_t limit_bytes = run->pass->options.max_split_bytes;
     if (limit_bytes && limit_bytes != history->settings.max_split_bytes &&
         slab->bytes >= limit_bytes && !slab->graph_pool)
-        orr_caching_release(run->caching, held.range);
+        orr_caching_release(run->caching, (OrrBlock){slab->address, slab->bytes});
 }
 
 /* A profiler trace shows no slabs, so memory from before it is packed as tightly as possible. */
