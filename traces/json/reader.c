@@ -34,13 +34,6 @@ void orr_json_set_error(OrrJson *json, const char *at, const char *problem)
              place.line, place.column, problem);
 }
 
-const char *orr_json_fail(OrrJson *json, const char *at, const char *problem)
-{
-    if (at < json->end)
-        orr_json_set_error(json, at, problem);
-    return NULL;
-}
-
 const char *orr_json_mend(OrrJson *json, const char *at, OrrJsonRepair repair)
 {
     if (!json->tolerant)

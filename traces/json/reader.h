@@ -42,7 +42,12 @@ OrrJsonPlace orr_json_locate(OrrJson *json, const char *at);
 void orr_json_set_error(OrrJson *json, const char *at, const char *problem);
 
 /* Sets the error and returns NULL. At the window's end it sets none: NULL then asks for more. */
-const char *orr_json_fail(OrrJson *json, const char *at, const char *problem);
+static inline const char *orr_json_fail(OrrJson *json, const char *at, const char *problem)
+{
+    if (at < json->end)
+        orr_json_set_error(json, at, problem);
+    return NULL;
+}
 
 /* Notes a repair and returns `at`, or fails if the reader is strict. */
 const char *orr_json_mend(OrrJson *json, const char *at, OrrJsonRepair repair);
