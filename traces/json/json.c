@@ -318,7 +318,7 @@ HOT void descend(OrrJson *json)
 /* Reads on until no more than `depth` containers are open. */
 static void skip_to_depth(OrrJson *json, int depth)
 {
-    OrrJsonValue value;
+    OrrJsonValue value = {0};
     do {
         if (json->unentered)
             descend(json);
