@@ -18,13 +18,11 @@ program_sources += \
 	sim/cli/query.c \
 	sim/cli/replay.c \
 	sim/cli/report.c \
-	sim/cli/source.c \
-	sim/cli/source.h \
+	sim/cli/run_flags.c \
+	sim/cli/run_flags.h \
 	sim/cli/summary.c \
 	sim/cli/summary.h \
-	sim/cli/summary_json.c \
-	sim/cli/whatif.c \
-	sim/cli/whatif.h
+	sim/cli/summary_json.c
 
 library_sources += \
 	sim/analysis/advise/advise.c \
@@ -208,10 +206,14 @@ library_sources += \
 	sim/replay/whatif/scenario.h \
 	sim/replay/whatif/timings.c \
 	sim/replay/whatif/timings.h \
+	sim/scenario/experiment.c \
+	sim/scenario/experiment.h \
 	sim/scenario/load.c \
 	sim/scenario/load.h \
 	sim/scenario/readers.c \
 	sim/scenario/readers.h \
+	sim/scenario/stored.c \
+	sim/scenario/stored.h \
 	sim/script/command_ops.c \
 	sim/script/command_ops.h \
 	sim/script/device_ops.c \

@@ -66,6 +66,7 @@ test_sources += \
 	tests/replay/training.c \
 	tests/replay/training.h \
 	tests/report/test_report.c \
+	tests/scenario/test_experiment.c \
 	tests/script/script_test.h \
 	tests/script/test_lines.c \
 	tests/script/test_manual.c \

@@ -51,3 +51,13 @@ static const OrrColumn run_columns[] = {
 };
 const OrrTableInfo orr_run_table = {"run_row", sizeof(OrrSource), sizeof(ROW), run_columns};
 #undef ROW
+
+#define ROW OrrWhatIfRow
+static const OrrColumn what_if_columns[] = {
+    {ORR_NAME("flag_id", flag), .since = 2},     {ORR_NAME("argument_id", argument), .since = 2},
+    {ORR_NAME("target_id", target), .since = 2}, {ORR_NAME("glob_id", glob), .since = 2},
+    {ORR_INT32("rank", rank), .since = 2},       {ORR_NAME("factor_id", factor), .since = 2},
+    {ORR_INT64("bytes", bytes), .since = 2},     {0},
+};
+const OrrTableInfo orr_what_if_table = {"what_if_row", 0, sizeof(ROW), what_if_columns};
+#undef ROW

@@ -1,4 +1,4 @@
-/* Rows about a run as a whole: its steps, its diagnostics and its headline. */
+/* Rows about a run as a whole: its steps, its diagnostics, its what-ifs and its headline. */
 #pragma once
 
 #include "model/rows/diagnostic.h"
@@ -56,5 +56,17 @@ typedef struct {
     OrrTime recorded_period_ns;
 } OrrRunRow;
 
+/* `flag` and `argument` say it all, and are what is read back. The rest is their meaning, for SQL.
+ */
+typedef struct {
+    int64_t bytes;
+    OrrName flag; /* without its dashes */
+    OrrName argument;
+    OrrName target; /* the WHAT of --scale */
+    OrrName glob;
+    OrrName factor; /* in decimal, since cells hold only integers */
+    int32_t rank;
+} OrrWhatIfRow;
+
 extern const char *const orr_bound_words[];
-extern const OrrTableInfo orr_step_table, orr_diagnostic_table, orr_run_table;
+extern const OrrTableInfo orr_step_table, orr_diagnostic_table, orr_run_table, orr_what_if_table;

@@ -43,6 +43,8 @@ typedef enum {
     ORR_TABLE_STEP,
     ORR_TABLE_DIAGNOSTIC,
     ORR_TABLE_RUN,
+    /* Digests hash these numbers, so a new table goes last. */
+    ORR_TABLE_WHAT_IF,
     ORR_TABLE_COUNT
 } OrrTable;
 

@@ -3,7 +3,8 @@
 
 #include "model/base/text.h"
 #include "sim/analysis/overview.h"
-#include "sim/cli/source.h"
+#include "sim/cli/cli.h"
+#include "sim/cli/run_flags.h"
 #include "traces/table/printer.h"
 
 #define MOST_HELPFUL 8
@@ -15,7 +16,7 @@ static void print_line(const char *prefix, const char *text)
     printf("%s%s\n", prefix, printable);
 }
 
-static void print_for_people(const OrrCliRun *run, const GArray *list)
+static void print_for_people(const OrrExperiment *run, const GArray *list)
 {
     OrrTime period_ns = run->baseline->period_ns;
     printf("%s takes %s. Each of these %u changes was simulated by itself.\n",
@@ -51,7 +52,7 @@ static void print_for_people(const OrrCliRun *run, const GArray *list)
         print_line("\nWarning: ", overview->warnings->pdata[i]);
 }
 
-static void print_table(const OrrCliRun *run, const GArray *list, OrrStyle style)
+static void print_table(const OrrExperiment *run, const GArray *list, OrrStyle style)
 {
     OrrPrintOptions options = orr_cli_print_options();
     options.style = style;
@@ -88,12 +89,13 @@ static bool run_advise(const OrrCliCommand *command, int argc, char **argv, GErr
         command, argc, argv, (const GOptionEntry *[]){entries, flags.input_entries, NULL}, 1,
         G_MAXUINT, error);
     OrrStyle style = ORR_STYLE_TABLE;
-    if (!paths || !orr_style_parse(json ? "json" : format, &style, error))
+    if (!paths || !orr_style_parse(json ? "json" : format, &style, error) ||
+        !orr_cli_flags_read(&flags, ORR_OWN_DROP, error))
         return false;
-    g_autoptr(OrrCliSource) source = orr_cli_source_anew((const char *const *)paths, &flags, error);
-    if (!source)
+    g_autoptr(OrrExperiment) run =
+        orr_experiment_open((const char *const *)paths, &flags.options, error);
+    if (!run || !orr_experiment_simulate(run, error))
         return false;
-    const OrrCliRun *run = source->run;
     if (run->baseline->period_ns == ORR_NULL)
         return orr_fail(
             error, ORR_ERROR_INPUT,

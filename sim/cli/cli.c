@@ -74,7 +74,7 @@ OrrPrintOptions orr_cli_print_options(void)
 }
 
 typedef struct {
-    int64_t due_us; /* on the wall clock, which reaches nothing but this bar */
+    int64_t due_us; /* when to draw next, on the wall clock; 0 until a load reports */
     bool drawn;
 } Bar;
 
@@ -90,6 +90,8 @@ static void draw_bar(void *data, const char *path, int64_t done_bytes, int64_t t
     Bar *bar = data;
     int64_t now_us = g_get_monotonic_time();
     size_t columns = terminal_columns(STDERR_FILENO);
+    if (!bar->due_us)
+        bar->due_us = now_us + BAR_DELAY_US;
     if (now_us < bar->due_us || columns <= BAR_COLUMNS)
         return;
     *bar = (Bar){now_us + BAR_PERIOD_US, true};
@@ -103,30 +105,22 @@ static void draw_bar(void *data, const char *path, int64_t done_bytes, int64_t t
                   orr_share(done_bytes, MAX(total_bytes, 0)).text, orr_size(done_bytes).text);
 }
 
-static void mention_diagnostics(const OrrWorkload *workload)
+static void erase_bar(void *data)
 {
-    const char *format = orr_workload_text(workload, workload->source.format);
-    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC); id++) {
-        const OrrDiagnostic *diagnostic = &orr_diagnostics(workload)[id];
-        const char *kind = orr_workload_text(workload, diagnostic->kind);
-        /* A workload file need not free its buffers, unless it is run with --strict. */
-        if (g_str_equal(kind, "leak") && g_str_equal(format, "workload"))
-            continue;
-        orr_cli_warn("%s (%s): %s", kind, orr_count(diagnostic->count).text,
-                     orr_workload_text(workload, diagnostic->message));
-    }
+    Bar *bar = data;
+    if (bar->drawn)
+        (void)fputs("\r\033[K", stderr);
+    *bar = (Bar){0};
 }
 
-OrrWorkload *orr_cli_load(const char *const *paths, OrrLoadOptions options, GError **error)
+static void print_warning(void *data G_GNUC_UNUSED, const char *message)
 {
-    Bar bar = {.due_us = g_get_monotonic_time() + BAR_DELAY_US};
-    OrrProgress progress = {draw_bar, &bar};
-    if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
-        options.progress = &progress;
-    OrrWorkload *workload = orr_load(paths, &options, error);
-    if (bar.drawn)
-        (void)fputs("\r\033[K", stderr);
-    if (workload)
-        mention_diagnostics(workload);
-    return workload;
+    orr_cli_warn("%s", message);
+}
+
+OrrListener orr_cli_listener(void)
+{
+    static Bar bar;
+    bool draws = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    return (OrrListener){{draws ? draw_bar : NULL, &bar}, erase_bar, print_warning};
 }

@@ -1,7 +1,7 @@
 /* What the program's commands share. Each is one file that defines an OrrCliCommand. */
 #pragma once
 
-#include "sim/scenario/load.h"
+#include "sim/scenario/experiment.h"
 #include "traces/table/printer.h"
 
 #include <stdio.h>
@@ -34,8 +34,8 @@ extern const OrrCliCommand orr_cli_demo, orr_cli_replay, orr_cli_query, orr_cli_
 char **orr_cli_parse(const OrrCliCommand *command, int argc, char **argv,
                      const GOptionEntry *const *tables, guint least, guint most, GError **error);
 
-/* orr_load() with a progress bar on a terminal; mentions each diagnostic once on stderr. */
-OrrWorkload *orr_cli_load(const char *const *paths, OrrLoadOptions options, GError **error);
+/* Puts warnings on stderr, and a progress bar too if that is a terminal. */
+OrrListener orr_cli_listener(void);
 
 /* The first `most` bytes of a file; "-" is stdin. */
 GString *orr_cli_read_file(const char *path, size_t most, GError **error);

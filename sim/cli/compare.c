@@ -3,8 +3,9 @@
 #include "sim/analysis/compare/baseline.h"
 #include "sim/analysis/compare/budget.h"
 #include "sim/analysis/compare/exact.h"
+#include "sim/cli/cli.h"
 #include "sim/cli/compare_output.h"
-#include "sim/cli/source.h"
+#include "sim/cli/run_flags.h"
 #include "traces/output/output.h"
 
 #include <math.h>
@@ -38,7 +39,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 /* One of the two runs. A baseline file gives only `saved`. */
 typedef struct {
     OrrRunStats *saved;
-    OrrCliSource *source;
+    OrrExperiment *source;
     OrrSampledRun *sampled;
     OrrRunStats *stats; /* one or the other's */
 } Side;
@@ -46,7 +47,7 @@ typedef struct {
 static void side_clear(Side *side)
 {
     orr_sampled_run_free(side->sampled);
-    orr_cli_source_free(side->source);
+    orr_experiment_free(side->source);
     orr_stats_free(side->saved);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
@@ -81,10 +82,10 @@ static bool load_run(Side *side, const char *path, const Flags *flags, GError **
                  path);
         return false;
     }
-    side->source = orr_cli_source_as_stored(path, &flags->replay, error);
-    if (!side->source)
+    side->source = orr_experiment_open((const char *[]){path, NULL}, &flags->replay.options, error);
+    if (!side->source || !orr_experiment_simulate(side->source, error))
         return false;
-    const OrrReplay *replay = side->source->run->result->replay;
+    const OrrReplay *replay = side->source->result->replay;
     if (replay->workload->source.partial) {
         orr_fail(error, ORR_ERROR_INPUT,
                  "%s is partial: it was cut short, and what is missing may be the "
@@ -108,14 +109,13 @@ static bool load_base(Side *side, const char *path, const Flags *flags, GError *
 }
 
 /* Fills in what needs the run's rows: its digest if `digest`, and the answers to the queries. */
-static bool consult(Side *side, const Flags *flags, const OrrBudget *budget, bool digest,
-                    bool is_base, GError **error)
+static bool consult(Side *side, const OrrBudget *budget, bool digest, bool is_base, GError **error)
 {
     if (side->saved || (!digest && !orr_budget_has_queries(budget)))
         return true;
-    if (!orr_cli_source_fill(side->source, &flags->replay, error))
+    if (!orr_experiment_tabulate(side->source, error))
         return false;
-    g_autofree char *text = orr_database_text(side->source->database, "SELECT digest FROM run");
+    g_autofree char *text = orr_experiment_digest(side->source);
     side->stats->digest = orr_names_add(side->stats->names, text);
     return orr_budget_ask(budget, side->source->database, is_base, side->stats, error);
 }
@@ -144,8 +144,8 @@ static bool gate(const char *const *paths, const Flags *flags, const OrrBudget *
     g_auto(Side) new = {0};
     if (!load_base(&base, paths[ORR_BASE], flags, error) ||
         !load_run(&new, paths[ORR_NEW], flags, error) ||
-        !consult(&base, flags, budget, flags->exact, true, error) ||
-        !consult(&new, flags, budget, flags->exact, false, error))
+        !consult(&base, budget, flags->exact, true, error) ||
+        !consult(&new, budget, flags->exact, false, error))
         return false;
     g_autoptr(OrrComparison) comparison = orr_compare(base.stats, new.sampled, error);
     if (!comparison || !orr_budget_apply(budget, comparison, error))
@@ -171,7 +171,7 @@ static bool save(const char *path, const Flags *flags, const OrrBudget *budget, 
                         "a baseline is plain text: give it a name that does not end in .gz");
     g_auto(Side) side = {0};
     if (!load_run(&side, path, flags, error) || !orr_sampled_run_make_base(side.sampled, error) ||
-        !consult(&side, flags, budget, true, true, error))
+        !consult(&side, budget, true, true, error))
         return false;
     g_autoptr(OrrOutput) output =
         orr_output_open(flags->baseline, "a baseline", ORR_BASELINE_MARK, error);
@@ -209,7 +209,7 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
     };
     const GOptionEntry *const tables[] = {entries, flags.replay.input_entries, NULL};
     g_auto(GStrv) paths = orr_cli_parse(command, argc, argv, tables, 1, 2, error);
-    if (!paths)
+    if (!paths || !orr_cli_flags_read(&flags.replay, ORR_OWN_KEEP, error))
         return false;
     if (!flags.baseline == !paths[1])
         return orr_fail(error, ORR_ERROR_USAGE,

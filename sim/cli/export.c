@@ -1,6 +1,7 @@
 /* orrery export: a run as a trace. */
 #include "traces/export/export.h"
-#include "sim/cli/source.h"
+#include "sim/cli/cli.h"
+#include "sim/cli/run_flags.h"
 
 static bool run(const OrrCliCommand *command, int argc, char **argv, GError **error)
 {
@@ -16,13 +17,15 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
     };
     const GOptionEntry *const tables[] = {entries, flags.whatif_entries, flags.input_entries, NULL};
     g_auto(GStrv) paths = orr_cli_parse(command, argc, argv, tables, 1, G_MAXUINT, error);
-    if (!paths)
+    if (!paths || !orr_cli_flags_read(&flags, ORR_OWN_KEEP, error))
         return false;
     if (!output)
         return orr_fail(error, ORR_ERROR_USAGE, "say where the trace goes: -o FILE.json");
-    g_autoptr(OrrCliSource) source = orr_cli_source_open((const char *const *)paths, &flags, error);
-    OrrExportOptions options = {output, rank, .narrowed = flags.steps != NULL};
-    return source && orr_export(source->database, paths[0], &options, error);
+    g_autoptr(OrrExperiment) source =
+        orr_experiment_open((const char *const *)paths, &flags.options, error);
+    OrrExportOptions options = {output, rank, .narrowed = flags.options.narrowed};
+    return source && orr_experiment_tabulate(source, error) &&
+           orr_export(source->database, paths[0], &options, error);
 }
 
 const OrrCliCommand orr_cli_export = {

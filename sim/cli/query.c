@@ -1,6 +1,7 @@
 /* orrery query: SQL or a named query on a run, printed as a table. */
 #include "traces/queries/query.h"
-#include "sim/cli/source.h"
+#include "sim/cli/cli.h"
+#include "sim/cli/run_flags.h"
 #include "traces/queries/functions.h"
 #include "traces/queries/named.h"
 
@@ -113,9 +114,11 @@ static bool attach(sqlite3 *database, const char *attachment, GError **error)
         length && attachment[length] == '=' && !g_file_test(attachment, G_FILE_TEST_EXISTS);
     g_autofree char *name = named ? g_strndup(attachment, length) : g_strdup(ATTACHED_NAME);
     const char *path = named ? attachment + length + 1 : attachment;
-    g_autoptr(OrrCliSource) other =
-        orr_cli_source_open((const char *[]){path, NULL}, &(OrrCliFlags){0}, error);
-    return other && orr_query_attach(database, name, other->database, other->path, error);
+    OrrExperimentOptions options = {.listener = orr_cli_listener()};
+    g_autoptr(OrrExperiment) other =
+        orr_experiment_open((const char *[]){path, NULL}, &options, error);
+    return other && orr_experiment_tabulate(other, error) &&
+           orr_query_attach(database, name, other->database, other->file, error);
 }
 
 static bool print_results(GPtrArray *statements, const char *sql, OrrPrintOptions options,
@@ -177,7 +180,8 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
     g_auto(GStrv) arguments = orr_cli_parse(command, argc, argv, tables, 0, G_MAXUINT, error);
     OrrPrintOptions options = orr_cli_print_options();
     options.exact = flags.exact;
-    if (!arguments || !orr_style_parse(flags.format, &options.style, error))
+    if (!arguments || !orr_style_parse(flags.format, &options.style, error) ||
+        !orr_cli_flags_read(&flags.replay, ORR_OWN_KEEP, error))
         return false;
     if (flags.list) {
         list_queries(options);
@@ -187,9 +191,11 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
         return show_query(*arguments ? arguments[g_strv_length(arguments) - 1] : NULL, error);
 
     g_autofree char *sql = take_sql(&flags, arguments, error);
-    g_autoptr(OrrCliSource) source =
-        sql ? orr_cli_source_open((const char *const *)arguments, &flags.replay, error) : NULL;
-    return source && answer(source->database, sql, &flags, options, error);
+    g_autoptr(OrrExperiment) source =
+        sql ? orr_experiment_open((const char *const *)arguments, &flags.replay.options, error)
+            : NULL;
+    return source && orr_experiment_tabulate(source, error) &&
+           answer(source->database, sql, &flags, options, error);
 }
 
 const OrrCliCommand orr_cli_query = {

@@ -1,8 +1,8 @@
 /* `orrery replay` and `orrery demo`, which is a replay of an embedded workload file. */
 #include "model/base/assets.h"
+#include "sim/cli/cli.h"
+#include "sim/cli/run_flags.h"
 #include "sim/cli/summary.h"
-#include "sim/cli/whatif.h"
-#include "traces/store/store.h"
 
 typedef struct {
     OrrCliFlags flags;
@@ -30,33 +30,24 @@ static char **parse(const OrrCliCommand *command, int argc, char **argv, guint l
     const GOptionEntry *const tables[] = {entries, options->flags.whatif_entries,
                                           options->flags.input_entries, NULL};
     g_auto(GStrv) arguments = orr_cli_parse(command, argc, argv, tables, least, most, error);
-    if (arguments && g_strcmp0(options->output, "-") == 0) {
+    if (!arguments || !orr_cli_flags_read(&options->flags, ORR_OWN_IGNORE, error))
+        return NULL;
+    if (g_strcmp0(options->output, "-") == 0) {
         orr_fail(error, ORR_ERROR_USAGE, "a run database cannot go to stdout: give -o a file");
         return NULL;
     }
     return g_steal_pointer(&arguments);
 }
 
-static bool store_and_summarize(const OrrCliRun *run, const Options *options, GError **error)
+static bool store_and_summarize(OrrExperiment *run, const Options *options, GError **error)
 {
-    OrrDigest digest = orr_digest_start(run->workload->names);
-    OrrDigestText digest_text = {0};
-    if (options->output) {
-        g_autoptr(OrrStore) store =
-            orr_store_new(options->output, ORR_STORE_WHOLE, run->workload->names, error);
-        if (!store)
-            return false;
-        orr_result_publish(run->result, orr_store_sink(store));
-        if (!orr_store_finish(store, error))
-            return false;
-        digest_text = orr_store_digest(store);
-    } else if (options->json) {
-        orr_result_publish(run->result, &digest.sink);
-        digest_text = orr_digest_text(&digest);
-    }
-
+    OrrDigestText digest = {0};
+    bool needs_rows = options->output || options->json;
+    if (!orr_experiment_simulate(run, error) ||
+        (needs_rows && !orr_experiment_save(run, options->output, &digest, error)))
+        return false;
     if (options->json)
-        orr_summary_write_json(run->result, digest_text.text, stdout);
+        orr_summary_write_json(run->result, digest.text, stdout);
     else
         orr_summary_print(run->result, options->output, stdout);
     return true;
@@ -66,8 +57,9 @@ static bool run_replay(const OrrCliCommand *command, int argc, char **argv, GErr
 {
     g_auto(Options) options = {0};
     g_auto(GStrv) paths = parse(command, argc, argv, 1, G_MAXUINT, &options, error);
-    g_autoptr(OrrCliRun) run =
-        paths ? orr_cli_run_new((const char *const *)paths, &options.flags, error) : NULL;
+    g_autoptr(OrrExperiment) run =
+        paths ? orr_experiment_open((const char *const *)paths, &options.flags.options, error)
+              : NULL;
     return run && store_and_summarize(run, &options, error);
 }
 
@@ -78,11 +70,8 @@ static bool run_demo(const OrrCliCommand *command, int argc, char **argv, GError
     if (!none)
         return false;
     const OrrAsset *sample = orr_asset_find("traces/samples/demo.jsonl");
-    g_autoptr(OrrInput) input =
-        orr_input_open_memory(sample->path, sample->text, sample->size_bytes, error);
-    OrrLoadOptions load_options = orr_cli_flags_load_options(&options.flags);
-    OrrWorkload *workload = input ? orr_load_input(input, &load_options, error) : NULL;
-    g_autoptr(OrrCliRun) run = workload ? orr_cli_run_of(workload, &options.flags, error) : NULL;
+    OrrInput *input = orr_input_open_memory(sample->path, sample->text, sample->size_bytes, error);
+    g_autoptr(OrrExperiment) run = input ? orr_experiment_of(input, &options.flags.options) : NULL;
     if (!run || !store_and_summarize(run, &options, error))
         return false;
 

@@ -1,7 +1,8 @@
 /* orrery report: a run, and the advice for it, as one HTML page. */
 #include "traces/report/report.h"
 #include "sim/analysis/advise/advise.h"
-#include "sim/cli/source.h"
+#include "sim/cli/cli.h"
+#include "sim/cli/run_flags.h"
 
 static bool write_report(sqlite3 *database, const OrrReplay *baseline, const char *input,
                          const char *output, GError **error)
@@ -30,20 +31,23 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
     };
     const GOptionEntry *const tables[] = {entries, flags.whatif_entries, flags.input_entries, NULL};
     g_auto(GStrv) arguments = orr_cli_parse(command, argc, argv, tables, 1, G_MAXUINT, error);
-    if (!arguments)
+    if (!arguments || !orr_cli_flags_read(&flags, ORR_OWN_KEEP, error))
         return false;
     if (!output)
         return orr_fail(error, ORR_ERROR_USAGE, "say where the report goes: -o FILE.html");
 
     const char *const *paths = (const char *const *)arguments;
-    g_autoptr(OrrCliSource) source = orr_cli_source_open(paths, &flags, error);
-    if (!source)
+    g_autoptr(OrrExperiment) shown = orr_experiment_open(paths, &flags.options, error);
+    if (!shown || !orr_experiment_tabulate(shown, error))
         return false;
-    /* A stored run is shown as it is, but advice needs it simulated. */
-    if (!source->run)
-        source->run = orr_cli_run_new(paths, &flags, error);
-    return source->run &&
-           write_report(source->database, source->run->baseline, paths[0], output, error);
+    if (shown->baseline)
+        return write_report(shown->database, shown->baseline, paths[0], output, error);
+
+    /* A stored run is shown as it is, but advice needs its workload replayed unchanged. */
+    flags.options.own_what_ifs = ORR_OWN_IGNORE;
+    g_autoptr(OrrExperiment) plain = orr_experiment_open(paths, &flags.options, error);
+    return plain && orr_experiment_simulate(plain, error) &&
+           write_report(shown->database, plain->baseline, paths[0], output, error);
 }
 
 const OrrCliCommand orr_cli_report = {

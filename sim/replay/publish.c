@@ -174,14 +174,16 @@ void orr_result_publish(const OrrResult *result, OrrSink *sink)
     put_dependencies(replay, sink);
     put_memory(result, sink);
     put_diagnostics(result, sink);
+    for (guint i = 0; i < result->what_ifs->len; i++)
+        orr_sink_put(sink, ORR_TABLE_WHAT_IF, i + 1,
+                     &g_array_index(result->what_ifs, OrrWhatIfRow, i));
     put_conclusions(result, sink);
 }
 
 bool orr_annotate(const OrrWorkload *workload, OrrSink *sink, GError **error)
 {
     g_autoptr(OrrReplay) replay = orr_replay_new(workload, &(OrrStepOptions){0}, error);
-    g_autoptr(OrrResult) result =
-        replay ? orr_result_new(replay, &(OrrMemoryOptions){0}, NULL, error) : NULL;
+    g_autoptr(OrrResult) result = replay ? orr_result_new(replay, NULL, error) : NULL;
     if (result)
         put_conclusions(result, sink);
     return result != NULL;

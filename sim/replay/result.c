@@ -47,9 +47,11 @@ static void gather_diagnostics(OrrResult *result)
     }
 }
 
-OrrResult *orr_result_new(const OrrReplay *replay, const OrrMemoryOptions *memory,
-                          const char *flags, GError **error)
+OrrResult *orr_result_new(const OrrReplay *replay, const OrrScenario *scenario, GError **error)
 {
+    g_autoptr(OrrScenario) none = orr_scenario_new();
+    scenario = scenario ? scenario : none;
+    OrrMemoryOptions memory = orr_scenario_memory(scenario);
     const OrrWorkload *workload = replay->workload;
     g_autoptr(OrrResult) result = g_new(OrrResult, 1);
     *result =
@@ -62,16 +64,19 @@ OrrResult *orr_result_new(const OrrReplay *replay, const OrrMemoryOptions *memor
     }
     measure_steps(result);
     /* Only now, when the scratch arrays of the above are gone: this is the program's peak. */
-    result->memory = orr_memory_replay(workload, memory, error);
+    result->memory = orr_memory_replay(workload, &memory, error);
     if (!result->memory)
         return NULL;
     gather_diagnostics(result);
+    result->what_ifs = orr_scenario_rows(scenario, workload->names);
+    g_autofree char *given = orr_scenario_flags(scenario);
+    g_autofree char *flags = g_utf8_make_valid(given, -1);
 
     bool works = replay->timeline->last_command != 0;
     OrrTime span_ns = works ? orr_span_ns(replay->timeline->device_span) : ORR_NULL;
     result->run = (OrrRunRow){
         .item = workload->source,
-        .scenario = orr_names_add(workload->names, flags && *flags ? flags : NULL),
+        .scenario = orr_names_add(workload->names, *flags ? flags : NULL),
         .device_span_ns = span_ns,
         .recorded_device_span_ns = recorded_device_span_ns(workload),
         .critical_path_ns = span_ns,
@@ -92,6 +97,7 @@ void orr_result_free(OrrResult *result)
     g_array_unref(result->steps);
     g_array_unref(result->path);
     g_clear_pointer(&result->diagnostics, g_array_unref);
+    g_clear_pointer(&result->what_ifs, g_array_unref);
     g_free(result);
 }
 

@@ -11,13 +11,14 @@ typedef struct {
     GArray *steps;       /* OrrStep, for those in range */
     GArray *path;        /* OrrLink */
     GArray *diagnostics; /* OrrDiagnostic: what the replay found, beyond the workload's own */
+    GArray *what_ifs;    /* OrrWhatIfRow */
     OrrTime path_ns[ORR_CAUSE_COUNT];
     OrrRunRow run;
 } OrrResult;
 
-/* `replay` must outlive the result. `flags` is for run.scenario, and may be NULL. */
-OrrResult *orr_result_new(const OrrReplay *replay, const OrrMemoryOptions *memory,
-                          const char *flags, GError **error);
+/* `replay` must outlive the result. `scenario` is what it was made under, or NULL; its what-ifs
+ * on memory are applied here. */
+OrrResult *orr_result_new(const OrrReplay *replay, const OrrScenario *scenario, GError **error);
 void orr_result_free(OrrResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrResult, orr_result_free)
 

@@ -1,4 +1,4 @@
-/* Turns the inputs on a command line, of any format, into one workload. */
+/* Turns inputs of any format into one workload. */
 #pragma once
 
 #include "model/workload/workload.h"

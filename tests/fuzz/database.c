@@ -12,7 +12,7 @@ static sqlite3 *store_seed(const char *seed)
 {
     g_autoptr(OrrWorkload) workload = fuzz_load_seed(seed);
     g_autoptr(OrrReplay) replay = orr_replay_new(workload, &(OrrStepOptions){0}, NULL);
-    g_autoptr(OrrResult) result = orr_result_new(replay, &(OrrMemoryOptions){0}, NULL, NULL);
+    g_autoptr(OrrResult) result = orr_result_new(replay, NULL, NULL);
     g_autoptr(OrrStore) store = orr_store_new(NULL, ORR_STORE_WHOLE, workload->names, NULL);
     orr_result_publish(result, orr_store_sink(store));
     g_assert_true(orr_store_finish(store, NULL));

@@ -41,7 +41,7 @@ static void select_with(const OrrReplay *baseline, const char *text, size_t size
         g_autoptr(OrrWorkload) workload = fuzz_load_seed("trace/training.json");
         orr_replay_free(orr_replay_new(workload, &steps, NULL));
     }
-    if (!orr_scenario_add_scale(scenario, text, NULL))
+    if (!orr_scenario_parse(scenario, "scale", text, NULL))
         orr_scenario_add(scenario, size % 2 ? ORR_CHANGE_GRAPH : ORR_CHANGE_DROP_SYNC, text, 1);
     orr_replay_free(orr_replay_change(baseline, scenario, NULL));
 }

@@ -50,7 +50,7 @@ static const char *starts_under(const char *scale)
     ck_assert(orr_recording_link(&(OrrRecording){.workload = workload}, NULL));
     replay = orr_replay_new(workload, &(OrrStepOptions){0}, NULL);
     g_autoptr(OrrScenario) scenario = orr_scenario_new();
-    ck_assert(orr_scenario_add_scale(scenario, scale, NULL));
+    ck_assert(orr_scenario_parse(scenario, "scale", scale, NULL));
     g_autoptr(OrrReplay) changed = orr_replay_change(replay, scenario, NULL);
     GString *starts = g_string_new("");
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++)

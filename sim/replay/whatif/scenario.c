@@ -1,4 +1,4 @@
-/* Scenarios to and from the text of flags. */
+/* The table of what-ifs, and scenarios to and from flags and rows by means of it. */
 #include "sim/replay/whatif/scenario.h"
 
 #include "model/base/text.h"
@@ -17,6 +17,7 @@ static const char *const selectors[] = {
 static void clear_change(void *change)
 {
     g_free(((OrrChange *)change)->glob);
+    g_free(((OrrChange *)change)->text);
 }
 
 OrrScenario *orr_scenario_new(void)
@@ -35,12 +36,6 @@ void orr_scenario_free(OrrScenario *scenario)
     g_free(scenario);
 }
 
-void orr_scenario_add(OrrScenario *scenario, OrrChangeKind kind, const char *glob, double factor)
-{
-    OrrChange change = {kind, g_strdup(glob), ORR_NULL32, factor};
-    g_array_append_val(scenario->changes, change);
-}
-
 static bool refuse(const char *selector, const char *problem, GError **error)
 {
     return orr_fail(error, ORR_ERROR_USAGE,
@@ -49,22 +44,22 @@ static bool refuse(const char *selector, const char *problem, GError **error)
 }
 
 /* A name may hold any of the separators, so the factor and the rank are taken from the end. */
-bool orr_scenario_add_scale(OrrScenario *scenario, const char *selector, GError **error)
+static bool parse_scale(const OrrWhatIf *what_if G_GNUC_UNUSED, const char *selector,
+                        OrrChange *change, GError **error)
 {
     g_autofree char *what = g_strdup(selector);
-    OrrChange change = {.rank = ORR_NULL32};
     char *equals = strrchr(what, '=');
     if (!equals)
         return refuse(selector, "there is no factor", error);
     *equals = '\0';
-    if (!orr_parse_number(equals + 1, &change.factor) || change.factor < 0 ||
-        change.factor > LARGEST_FACTOR)
+    if (!orr_parse_number(equals + 1, &change->factor) || change->factor < 0 ||
+        change->factor > LARGEST_FACTOR)
         return refuse(selector, "the factor must be a number from 0 to a million", error);
 
     char *at = strrchr(what, '@');
     guint64 rank = 0;
     if (at && g_ascii_string_to_unsigned(at + 1, 10, 0, INT32_MAX, &rank, NULL)) {
-        change.rank = (int32_t)rank;
+        change->rank = (int32_t)rank;
         *at = '\0';
     } else if (at && !memchr(what, ':', (size_t)(at - what))) {
         return refuse(selector, "the rank must be a whole number, after any glob", error);
@@ -73,16 +68,202 @@ bool orr_scenario_add_scale(OrrScenario *scenario, const char *selector, GError 
     char *colon = strchr(what, ':');
     if (colon)
         *colon = '\0';
-    while (change.kind < G_N_ELEMENTS(selectors) && strcmp(what, selectors[change.kind]) != 0)
-        change.kind++;
-    if (change.kind == G_N_ELEMENTS(selectors))
+    while (change->kind < G_N_ELEMENTS(selectors) && strcmp(what, selectors[change->kind]) != 0)
+        change->kind++;
+    if (change->kind == G_N_ELEMENTS(selectors))
         return refuse(selector, "WHAT is kernel, copy, collective, host, scope or op", error);
     if (colon && !colon[1])
         return refuse(selector, "the glob is empty", error);
 
-    change.glob = colon ? g_strdup(colon + 1) : NULL;
-    g_array_append_val(scenario->changes, change);
+    change->glob = colon ? g_strdup(colon + 1) : NULL;
     return true;
+}
+
+static char *print_factor(double factor)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strdup(g_ascii_formatd(text, sizeof text, "%.15g", factor));
+}
+
+static char *print_scale(const OrrChange *change)
+{
+    GString *text = g_string_new(selectors[change->kind]);
+    if (change->glob)
+        g_string_append_printf(text, ":%s", change->glob);
+    if (change->rank != ORR_NULL32)
+        g_string_append_printf(text, "@%d", change->rank);
+    g_autofree char *factor = print_factor(change->factor);
+    g_string_append_printf(text, "=%s", factor);
+    return g_string_free(text, FALSE);
+}
+
+static bool parse_glob(const OrrWhatIf *what_if G_GNUC_UNUSED, const char *text, OrrChange *change,
+                       GError **error G_GNUC_UNUSED)
+{
+    change->glob = g_strdup(text);
+    return true;
+}
+
+static char *print_glob(const OrrChange *change)
+{
+    return g_strdup(change->glob ? change->glob : "");
+}
+
+static bool parse_text(const OrrWhatIf *what_if G_GNUC_UNUSED, const char *text, OrrChange *change,
+                       GError **error G_GNUC_UNUSED)
+{
+    change->text = g_strdup(text);
+    return true;
+}
+
+static char *print_text(const OrrChange *change)
+{
+    return g_strdup(change->text);
+}
+
+static bool parse_size(const OrrWhatIf *what_if, const char *text, OrrChange *change,
+                       GError **error)
+{
+    if (orr_parse_size(text, &change->bytes) && change->bytes > 0)
+        return parse_text(what_if, text, change, error);
+    return orr_fail(error, ORR_ERROR_USAGE,
+                    "--%s %s: write a size above 0, such as 24GiB or 512MiB", what_if->flag, text);
+}
+
+const OrrWhatIf orr_what_ifs[] = {
+    {"scale", "WHAT[:GLOB][@RANK]=FACTOR",
+     "Multiply the time of kernel, copy, collective, host, scope or op", ORR_CHANGE_KERNEL,
+     parse_scale, print_scale, .repeats = true},
+    {"graph", "GLOB", "Replay the work of these scopes as a captured graph", ORR_CHANGE_GRAPH,
+     parse_glob, print_glob, .repeats = true},
+    {"drop-sync", "GLOB", "Stop waiting for the device in these scopes or calls",
+     ORR_CHANGE_DROP_SYNC, parse_glob, print_glob, .repeats = true},
+    {"pinned", NULL, "Make pageable copies pinned", .kind = ORR_CHANGE_PINNED},
+    {"timings", "RUN.db", "Take durations from another run where work matches", ORR_CHANGE_TIMINGS,
+     parse_text, .print = print_text},
+    {"memory", "SIZE", "Give each device this much memory", ORR_CHANGE_MEMORY, parse_size,
+     print_text, .keeps_times = true},
+    {"max-split-size", "SIZE", "Set the caching allocator's max_split_size_mb",
+     ORR_CHANGE_MAX_SPLIT_SIZE, parse_size, print_text, .keeps_times = true},
+    {0},
+};
+
+static const OrrWhatIf *what_if_of(const OrrChange *change)
+{
+    const OrrWhatIf *what_if = orr_what_ifs;
+    while (what_if[1].flag && what_if[1].kind <= change->kind)
+        what_if++;
+    return what_if;
+}
+
+static const OrrWhatIf *what_if_named(const char *flag)
+{
+    for (const OrrWhatIf *what_if = orr_what_ifs; what_if->flag; what_if++)
+        if (g_strcmp0(flag, what_if->flag) == 0)
+            return what_if;
+    return NULL;
+}
+
+static const OrrChange *change_at(const OrrScenario *scenario, guint i)
+{
+    return &g_array_index(scenario->changes, OrrChange, i);
+}
+
+/* Changes are kept in the table's order, so that the order of flags does not show in a run. */
+static void insert(OrrScenario *scenario, const OrrChange *change)
+{
+    const OrrWhatIf *what_if = what_if_of(change);
+    guint at = scenario->changes->len;
+    while (at > 0 && what_if_of(change_at(scenario, at - 1)) > what_if)
+        at--;
+    if (at > 0 && !what_if->repeats && change_at(scenario, at - 1)->kind == change->kind)
+        g_array_remove_index(scenario->changes, --at);
+    g_array_insert_vals(scenario->changes, at, change, 1);
+}
+
+void orr_scenario_add(OrrScenario *scenario, OrrChangeKind kind, const char *glob, double factor)
+{
+    insert(scenario, &(OrrChange){kind, g_strdup(glob), ORR_NULL32, .factor = factor});
+}
+
+bool orr_scenario_parse(OrrScenario *scenario, const char *flag, const char *argument,
+                        GError **error)
+{
+    const OrrWhatIf *what_if = what_if_named(flag);
+    if (!what_if)
+        return orr_fail(error, ORR_ERROR_USAGE, "there is no what-if --%s", flag ? flag : "");
+    if (!what_if->argument != !argument)
+        return orr_fail(error, ORR_ERROR_USAGE, "--%s takes %s", flag,
+                        argument ? "no value" : what_if->argument);
+    OrrChange change = {what_if->kind, .rank = ORR_NULL32, .factor = 1};
+    if (argument && !what_if->parse(what_if, argument, &change, error))
+        return false;
+    insert(scenario, &change);
+    return true;
+}
+
+bool orr_scenario_parse_flags(OrrScenario *scenario, const char *flags)
+{
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(flags, NULL, &words, NULL))
+        return false;
+    for (char **word = words; *word; word++) {
+        const OrrWhatIf *what_if = g_str_has_prefix(*word, "--") ? what_if_named(*word + 2) : NULL;
+        if (!what_if ||
+            !orr_scenario_parse(scenario, what_if->flag, what_if->argument ? *++word : NULL, NULL))
+            return false;
+    }
+    return true;
+}
+
+const OrrChange *orr_scenario_find(const OrrScenario *scenario, OrrChangeKind kind)
+{
+    for (guint i = scenario->changes->len; i > 0; i--)
+        if (change_at(scenario, i - 1)->kind == kind)
+            return change_at(scenario, i - 1);
+    return NULL;
+}
+
+bool orr_scenario_changes_times(const OrrScenario *scenario)
+{
+    for (guint i = 0; i < scenario->changes->len; i++)
+        if (!what_if_of(change_at(scenario, i))->keeps_times)
+            return true;
+    return false;
+}
+
+OrrMemoryOptions orr_scenario_memory(const OrrScenario *scenario)
+{
+    const OrrChange *capacity = orr_scenario_find(scenario, ORR_CHANGE_MEMORY);
+    const OrrChange *split = orr_scenario_find(scenario, ORR_CHANGE_MAX_SPLIT_SIZE);
+    return (OrrMemoryOptions){capacity ? capacity->bytes : 0, split ? split->bytes : 0};
+}
+
+/* Takes `text`, which may be NULL, and came from a command line in any encoding. */
+static OrrName take_name(OrrNames *names, char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    g_free(text);
+    return orr_names_add(names, valid);
+}
+
+GArray *orr_scenario_rows(const OrrScenario *scenario, OrrNames *names)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(OrrWhatIfRow));
+    for (guint i = 0; i < scenario->changes->len; i++) {
+        const OrrChange *change = change_at(scenario, i);
+        const OrrWhatIf *what_if = what_if_of(change);
+        OrrWhatIfRow row = {change->bytes ? change->bytes : ORR_NULL, .rank = change->rank};
+        row.flag = orr_names_add(names, what_if->flag);
+        row.argument = take_name(names, what_if->print ? what_if->print(change) : NULL);
+        row.glob = take_name(names, g_strdup(change->glob));
+        if (change->kind < G_N_ELEMENTS(selectors)) {
+            row.target = orr_names_add(names, selectors[change->kind]);
+            row.factor = take_name(names, print_factor(change->factor));
+        }
+        g_array_append_val(rows, row);
+    }
+    return rows;
 }
 
 char *orr_shell_word(const char *argument)
@@ -94,29 +275,17 @@ char *orr_shell_word(const char *argument)
 
 char *orr_change_flags(const OrrChange *change)
 {
-    if (change->kind == ORR_CHANGE_PINNED)
-        return g_strdup("--pinned");
-    const char *flag = change->kind == ORR_CHANGE_GRAPH ? "--graph" : "--drop-sync";
-    g_autoptr(GString) argument = g_string_new(change->glob);
-    if (change->kind < G_N_ELEMENTS(selectors)) {
-        flag = "--scale";
-        g_string_prepend(g_string_prepend(argument, change->glob ? ":" : ""),
-                         selectors[change->kind]);
-        if (change->rank != ORR_NULL32)
-            g_string_append_printf(argument, "@%d", change->rank);
-        char factor[G_ASCII_DTOSTR_BUF_SIZE];
-        g_string_append_printf(argument, "=%s",
-                               g_ascii_formatd(factor, sizeof factor, "%.15g", change->factor));
-    }
-    g_autofree char *word = orr_shell_word(argument->str);
-    return g_strconcat(flag, " ", word, NULL);
+    const OrrWhatIf *what_if = what_if_of(change);
+    g_autofree char *argument = what_if->print ? what_if->print(change) : NULL;
+    g_autofree char *word = argument ? orr_shell_word(argument) : NULL;
+    return g_strconcat("--", what_if->flag, word ? " " : NULL, word, NULL);
 }
 
 char *orr_scenario_flags(const OrrScenario *scenario)
 {
     GString *text = g_string_new("");
     for (guint i = 0; i < scenario->changes->len; i++) {
-        g_autofree char *flags = orr_change_flags(&g_array_index(scenario->changes, OrrChange, i));
+        g_autofree char *flags = orr_change_flags(change_at(scenario, i));
         g_string_append_printf(text, "%s%s", i ? " " : "", flags);
     }
     return g_string_free(text, FALSE);

@@ -1,8 +1,10 @@
-/* A scenario: a list of what-ifs, and the changed DAG that they give. */
+/* A scenario: all the what-ifs of a run, to and from flags and rows, and the DAG that they give. */
 #pragma once
 
 #include "sim/replay/dag.h"
+#include "sim/replay/memory/memory.h"
 
+/* In the order of orr_what_ifs. */
 typedef enum {
     ORR_CHANGE_KERNEL, /* these are the selectors of --scale */
     ORR_CHANGE_COPY,
@@ -13,6 +15,9 @@ typedef enum {
     ORR_CHANGE_GRAPH,
     ORR_CHANGE_DROP_SYNC,
     ORR_CHANGE_PINNED,
+    ORR_CHANGE_TIMINGS,
+    ORR_CHANGE_MEMORY,
+    ORR_CHANGE_MAX_SPLIT_SIZE,
 } OrrChangeKind;
 
 typedef struct {
@@ -20,11 +25,29 @@ typedef struct {
     char *glob;   /* NULL is everything */
     int32_t rank; /* ORR_NULL32 is every rank */
     double factor;
+    int64_t bytes; /* 0 if it takes no size */
+    char *text;    /* a path, or a size as it was written */
 } OrrChange;
+
+/* A kind of what-if, as users write it. */
+typedef struct OrrWhatIf OrrWhatIf;
+struct OrrWhatIf {
+    const char *flag;     /* without its dashes */
+    const char *argument; /* for --help; NULL if it takes none */
+    const char *help;
+    OrrChangeKind kind; /* the first, if `parse` chooses among several */
+    bool (*parse)(const OrrWhatIf *what_if, const char *text, OrrChange *change, GError **error);
+    char *(*print)(const OrrChange *change); /* its argument, which the caller frees */
+    bool repeats;                            /* otherwise the last one counts */
+    bool keeps_times;                        /* it changes only the replay of memory */
+};
+
+/* In the order of --help and of run.scenario; ended by one whose `flag` is NULL. */
+extern const OrrWhatIf orr_what_ifs[];
 
 typedef struct {
     GArray *changes;       /* OrrChange */
-    const OrrDag *timings; /* borrowed; durations come from it wherever work matches */
+    const OrrDag *timings; /* borrowed: the run that --timings names, once it has been loaded */
 } OrrScenario;
 
 OrrScenario *orr_scenario_new(void);
@@ -34,8 +57,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrScenario, orr_scenario_free)
 /* For every rank. `glob` is copied. */
 void orr_scenario_add(OrrScenario *scenario, OrrChangeKind kind, const char *glob, double factor);
 
-/* Adds the argument of --scale: WHAT[:GLOB][@RANK]=FACTOR. */
-bool orr_scenario_add_scale(OrrScenario *scenario, const char *selector, GError **error);
+/* Adds a what-if as users write it: "scale" and "kernel=0.5", or "pinned" and NULL. */
+bool orr_scenario_parse(OrrScenario *scenario, const char *flag, const char *argument,
+                        GError **error);
+
+/* Adds all those in a text from orr_scenario_flags(). False if it is no such text. */
+bool orr_scenario_parse_flags(OrrScenario *scenario, const char *flags);
+
+/* Its last change of that kind, or NULL. */
+const OrrChange *orr_scenario_find(const OrrScenario *scenario, OrrChangeKind kind);
+
+bool orr_scenario_changes_times(const OrrScenario *scenario);
+OrrMemoryOptions orr_scenario_memory(const OrrScenario *scenario);
+
+/* An OrrWhatIfRow for each change. The caller frees the array. */
+GArray *orr_scenario_rows(const OrrScenario *scenario, OrrNames *names);
 
 /* The flags of its changes, as a shell would take them. The caller frees each. */
 char *orr_change_flags(const OrrChange *change);

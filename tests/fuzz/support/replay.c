@@ -118,13 +118,16 @@ static void check_store(const OrrResult *result)
 
 static void conclude(const OrrReplay *replay, FuzzChoices *choices)
 {
-    static const int64_t sizes[] = {0, 0, 0, 1, 21 << 20, 128 << 20, INT64_MAX};
-    OrrMemoryOptions memory = {0};
+    /* A size of 0 is refused, which leaves that what-if out. */
+    static const char *const sizes[] = {
+        "0", "0", "0", "1", "21MiB", "128MiB", "9223372036854775807"};
+    g_autoptr(OrrScenario) memory = orr_scenario_new();
     if (orr_workload_count(replay->workload, ORR_TABLE_MEMORY)) {
-        memory.capacity_bytes = FUZZ_PICK(choices, sizes);
-        memory.max_split_bytes = fuzz_choose(choices, 2) ? FUZZ_PICK(choices, sizes) : 0;
+        orr_scenario_parse(memory, "memory", FUZZ_PICK(choices, sizes), NULL);
+        if (fuzz_choose(choices, 2))
+            orr_scenario_parse(memory, "max-split-size", FUZZ_PICK(choices, sizes), NULL);
     }
-    g_autoptr(OrrResult) result = orr_result_new(replay, &memory, NULL, NULL);
+    g_autoptr(OrrResult) result = orr_result_new(replay, memory, NULL);
     if (!result)
         return;
     check_path(result);

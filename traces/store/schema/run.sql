@@ -18,6 +18,17 @@ SELECT s.digest,
        coalesce(r.python_stacks, 0) AS python_stacks
 FROM seal s LEFT JOIN run_row r;
 
+CREATE VIEW what_if AS
+SELECT w.id,
+       (SELECT text FROM name WHERE id = w.flag_id) AS flag,
+       (SELECT text FROM name WHERE id = w.argument_id) AS argument,
+       (SELECT text FROM name WHERE id = w.target_id) AS target,
+       (SELECT text FROM name WHERE id = w.glob_id) AS pattern,
+       w.rank,
+       (SELECT CAST(text AS REAL) FROM name WHERE id = w.factor_id) AS factor,
+       w.bytes
+FROM what_if_row w;
+
 CREATE VIEW step AS
 SELECT s.id,
        (SELECT rank FROM process_row WHERE id = s.process_id) AS rank,

@@ -1,0 +1,76 @@
+/* From the shared flags to an experiment's options. */
+#include "sim/cli/run_flags.h"
+
+#include "sim/cli/cli.h"
+
+struct OrrCliWhatIf {
+    char **arguments;
+    gboolean given; /* for one that takes no argument */
+};
+
+void orr_cli_flags_init(OrrCliFlags *flags)
+{
+    size_t count = 0;
+    while (orr_what_ifs[count].flag)
+        count++;
+    *flags = (OrrCliFlags){
+        .input_entries =
+            {
+                {"step", 0, 0, G_OPTION_ARG_FILENAME, &flags->step,
+                 "Take the scopes with this name as steps", "GLOB"},
+                {"steps", 0, 0, G_OPTION_ARG_FILENAME, &flags->steps,
+                 "Only steps A up to B, counting from 0", "A:B"},
+                {"python-frames", 0, 0, G_OPTION_ARG_NONE, &flags->python_frames,
+                 "Keep a trace's Python frames as scopes", NULL},
+                {"strict", 0, 0, G_OPTION_ARG_NONE, &flags->strict,
+                 "Fail on a race, leak or deadlock", NULL},
+            },
+        .whatif_entries = g_new0(GOptionEntry, count + 1),
+        .what_ifs = g_new0(struct OrrCliWhatIf, count),
+        .scenario = orr_scenario_new(),
+    };
+    for (size_t i = 0; i < count; i++) {
+        const OrrWhatIf *what_if = &orr_what_ifs[i];
+        struct OrrCliWhatIf *typed = &flags->what_ifs[i];
+        flags->whatif_entries[i] = (GOptionEntry){
+            .long_name = what_if->flag,
+            .arg = what_if->argument ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_NONE,
+            .arg_data = what_if->argument ? (void *)&typed->arguments : &typed->given,
+            .description = what_if->help,
+            .arg_description = what_if->argument,
+        };
+    }
+}
+
+void orr_cli_flags_clear(OrrCliFlags *flags)
+{
+    g_free(flags->step);
+    g_free(flags->steps);
+    for (size_t i = 0; flags->what_ifs && orr_what_ifs[i].flag; i++)
+        g_strfreev(flags->what_ifs[i].arguments);
+    g_free(flags->what_ifs);
+    g_free(flags->whatif_entries);
+    orr_scenario_free(flags->scenario);
+}
+
+bool orr_cli_flags_read(OrrCliFlags *flags, OrrOwnWhatIfs own_what_ifs, GError **error)
+{
+    flags->options = (OrrExperimentOptions){.scenario = flags->scenario,
+                                            .own_what_ifs = own_what_ifs,
+                                            .steps.glob = flags->step,
+                                            .narrowed = flags->steps != NULL,
+                                            .python_frames = flags->python_frames,
+                                            .strict = flags->strict,
+                                            .listener = orr_cli_listener()};
+    for (size_t i = 0; orr_what_ifs[i].flag; i++) {
+        const char *flag = orr_what_ifs[i].flag;
+        if (flags->what_ifs[i].given && !orr_scenario_parse(flags->scenario, flag, NULL, error))
+            return false;
+        for (char **argument = flags->what_ifs[i].arguments; argument && *argument; argument++)
+            if ((orr_what_ifs[i].repeats || !argument[1]) &&
+                !orr_scenario_parse(flags->scenario, flag, *argument, error))
+                return false;
+    }
+    return !flags->steps ||
+           orr_step_options_parse_range(&flags->options.steps, flags->steps, error);
+}
