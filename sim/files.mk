@@ -2,15 +2,14 @@
 
 program_sources += \
 	sim/cli/advise.c \
-	sim/cli/cli.c \
-	sim/cli/cli.h \
+	sim/cli/command.c \
+	sim/cli/command.h \
 	sim/cli/compare.c \
 	sim/cli/compare_data.c \
 	sim/cli/compare_output.h \
 	sim/cli/compare_text.c \
 	sim/cli/explore.c \
 	sim/cli/export.c \
-	sim/cli/flags.c \
 	sim/cli/heap.h \
 	sim/cli/main.c \
 	sim/cli/memory_summary.c \
@@ -22,7 +21,10 @@ program_sources += \
 	sim/cli/run_flags.h \
 	sim/cli/summary.c \
 	sim/cli/summary.h \
-	sim/cli/summary_json.c
+	sim/cli/summary_json.c \
+	sim/cli/summary_json.h \
+	sim/cli/terminal.c \
+	sim/cli/terminal.h
 
 library_sources += \
 	sim/analysis/advise/advise.c \

@@ -3,8 +3,9 @@
 
 #include "model/base/text.h"
 #include "sim/analysis/overview.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
 #include "sim/cli/run_flags.h"
+#include "sim/cli/terminal.h"
 #include "traces/table/printer.h"
 
 #define MOST_HELPFUL 8

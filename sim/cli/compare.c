@@ -3,9 +3,10 @@
 #include "sim/analysis/compare/baseline.h"
 #include "sim/analysis/compare/budget.h"
 #include "sim/analysis/compare/exact.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
 #include "sim/cli/compare_output.h"
 #include "sim/cli/run_flags.h"
+#include "sim/cli/terminal.h"
 #include "traces/output/output.h"
 
 #include <math.h>
@@ -108,7 +109,8 @@ static bool load_base(Side *side, const char *path, const Flags *flags, GError *
     return side->saved;
 }
 
-/* Fills in what needs the run's rows: its digest if `digest`, and the answers to the queries. */
+/* Asks the run's database for its digest and for the answers to the budget's queries. Without
+ * `digest` or such queries, no database is made. */
 static bool consult(Side *side, const OrrBudget *budget, bool digest, bool is_base, GError **error)
 {
     if (side->saved || (!digest && !orr_budget_has_queries(budget)))

@@ -1,5 +1,6 @@
 /* orrery explore: a program or a workload file under every fault and under perturbed times. */
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
+#include "sim/cli/terminal.h"
 
 #include "model/base/text.h"
 #include "sim/analysis/explore/explore.h"
@@ -35,7 +36,7 @@ static bool is_workload(const char *path)
     return reader && g_str_equal(reader->name, "workload");
 }
 
-/* A workload file has no error paths, so it is given no faults. */
+/* A workload file cannot handle a failed call, so none is made to fail. */
 static bool choose_workload(char **words, OrrExploreOptions *options, GError **error)
 {
     if (words[1])

@@ -1,6 +1,6 @@
 /* orrery export: a run as a trace. */
 #include "traces/export/export.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
 #include "sim/cli/run_flags.h"
 
 static bool run(const OrrCliCommand *command, int argc, char **argv, GError **error)

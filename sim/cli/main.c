@@ -1,6 +1,7 @@
 /* The program: picks the command, and turns its outcome into a message and an exit status. */
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
 #include "sim/cli/heap.h"
+#include "sim/cli/terminal.h"
 
 #include "model/base/text.h"
 #include "traces/output/draft.h"

@@ -24,7 +24,7 @@ static int32_t rank_of(const OrrWorkload *workload, const OrrDevice *device)
 static void print_peaks(const OrrMemoryFigures *figures, FILE *out)
 {
     print_line(out, "peak allocated", "%s", orr_size(figures->peak.allocated_bytes).text);
-    /* An approximate what-if is fairly compared only with the same approximation. */
+    /* Where the allocator's model is approximate, compare with its own unchanged figure. */
     bool like_for_like = figures->approximate && figures->retries != ORR_NULL;
     int64_t bytes = figures->peak_reserved_bytes;
     int64_t base_bytes = like_for_like ? figures->unchanged_peak_reserved_bytes

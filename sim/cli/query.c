@@ -1,7 +1,8 @@
 /* orrery query: SQL or a named query on a run, printed as a table. */
 #include "traces/queries/query.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
 #include "sim/cli/run_flags.h"
+#include "sim/cli/terminal.h"
 #include "traces/queries/functions.h"
 #include "traces/queries/named.h"
 
@@ -34,7 +35,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, clear_flags)
 static void list_queries(OrrPrintOptions options)
 {
     g_auto(GStrv) names = orr_named_queries();
-    options.exact |= options.style == ORR_STYLE_CSV; /* these are no formulas */
+    options.exact |= options.style == ORR_STYLE_CSV; /* so that @NAME is not escaped as a formula */
     g_autoptr(OrrPrinter) printer =
         orr_printer_new(stdout, options, (const char *const[]){"query", "summary", NULL});
     for (char **name = names; *name; name++) {

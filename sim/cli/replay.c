@@ -1,8 +1,9 @@
 /* `orrery replay` and `orrery demo`, which is a replay of an embedded workload file. */
 #include "model/base/assets.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
 #include "sim/cli/run_flags.h"
 #include "sim/cli/summary.h"
+#include "sim/cli/summary_json.h"
 
 typedef struct {
     OrrCliFlags flags;

@@ -1,7 +1,7 @@
 /* orrery report: a run, and the advice for it, as one HTML page. */
 #include "traces/report/report.h"
 #include "sim/analysis/advise/advise.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
 #include "sim/cli/run_flags.h"
 
 static bool write_report(sqlite3 *database, const OrrReplay *baseline, const char *input,

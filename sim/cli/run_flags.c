@@ -1,7 +1,7 @@
 /* From the shared flags to an experiment's options. */
 #include "sim/cli/run_flags.h"
 
-#include "sim/cli/cli.h"
+#include "sim/cli/terminal.h"
 
 struct OrrCliWhatIf {
     char **arguments;

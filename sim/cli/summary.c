@@ -3,8 +3,8 @@
 
 #include "model/base/text.h"
 #include "sim/analysis/overview.h"
-#include "sim/cli/cli.h"
 #include "sim/cli/memory_summary.h"
+#include "sim/cli/terminal.h"
 
 #define MOST_STEPS 8
 #define MOST_KERNELS 6

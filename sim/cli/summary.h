@@ -1,4 +1,4 @@
-/* What `orrery replay` prints. */
+/* What `orrery replay` prints for people. */
 #pragma once
 
 #include "sim/replay/result.h"
@@ -7,4 +7,3 @@
 
 /* `database` is where the run was stored, or NULL. */
 void orr_summary_print(const OrrResult *result, const char *database, FILE *out);
-void orr_summary_write_json(const OrrResult *result, const char *digest, FILE *out);

@@ -1,5 +1,5 @@
-/* The summary for programs: the same figures, exact, with nothing left off a list but kernels. */
-#include "sim/cli/summary.h"
+/* The summary for programs: the same figures, exact. Only the list of kernels is cut short. */
+#include "sim/cli/summary_json.h"
 
 #include "sim/analysis/overview.h"
 #include "sim/cli/memory_summary.h"

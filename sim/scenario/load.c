@@ -13,7 +13,7 @@ typedef struct {
     bool needs_link;
 } Loader;
 
-/* Of the commands from `first` on. */
+/* Refuses a file whose commands, those from `first` on, are too many or hold no timed work. */
 static bool check_work(const OrrWorkload *workload, OrrId first, bool cut, const char *path,
                        const OrrReader *reader, GError **error)
 {
@@ -39,7 +39,7 @@ static bool check_work(const OrrWorkload *workload, OrrId first, bool cut, const
                     path, reader->how_to_record);
 }
 
-/* Of the processes that the file at `path` has just added. */
+/* Refuses the file just read, at `path`, if it repeats a rank or brings too many. */
 static bool check_ranks(Loader *loader, const char *path, GError **error)
 {
     const OrrWorkload *workload = loader->recording.workload;
@@ -78,10 +78,11 @@ static bool read_checked(Loader *loader, const OrrReader *reader, const OrrReadi
                                  check_ranks(loader, path, error));
 }
 
+/* How a file was given. */
 typedef enum {
     ALONE,
     IN_LIST,
-    IN_FOLDER, /* where other files may lie about */
+    IN_FOLDER, /* which may also hold files that are no recordings */
 } Company;
 
 /* Takes `refusal`. In a folder, a file that is no rank's recording is only counted. */
@@ -194,7 +195,7 @@ static Loader loader_new(const OrrLoadOptions *options)
     };
 }
 
-/* Gives up the loader's workload if all was read, and frees the rest. */
+/* Frees the loader. Returns its workload, linked, if all was read. */
 static OrrWorkload *loader_finish(Loader *loader, bool all_read, GError **error)
 {
     g_autoptr(OrrWorkload) workload = loader->recording.workload;

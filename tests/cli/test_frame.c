@@ -53,7 +53,9 @@ static const struct {
     {"touch trace.json; \"$0\" trace.json", "try 'orrery replay trace.json'"},
     {"\"$0\" replay x --scael=kernel=2", "unknown flag '--scael'; did you mean '--scale'?"},
     {"\"$0\" replay x --json=yes", "--json takes no value"},
-    {"\"$0\" replay x -o", "usage: orrery replay"},
+    {"\"$0\" replay x -json", "unknown flag '-json'; did you mean '--json'?"},
+    {"\"$0\" replay x -o", "-o needs its RUN.db\n  usage: orrery replay"},
+    {"\"$0\" replay x --graph", "--graph needs its GLOB"},
     {"\"$0\" report", "too few arguments"},
     {"\"$0\" demo b", "unexpected argument 'b'"},
     {"\"$0\" replay -- --no-flag", "--no-flag: "},
@@ -70,6 +72,13 @@ TEST_LOOP(cli, a_mistake_is_explained, G_N_ELEMENTS(mistakes))
     ck_assert_str_eq(run.out, "");
     ck_assert(g_str_has_prefix(run.err, "orrery: "));
     assert_contains(run.err, mistakes[_i].message);
+}
+
+TEST(cli, sql_that_opens_with_a_comment_is_no_flag)
+{
+    ORRERY_OK("demo", "-o", "run.db");
+    ck_assert_str_eq(ORRERY_OK("query", "run.db", "-- a=b\nselect 1 as x", "--format=csv"),
+                     "x\n1\n");
 }
 
 TEST(cli, a_closed_pipe_ends_quietly)

@@ -1,5 +1,5 @@
 /* What the commands share on the terminal: messages, the progress bar and the exit status. */
-#include "sim/cli/cli.h"
+#include "sim/cli/terminal.h"
 
 #include "model/base/text.h"
 

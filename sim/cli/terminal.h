@@ -1,0 +1,28 @@
+/* The program's standard streams: messages, the progress bar and the exit status. */
+#pragma once
+
+#include "sim/scenario/experiment.h"
+#include "traces/table/printer.h"
+
+#include <stdio.h>
+
+typedef enum {
+    ORR_EXIT_DONE,
+    ORR_EXIT_CHECK_FAILED,
+    ORR_EXIT_BAD_INPUT,
+} OrrExit;
+
+/* Puts warnings on stderr, and a progress bar too if that is a terminal. */
+OrrListener orr_cli_listener(void);
+
+/* The first `most` bytes of a file; "-" is stdin. */
+GString *orr_cli_read_file(const char *path, size_t most, GError **error);
+
+/* One line on stderr, made printable. */
+void orr_cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* For a table that fits stdout: its terminal's width, or $COLUMNS, or 100. */
+OrrPrintOptions orr_cli_print_options(void);
+
+/* Flushes stdout, prints what went wrong, and gives the exit status for a command's outcome. */
+OrrExit orr_cli_finish(bool done, const GError *error);
