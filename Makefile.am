@@ -40,7 +40,7 @@ embedded.c: model/base/embed.sh $(assets) Makefile
 lib_LTLIBRARIES = liborrery.la
 liborrery_la_SOURCES =
 liborrery_la_LIBADD = libinternal.la
-liborrery_la_LDFLAGS = -version-info 0:0:0 -no-undefined \
+liborrery_la_LDFLAGS = -version-info 1:0:1 -no-undefined \
 	-Wl,--version-script=$(srcdir)/sim/api/orrery.map
 EXTRA_liborrery_la_DEPENDENCIES = sim/api/orrery.map
 include_HEADERS = sim/api/orrery.h sim/api/orrery-plan.h sim/api/orrery-types.h

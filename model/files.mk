@@ -27,6 +27,14 @@ library_sources += \
 	model/batch/program.h \
 	model/batch/rules.c \
 	model/batch/rules.h \
+	model/cost/cost.c \
+	model/cost/cost.h \
+	model/cost/link.c \
+	model/cost/link.h \
+	model/cost/match.c \
+	model/cost/match.h \
+	model/cost/measured.c \
+	model/cost/measured.h \
 	model/device/description.c \
 	model/device/description.h \
 	model/device/faults.c \

@@ -433,7 +433,36 @@ typedef struct {
     orr_fence fence; /* from orr_fence_reserve(), in place of a new one */
 } orr_batch;
 
-/* ---- Streams and fences ---- */
+/* One rank's part in a collective. */
+typedef struct {
+    size_t size;
+    const char *communicator; /* an identifier */
+    uint32_t rank;            /* from 0 */
+    uint32_t ranks;
+    uint64_t bytes; /* only recorded; 0 is unknown */
+} orr_collective;
+
+/* ---- Threads, streams and fences ---- */
+
+/* Zeroed, it is the main thread. */
+typedef struct {
+    uint64_t id, owner;
+} orr_thread;
+
+/* As CUDA's. Work on a device's legacy stream waits for all earlier work on its blocking streams,
+ * and their later work waits for it. */
+typedef enum {
+    ORR_ORDER_INDEPENDENT,
+    ORR_ORDER_BLOCKING,
+    ORR_ORDER_LEGACY,
+} orr_stream_order;
+
+typedef struct {
+    size_t size;
+    const char *name;
+    uint32_t device;
+    orr_stream_order order;
+} orr_stream_options;
 
 typedef enum {
     ORR_STREAM_READY,
@@ -532,6 +561,7 @@ typedef enum {
     ORR_COUNT_LIVE_FENCES,
     ORR_COUNT_OPEN_VIEWS,
     ORR_COUNT_HELD_FAILURES, /* that some live range carries (E10) */
+    ORR_COUNT_HOST_THREADS,  /* the main one, and those added */
 } orr_counter;
 
 /* ---- Faults ---- */

@@ -75,33 +75,56 @@ library_sources += \
 	sim/api/board.h \
 	sim/api/buffers.c \
 	sim/api/call.c \
+	sim/api/call.h \
 	sim/api/clock.c \
+	sim/api/clock.h \
 	sim/api/devices.c \
+	sim/api/devices.h \
 	sim/api/embed.h \
 	sim/api/faults.c \
+	sim/api/faults.h \
 	sim/api/fences.c \
+	sim/api/fences.h \
 	sim/api/holds.c \
+	sim/api/holds.h \
 	sim/api/kernels.c \
+	sim/api/kernels.h \
 	sim/api/orrery-plan.h \
 	sim/api/orrery-types.h \
 	sim/api/orrery.h \
 	sim/api/probe.c \
 	sim/api/probe.h \
 	sim/api/record.c \
+	sim/api/record.h \
 	sim/api/sim.c \
 	sim/api/sim.h \
 	sim/api/streams.c \
+	sim/api/streams.h \
 	sim/api/submission.c \
+	sim/api/submission.h \
+	sim/api/threads.c \
+	sim/api/threads.h \
 	sim/api/transfers.c \
 	sim/api/views.c \
+	sim/api/views.h \
+	sim/core/engine.c \
+	sim/core/engine.h \
+	sim/core/meeting.c \
+	sim/core/meeting.h \
 	sim/core/queue.c \
 	sim/core/queue.h \
 	sim/core/runtime.c \
 	sim/core/runtime.h \
+	sim/core/stream.c \
+	sim/core/stream.h \
 	sim/machine/accesses.c \
 	sim/machine/accesses.h \
 	sim/machine/attribution.c \
 	sim/machine/attribution.h \
+	sim/machine/collectives.c \
+	sim/machine/collectives.h \
+	sim/machine/deadlock.c \
+	sim/machine/deadlock.h \
 	sim/machine/effects.c \
 	sim/machine/effects.h \
 	sim/machine/fence.c \
@@ -124,6 +147,10 @@ library_sources += \
 	sim/machine/races.h \
 	sim/machine/stream.c \
 	sim/machine/stream.h \
+	sim/machine/submit.c \
+	sim/machine/submit.h \
+	sim/machine/thread.c \
+	sim/machine/thread.h \
 	sim/machine/vector_clock.c \
 	sim/machine/vector_clock.h \
 	sim/machine/windows.c \
@@ -165,18 +192,30 @@ library_sources += \
 	sim/replay/host_scale.c \
 	sim/replay/host_scale.h \
 	sim/replay/infer/crowding.c \
+	sim/replay/infer/crowding.h \
 	sim/replay/infer/events.c \
+	sim/replay/infer/events.h \
 	sim/replay/infer/evidence.c \
+	sim/replay/infer/evidence.h \
 	sim/replay/infer/fit.c \
+	sim/replay/infer/fit.h \
 	sim/replay/infer/infer.c \
 	sim/replay/infer/infer.h \
+	sim/replay/infer/inference.h \
 	sim/replay/infer/layout.c \
+	sim/replay/infer/layout.h \
 	sim/replay/infer/order.c \
+	sim/replay/infer/order.h \
 	sim/replay/infer/queue.c \
+	sim/replay/infer/queue.h \
 	sim/replay/infer/ranks.c \
-	sim/replay/infer/rules.h \
+	sim/replay/infer/ranks.h \
+	sim/replay/infer/stated.c \
+	sim/replay/infer/stated.h \
 	sim/replay/infer/syncs.c \
+	sim/replay/infer/syncs.h \
 	sim/replay/infer/threads.c \
+	sim/replay/infer/threads.h \
 	sim/replay/memory/memory.c \
 	sim/replay/memory/memory.h \
 	sim/replay/memory/pass.c \
@@ -200,10 +239,9 @@ library_sources += \
 	sim/replay/timeline.h \
 	sim/replay/whatif/apply.c \
 	sim/replay/whatif/capture.c \
-	sim/replay/whatif/changes.h \
-	sim/replay/whatif/match.c \
-	sim/replay/whatif/match.h \
+	sim/replay/whatif/capture.h \
 	sim/replay/whatif/pinned.c \
+	sim/replay/whatif/pinned.h \
 	sim/replay/whatif/scenario.c \
 	sim/replay/whatif/scenario.h \
 	sim/replay/whatif/timings.c \
@@ -239,6 +277,8 @@ library_sources += \
 	sim/script/script.h \
 	sim/script/stream_ops.c \
 	sim/script/stream_ops.h \
+	sim/script/threads.c \
+	sim/script/threads.h \
 	sim/script/transfer_ops.c \
 	sim/script/transfer_ops.h \
 	sim/script/view_ops.c

@@ -14,6 +14,9 @@ test_sources += \
 	tests/compare/test_timings.c \
 	tests/compare/training.c \
 	tests/compare/training.h \
+	tests/conformance/program.c \
+	tests/conformance/program.h \
+	tests/conformance/test_conformance.c \
 	tests/core/test_runtime.c \
 	tests/explore/test_function.c \
 	tests/explore/test_program.c \
@@ -37,6 +40,8 @@ test_sources += \
 	tests/library/test_misuse.c \
 	tests/library/test_model.c \
 	tests/library/test_record.c \
+	tests/library/test_sharing.c \
+	tests/library/test_threads.c \
 	tests/library/test_views.c \
 	tests/limits/cap.h \
 	tests/limits/test_growth.c \

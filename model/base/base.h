@@ -45,6 +45,15 @@ static inline uint64_t orr_hash_mix(uint64_t hash, uint64_t value)
 /* A recorded instant lies in [0, ORR_MAX_TIME], so that the difference of two cannot overflow. */
 #define ORR_MAX_TIME (INT64_MAX / 2)
 
+/* The sum stops at ORR_MAX_TIME on either side of 0, rather than wrap. */
+static inline OrrTime orr_time_add(OrrTime a_ns, OrrTime b_ns)
+{
+    OrrTime sum_ns = 0;
+    if (__builtin_add_overflow(a_ns, b_ns, &sum_ns))
+        sum_ns = b_ns < 0 ? INT64_MIN : INT64_MAX;
+    return CLAMP(sum_ns, -ORR_MAX_TIME, ORR_MAX_TIME);
+}
+
 /* GError's domain. A message names the file, the place and the remedy. */
 #define ORR_ERROR (orr_error_quark())
 

@@ -1,4 +1,4 @@
-/* The life of an encoded command, and how long it takes. */
+/* The life of an encoded command. */
 #include "model/batch/encoded.h"
 
 OrrEncoded *orr_encoded_new(size_t most_operands)
@@ -55,34 +55,4 @@ uint64_t orr_encoded_bytes(const OrrEncoded *encoded)
     for (size_t i = 0; i < (encoded->op == ORR_OP_COPY ? 1 : encoded->operand_count); i++)
         bytes = MIN(bytes + encoded->operands[i].bytes, INT64_MAX);
     return bytes;
-}
-
-static uint64_t capped_product(uint64_t a, uint64_t b)
-{
-    uint64_t product = 0;
-    return __builtin_mul_overflow(a, b, &product) ? ORR_MAX_TIME : MIN(product, ORR_MAX_TIME);
-}
-
-OrrTime orr_encoded_duration(const OrrEncoded *encoded, uint32_t tokens)
-{
-    const orr_kernel *cost = &encoded->kernel;
-    uint64_t ns = capped_product((uint64_t)cost->fixed_ns, 1) +
-                  capped_product((uint64_t)cost->token_ns, tokens);
-    if (cost->byte_ps) {
-        uint64_t bytes = orr_encoded_bytes(encoded);
-        ns += capped_product((uint64_t)cost->byte_ps, bytes / 1000) +
-              capped_product((uint64_t)cost->byte_ps, bytes % 1000) / 1000;
-    }
-    return (OrrTime)MIN(ns, ORR_MAX_TIME);
-}
-
-int64_t orr_op_rate(const OrrCosts *costs, orr_op op, bool pageable)
-{
-    if (op == ORR_OP_COPY || op == ORR_OP_FILL)
-        return costs->copy_bytes_per_s;
-    if (op == ORR_OP_LAUNCH || op == ORR_OP_REPLAY)
-        return 0;
-    if (pageable && costs->pageable_bytes_per_s)
-        return costs->pageable_bytes_per_s;
-    return op == ORR_OP_DOWNLOAD ? costs->download_bytes_per_s : costs->upload_bytes_per_s;
 }

@@ -17,6 +17,14 @@ typedef struct {
     bool whole; /* timed as one command */
 } OrrReplayed;
 
+/* What makes a launch one rank's part in a collective. All 0 for any other. */
+typedef struct {
+    OrrName communicator;
+    uint32_t rank;
+    uint32_t ranks;
+    int64_t bytes;
+} OrrMembership;
+
 struct OrrEncoded {
     uint32_t references;
     orr_op op;
@@ -33,6 +41,7 @@ struct OrrEncoded {
     bool pageable;
     bool merge;
     OrrReplayed replayed;
+    OrrMembership collective;
 
     /* Its attribution, with the defaults of I4 and I5. */
     int32_t node;
@@ -83,8 +92,3 @@ static inline orr_work orr_encoded_work(const OrrEncoded *outer, const OrrEncode
 
 /* The bytes that a transfer moves, or that a launch binds. */
 uint64_t orr_encoded_bytes(const OrrEncoded *encoded);
-
-OrrTime orr_encoded_duration(const OrrEncoded *encoded, uint32_t tokens);
-
-/* The rate of an op that moves bytes; 0 for one that does not. */
-int64_t orr_op_rate(const OrrCosts *costs, orr_op op, bool pageable);

@@ -2,6 +2,7 @@
 #include "model/batch/encoder.h"
 
 #include "model/batch/program.h"
+#include "model/cost/match.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -278,32 +279,48 @@ static orr_status check_fields(const OrrEncoder *encoder, const orr_command *com
 
 static bool has_cost(const orr_kernel *kernel)
 {
-    return kernel && (kernel->fixed_ns || kernel->token_ns || kernel->byte_ps);
+    return kernel->fixed_ns || kernel->token_ns || kernel->byte_ps;
+}
+
+static orr_kernel cost_for_grid(const OrrDefinition *definition, const uint32_t *grid)
+{
+    orr_kernel kernel = definition->kernel;
+    if (definition->measured_ns && grid[0]) {
+        uint64_t trait = orr_grid_trait((const int32_t *)grid);
+        const OrrTime *measured_ns = g_hash_table_lookup(definition->measured_ns, &trait);
+        kernel.fixed_ns = measured_ns ? *measured_ns : kernel.fixed_ns;
+    }
+    return kernel;
 }
 
 static void set_cost(const OrrEncoder *encoder, OrrTime duration_ns, OrrEncoded *encoded)
 {
-    const orr_kernel *named =
+    const OrrDefinition *named =
         g_hash_table_lookup(encoder->kernels, GUINT_TO_POINTER(encoded->name));
-    const orr_kernel *costed =
+    const OrrDefinition *costed =
         encoded->operation
             ? g_hash_table_lookup(encoder->kernels, GUINT_TO_POINTER(encoded->operation))
             : NULL;
-    if (!has_cost(costed))
+    if (!costed || !has_cost(&costed->kernel))
         costed = named;
 
     orr_kernel *kernel = &encoded->kernel;
     if (duration_ns) {
         kernel->fixed_ns = duration_ns;
-    } else if (has_cost(costed)) {
-        *kernel = *costed;
+    } else if (costed && has_cost(&costed->kernel)) {
+        *kernel = cost_for_grid(costed, encoded->grid);
     } else {
-        int64_t rate = orr_op_rate(&encoder->description->costs, encoded->op, encoded->pageable);
-        kernel->fixed_ns = orr_transfer_ns(orr_encoded_bytes(encoded), rate);
+        kernel->fixed_ns = orr_cost_transfer_ns(&encoder->description->costs, encoded->op,
+                                                encoded->pageable, orr_encoded_bytes(encoded));
     }
-    kernel->function = named ? named->function : NULL;
-    kernel->data = named ? named->data : NULL;
+    kernel->function = named ? named->kernel.function : NULL;
+    kernel->data = named ? named->kernel.data : NULL;
     encoded->replayed.whole = encoded->op == ORR_OP_REPLAY && has_cost(kernel);
+
+    /* A collective has to meet its peers, so a segment with one is timed part by part. */
+    for (guint i = 0; encoded->replayed.whole && i < encoded->replayed.parts->len; i++)
+        encoded->replayed.whole =
+            !((OrrEncoded *)encoded->replayed.parts->pdata[i])->collective.ranks;
 }
 
 orr_status orr_encoder_encode(const OrrEncoder *encoder, const orr_command *command,

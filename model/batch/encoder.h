@@ -3,13 +3,19 @@
 
 #include "model/batch/encoded.h"
 
+/* What a name costs, and what it computes. */
+typedef struct {
+    orr_kernel kernel;
+    GHashTable *measured_ns; /* from orr_load_costs(): ORR_TRAIT_GRID -> OrrTime; or NULL */
+} OrrDefinition;
+
 /* What commands are resolved against. */
 typedef struct {
     const OrrHandles *buffers;
     const OrrDescription *description;
     uint32_t device;
     OrrNames *names;
-    GHashTable *kernels;  /* OrrName -> orr_kernel */
+    GHashTable *kernels;  /* OrrName -> OrrDefinition */
     GHashTable *programs; /* key -> OrrProgram */
 } OrrEncoder;
 

@@ -13,8 +13,9 @@ static OrrEncoded *merge(const GPtrArray *inputs)
     OrrTime duration_ns = 0;
     for (guint i = 0; i < inputs->len; i++) {
         const OrrEncoded *input = inputs->pdata[i];
-        duration_ns =
-            MIN(duration_ns + orr_encoded_duration(input, input->work.tokens), ORR_MAX_TIME);
+        duration_ns = MIN(duration_ns + orr_cost_kernel_ns(&input->kernel, input->work.tokens,
+                                                           orr_encoded_bytes(input)),
+                          ORR_MAX_TIME);
         if (!input->operand_count)
             continue;
         OrrOperand operand = input->operands[0];

@@ -10,8 +10,7 @@
 #define BUILTIN_FOLDER "model/device/builtin/"
 #define DEFAULT_BLOCK_BYTES 16
 
-/* A petabyte, or 13 days: sums of such numbers do not overflow. */
-#define MAX_NUMBER (UINT64_C(1) << 50)
+#define MAX_NUMBER ((uint64_t)ORR_MAX_COST)
 
 typedef enum {
     KEY_NUMBER,
@@ -29,42 +28,9 @@ typedef struct {
     size_t offset;
 } Key;
 
-#define AT(field) offsetof(OrrDescription, field)
-static const Key keys[] = {
-    {"id", KEY_IDENTIFIER, AT(id)},
-    {"version", KEY_IDENTIFIER, AT(version)},
-    {"class", KEY_CLASS, 0},
-    {"memory_bytes", KEY_POSITIVE, AT(memory_bytes)},
-    {"max_allocation_bytes", KEY_NUMBER, AT(max_allocation_bytes)},
-    {"page_bytes", KEY_NUMBER, AT(page_bytes)},
-    {"allocator", KEY_ALLOCATOR, 0},
-    {"capabilities", KEY_LIST, AT(capabilities)},
-    {"operations", KEY_LIST, AT(operations)},
-    {"profiles", KEY_PROFILES, 0},
-    {"max_bindings", KEY_POSITIVE, AT(limits.bindings)},
-    {"max_shared_bytes", KEY_NUMBER, AT(limits.shared_bytes)},
-    {"max_grid_x", KEY_POSITIVE, AT(limits.grid[0])},
-    {"max_grid_y", KEY_POSITIVE, AT(limits.grid[1])},
-    {"max_grid_z", KEY_POSITIVE, AT(limits.grid[2])},
-    {"max_group_x", KEY_POSITIVE, AT(limits.group[0])},
-    {"max_group_y", KEY_POSITIVE, AT(limits.group[1])},
-    {"max_group_z", KEY_POSITIVE, AT(limits.group[2])},
-    {"max_group_units", KEY_POSITIVE, AT(limits.group_units)},
-    {"subgroup", KEY_POSITIVE, AT(limits.subgroup)},
-    {"load_width", KEY_POSITIVE, AT(limits.load_width)},
-    {"submit_ns", KEY_NUMBER, AT(costs.submit_ns)},
-    {"query_ns", KEY_NUMBER, AT(costs.query_ns)},
-    {"alloc_ns", KEY_NUMBER, AT(costs.alloc_ns)},
-    {"latency_ns", KEY_NUMBER, AT(costs.latency_ns)},
-    {"gap_ns", KEY_NUMBER, AT(costs.gap_ns)},
-    {"graph_gap_ns", KEY_NUMBER, AT(costs.graph_gap_ns)},
-    {"wake_ns", KEY_NUMBER, AT(costs.wake_ns)},
-    {"upload_bytes_per_s", KEY_NUMBER, AT(costs.upload_bytes_per_s)},
-    {"download_bytes_per_s", KEY_NUMBER, AT(costs.download_bytes_per_s)},
-    {"pageable_bytes_per_s", KEY_NUMBER, AT(costs.pageable_bytes_per_s)},
-    {"copy_bytes_per_s", KEY_NUMBER, AT(costs.copy_bytes_per_s)},
-};
-#undef AT
+#define KEY(name, type, field) {#name, KEY_##type, offsetof(OrrDescription, field)},
+#define COST_KEY(name) KEY(name, NUMBER, costs.name)
+static const Key keys[] = {ORR_EACH_DEVICE_KEY(KEY) ORR_EACH_COST(COST_KEY)};
 
 void orr_description_init(OrrDescription *description)
 {
@@ -85,6 +51,7 @@ void orr_description_init(OrrDescription *description)
                    .group_units = 1024,
                    .subgroup = 32,
                    .load_width = 128},
+        .costs.source = ORR_COSTS_DESCRIBED,
     };
     g_array_append_vals(description->profiles, profiles, G_N_ELEMENTS(profiles));
 }
@@ -103,6 +70,19 @@ const char *orr_description_builtin(const char *name)
     g_autofree char *path = g_strconcat(BUILTIN_FOLDER, name, ".ini", NULL);
     const OrrAsset *asset = orr_asset_find(path);
     return asset ? asset->text : NULL;
+}
+
+const char *orr_description_recognize(const char *product)
+{
+    g_autofree char *lower = g_ascii_strdown(product, -1);
+    g_auto(GStrv) words = g_strsplit_set(lower, " -_", -1);
+    const char *found = NULL;
+    for (char **word = words; !found && *word; word++) {
+        g_autofree char *pair = g_strconcat(word[0], word[1], NULL);
+        found = orr_description_builtin(*word);
+        found = found ? found : orr_description_builtin(pair);
+    }
+    return found;
 }
 
 char *orr_description_builtins(void)
@@ -293,21 +273,4 @@ char *orr_description_fingerprint(const OrrDescription *description)
         g_string_append_printf(text, ";%u:%" PRIu64, profile->storage, profile->block_bytes);
     }
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, (gssize)text->len);
-}
-
-OrrTime orr_transfer_ns(uint64_t bytes, int64_t bytes_per_s)
-{
-    if (!bytes_per_s)
-        return 0;
-    /* Long division, three digits at a time, so that nothing overflows or is rounded twice. */
-    uint64_t rate = (uint64_t)bytes_per_s;
-    uint64_t ns = bytes / rate;
-    uint64_t rest = bytes % rate;
-    if (ns >= ORR_MAX_TIME / 1000000000)
-        return ORR_MAX_TIME;
-    for (int i = 0; i < 3; i++) {
-        ns = ns * 1000 + rest * 1000 / rate;
-        rest = rest * 1000 % rate;
-    }
-    return (OrrTime)(ns + (rest > 0));
 }

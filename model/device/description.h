@@ -1,22 +1,8 @@
 /* What a device is and what it costs, as key files describe it (doc/devices.md). */
 #pragma once
 
+#include "model/cost/cost.h"
 #include "model/device/problem.h"
-
-/* All are 0 on the reference device. A rate of 0 is free too. */
-typedef struct {
-    OrrTime submit_ns;    /* host time of a submission */
-    OrrTime query_ns;     /* of a query */
-    OrrTime alloc_ns;     /* of an allocation that takes a new page */
-    OrrTime latency_ns;   /* from a submission's end to the earliest start of its work */
-    OrrTime gap_ns;       /* between commands on a stream */
-    OrrTime graph_gap_ns; /* between commands of a replayed segment */
-    OrrTime wake_ns;      /* from the end of work to the return of a call that waits for it */
-    int64_t upload_bytes_per_s;
-    int64_t download_bytes_per_s;
-    int64_t pageable_bytes_per_s;
-    int64_t copy_bytes_per_s;
-} OrrCosts;
 
 typedef struct {
     char *id;
@@ -30,8 +16,32 @@ typedef struct {
     char **operations;
     GArray *profiles; /* orr_profile */
     orr_limits limits;
-    OrrCosts costs;
+    OrrCostModel costs;
 } OrrDescription;
+
+/* Its keys, besides those of ORR_EACH_COST: X(name, type of value, field). */
+#define ORR_EACH_DEVICE_KEY(X)                                                                     \
+    X(id, IDENTIFIER, id)                                                                          \
+    X(version, IDENTIFIER, version)                                                                \
+    X(class, CLASS, device_class)                                                                  \
+    X(memory_bytes, POSITIVE, memory_bytes)                                                        \
+    X(max_allocation_bytes, NUMBER, max_allocation_bytes)                                          \
+    X(page_bytes, NUMBER, page_bytes)                                                              \
+    X(allocator, ALLOCATOR, caching)                                                               \
+    X(capabilities, LIST, capabilities)                                                            \
+    X(operations, LIST, operations)                                                                \
+    X(profiles, PROFILES, profiles)                                                                \
+    X(max_bindings, POSITIVE, limits.bindings)                                                     \
+    X(max_shared_bytes, NUMBER, limits.shared_bytes)                                               \
+    X(max_grid_x, POSITIVE, limits.grid[0])                                                        \
+    X(max_grid_y, POSITIVE, limits.grid[1])                                                        \
+    X(max_grid_z, POSITIVE, limits.grid[2])                                                        \
+    X(max_group_x, POSITIVE, limits.group[0])                                                      \
+    X(max_group_y, POSITIVE, limits.group[1])                                                      \
+    X(max_group_z, POSITIVE, limits.group[2])                                                      \
+    X(max_group_units, POSITIVE, limits.group_units)                                               \
+    X(subgroup, POSITIVE, limits.subgroup)                                                         \
+    X(load_width, POSITIVE, limits.load_width)
 
 /* Makes it the reference device. */
 void orr_description_init(OrrDescription *description);
@@ -39,6 +49,10 @@ void orr_description_clear(OrrDescription *description);
 
 /* The key file of a built-in device, or NULL. */
 const char *orr_description_builtin(const char *name);
+
+/* The same for the one that a product's name, such as "NVIDIA GeForce RTX 4090", has among its
+ * words. */
+const char *orr_description_recognize(const char *product);
 
 /* Their names, joined by commas. The caller frees it. */
 char *orr_description_builtins(void);
@@ -50,6 +64,3 @@ orr_status orr_description_set(OrrDescription *description, const char *settings
 
 /* 64 hex digits over all its keys. The caller frees it. */
 char *orr_description_fingerprint(const OrrDescription *description);
-
-/* How long `bytes` take at a rate, rounded up. */
-OrrTime orr_transfer_ns(uint64_t bytes, int64_t bytes_per_s);

@@ -11,13 +11,17 @@ static const char *const stream_kind_words[] = {"independent", "blocking", "lega
 
 static const char *const host_memory_words[] = {"", "pinned", "pageable", NULL};
 
+static const char *const cost_source_words[] = {"", "described", "fitted", NULL};
+
 #define ROW OrrDevice
+#define COST_COLUMN(name) {ORR_INT64(#name, costs.name), .since = 2},
 static const OrrColumn device_columns[] = {
     {ORR_ID("process_id", process, ORR_TABLE_PROCESS)},
     {ORR_INT32("ordinal", ordinal), .hashed = true},
     {ORR_NAME("name_id", name)},
     {ORR_INT64("memory_bytes", memory_bytes)},
-    {0},
+    {ORR_ENUM("cost_source", costs.source, cost_source_words), .since = 2},
+    ORR_EACH_COST(COST_COLUMN){0},
 };
 const OrrTableInfo orr_device_table = {"device_row", sizeof(ROW), sizeof(ROW), device_columns};
 #undef ROW

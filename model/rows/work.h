@@ -1,6 +1,7 @@
 /* Rows about devices and the work they run. */
 #pragma once
 
+#include "model/cost/cost.h"
 #include "model/rows/table.h"
 
 typedef struct {
@@ -8,6 +9,7 @@ typedef struct {
     OrrId process;
     int32_t ordinal;
     OrrName name;
+    OrrCostModel costs; /* a recording's are fitted anew by each replay */
 } OrrDevice;
 
 typedef enum {

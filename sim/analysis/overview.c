@@ -33,7 +33,7 @@ static OrrLoad load_of(const OrrReplay *replay, int64_t *out_devices)
     OrrTime sum_ns = 0;
     *out_devices = 0;
     for (OrrId id = 1; id < groups; id++) {
-        sum_ns = orr_time_after(sum_ns, busy_ns[id]);
+        sum_ns = orr_time_add(sum_ns, busy_ns[id]);
         *out_devices += works[id];
     }
     return *out_devices ? (OrrLoad){orr_span_ns(whole), sum_ns / *out_devices}
@@ -68,9 +68,9 @@ static void add_to(GArray *totals, guint index, const char *name, OrrTime ns, in
     if (total->count++ == 0)
         total->bytes = ORR_NULL;
     total->name = name;
-    total->total_ns = orr_time_after(total->total_ns, ns);
+    total->total_ns = orr_time_add(total->total_ns, ns);
     if (bytes >= 0)
-        total->bytes = orr_time_after(MAX(total->bytes, 0), bytes);
+        total->bytes = orr_time_add(MAX(total->bytes, 0), bytes);
 }
 
 /* `known` has the answer by name, once it was asked for. */
@@ -103,7 +103,7 @@ static void sum_commands(OrrOverview *overview, const OrrReplay *replay)
         OrrTime ns = orr_span_ns(orr_timeline_command(replay->timeline, id));
         bool pageable = orr_dag_command(replay->dag, id)->host_memory == ORR_HOST_MEMORY_PAGEABLE;
         overview->commands++;
-        overview->command_ns = orr_time_after(overview->command_ns, ns);
+        overview->command_ns = orr_time_add(overview->command_ns, ns);
         if (item->kind < G_N_ELEMENTS(transfers) && transfers[item->kind][0]) {
             add_to(overview->transfers, 2U * item->kind + pageable, transfers[item->kind][pageable],
                    ns, item->bytes);

@@ -1,7 +1,12 @@
 /* Calls that encode and submit batches (groups F and H, E4). */
-#include "sim/api/sim.h"
+#include "sim/api/call.h"
 
 #include "model/batch/encoder.h"
+#include "sim/api/devices.h"
+#include "sim/api/faults.h"
+#include "sim/api/fences.h"
+#include "sim/api/streams.h"
+#include "sim/api/submission.h"
 
 static OrrEncoder encoder_for(const orr_sim *sim, const OrrLiveDevice *device)
 {
@@ -25,7 +30,8 @@ static orr_status encode_for(orr_sim *sim, orr_stream handle, const orr_command 
     return orr_encoder_encode(&encoder, command, out_encoded, sim->problem);
 }
 
-static orr_status encode(orr_sim *sim, orr_stream handle, const orr_command *command)
+static orr_status encode(orr_sim *sim, orr_stream handle, const orr_command *command,
+                         OrrMembership collective)
 {
     OrrLiveStream *stream = NULL;
     OrrEncoded *encoded = NULL;
@@ -34,6 +40,7 @@ static orr_status encode(orr_sim *sim, orr_stream handle, const orr_command *com
         return orr_problem_locate(sim->problem, "command",
                                   stream->encoded ? stream->encoded->len : 0);
     ORR_TRY(status);
+    encoded->collective = collective;
     if (!stream->encoded)
         stream->encoded = orr_encoded_list_new();
     g_ptr_array_add(stream->encoded, encoded);
@@ -42,7 +49,31 @@ static orr_status encode(orr_sim *sim, orr_stream handle, const orr_command *com
 
 orr_status orr_encode(orr_sim *sim, orr_stream stream, const orr_command *command)
 {
-    return ORR_CALL(sim, ORR_CALL_UNLOGGED, encode(sim, stream, command));
+    return ORR_CALL(sim, ORR_CALL_UNLOGGED, encode(sim, stream, command, (OrrMembership){0}));
+}
+
+static orr_status encode_collective(orr_sim *sim, orr_stream handle, const orr_command *launch,
+                                    const orr_collective *collective)
+{
+    ORR_TRY(orr_require_input(launch, sizeof *launch, "`launch`", sim->problem));
+    ORR_TRY(orr_require_input(collective, sizeof *collective, "`collective`", sim->problem));
+    ORR_TRY(orr_require_identifier(collective->communicator, "`communicator`", sim->problem));
+    if (launch->op != ORR_OP_LAUNCH)
+        return ORR_REFUSE(sim->problem, ORR_INVALID, "a collective is a launch; leave `op` at 0");
+    if (collective->rank >= collective->ranks || collective->ranks > ORR_MAX_RANKS)
+        return ORR_REFUSE(sim->problem, ORR_INVALID,
+                          "there is no rank %u among %u; count from 0, with at most %d `ranks`",
+                          collective->rank, collective->ranks, ORR_MAX_RANKS);
+    OrrMembership member = {orr_names_add(sim->machine.journal.names, collective->communicator),
+                            collective->rank, collective->ranks,
+                            (int64_t)MIN(collective->bytes, INT64_MAX)};
+    return encode(sim, handle, launch, member);
+}
+
+orr_status orr_encode_collective(orr_sim *sim, orr_stream stream, const orr_command *launch,
+                                 const orr_collective *collective)
+{
+    return ORR_CALL(sim, ORR_CALL_UNLOGGED, encode_collective(sim, stream, launch, collective));
 }
 
 static orr_status encode_capture(orr_sim *sim, orr_stream handle, const orr_capture *capture)
@@ -134,7 +165,7 @@ static orr_status time_flight(orr_sim *sim, OrrFlight *flight, orr_dispatch_time
     if (flight->launch_failure)
         return orr_problem_copy(sim->problem, &flight->launch_failure->error);
     times->device_ns = orr_flight_report(flight).elapsed_ns;
-    times->wait_ns = orr_machine_now(machine) - flight->submitted_ns;
+    times->wait_ns = orr_machine_now(machine) - flight->submitted.at_ns;
     times->wall_ns = times->enqueue_ns + times->wait_ns;
     return ORR_OK;
 }
@@ -150,10 +181,12 @@ static orr_status dispatch_timed(orr_sim *sim, orr_stream stream, const orr_comm
         return status;
     OrrFlight *flight = NULL;
     ORR_TRY(orr_sim_flight(sim, fence, ORR_FREED, &flight));
-    orr_dispatch_times times = {.enqueue_ns = flight->submitted_ns - start_ns};
+    g_autoptr(OrrFlight) held G_GNUC_UNUSED = orr_flight_ref(flight);
+    orr_dispatch_times times = {.enqueue_ns = flight->submitted.at_ns - start_ns};
     if (status == ORR_OK)
         status = time_flight(sim, flight, &times);
-    orr_flight_release(flight);
+    if (!flight->released)
+        orr_flight_release(flight);
     return status != ORR_OK ? status : orr_sim_give(sim, out_times, &times, sizeof times);
 }
 

@@ -1,5 +1,7 @@
 /* Calls about buffers and pools (group B). */
-#include "sim/api/sim.h"
+#include "sim/api/call.h"
+
+#include "sim/api/faults.h"
 
 #define PACKED_ALIGNMENT 4
 
@@ -24,8 +26,9 @@ static orr_status alloc(orr_sim *sim, const orr_buffer_info *request, orr_buffer
     ORR_TRY(orr_sim_device(sim, request->device, &device));
     OrrBuffer *buffer = NULL;
     ORR_TRY(orr_buffer_new(request, &buffer, sim->problem));
-    ORR_TRY(orr_machine_alloc(&sim->machine, buffer));
-    *out_buffer = handle_of(sim, buffer);
+    OrrId id = 0;
+    ORR_TRY(orr_machine_alloc(&sim->machine, buffer, &id));
+    *out_buffer = (orr_buffer){id, sim->machine.buffers.owner};
     return ORR_OK;
 }
 

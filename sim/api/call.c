@@ -1,8 +1,7 @@
 /* The way into and out of a public call: the lock, the calling thread's error, and arguments. */
-#include "sim/api/sim.h"
+#include "sim/api/call.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <string.h>
 
 static uintptr_t this_thread(void)
@@ -33,20 +32,76 @@ void orr_sim_unlock(orr_sim *sim, bool locked)
     g_mutex_unlock(&sim->lock);
 }
 
-void orr_sim_sleep(orr_sim *sim)
+/* Other threads call meanwhile. */
+static void wait_for_change(orr_sim *sim)
 {
-    /* Other calls run meanwhile, so this one begins when it wakes. */
-    OrrJournal *journal = &sim->machine.journal;
     const char *call = sim->call;
     const OrrLiveDevice *subject = sim->subject;
-    const char *name = journal->call_name;
-    OrrCallKind kind = journal->call.item.kind;
-    orr_journal_end_call(journal, false);
     set_caller(sim, 0);
-    g_cond_wait(&sim->hold_changed, &sim->lock);
+    g_cond_wait(&sim->changed, &sim->lock);
     set_caller(sim, this_thread());
     sim->call = call;
     sim->subject = subject;
+}
+
+void orr_sim_await_turn(OrrMachine *machine, const OrrHostThread *thread)
+{
+    g_cond_broadcast(&orr_sim_of(machine)->changed);
+    while (machine->running != thread)
+        wait_for_change(orr_sim_of(machine));
+}
+
+/* Records the time in which a thread did not exist yet, or was away, as a wait for the call that
+ * ended it. A replay then starts the thread when that call comes. */
+static void record_absence(OrrMachine *machine, OrrHostThread *thread)
+{
+    OrrJournal *journal = &machine->journal;
+    OrrId cause = thread->added_by ? thread->added_by : journal->last_call;
+    OrrTime lag_ns = thread->added_by ? 0 : orr_machine_now(machine) - journal->last_call_end_ns;
+    orr_journal_begin_call(journal, "orr_thread_enter", ORR_CALL_IDLE);
+    OrrCallRow *call = &journal->thread->call;
+    call->blocked_ns = call->span.start_ns - thread->absent_since_ns;
+    call->span.start_ns = thread->absent_since_ns;
+    orr_journal_depend(journal, ORR_CAUSE_HANDOFF, orr_point(ORR_POINT_CALL_END, cause),
+                       orr_journal_call_point(journal, ORR_POINT_CALL_END), lag_ns);
+    orr_journal_end_call(journal, true);
+    thread->absent_since_ns = ORR_NULL;
+    thread->added_by = 0;
+}
+
+/* Several of the program's threads may be the main one, and each waits out the others' calls. */
+static void take_turn(orr_sim *sim)
+{
+    OrrMachine *machine = &sim->machine;
+    if (machine->threads->len == 1)
+        return;
+    OrrHostThread *entered = pthread_getspecific(sim->entered);
+    OrrHostThread *thread = entered ? entered : machine->threads->pdata[0];
+    for (; !sim->shut_down; wait_for_change(sim)) {
+        if (thread->away)
+            orr_host_return(thread);
+        if (machine->running != thread || thread->blocked)
+            continue;
+        if (thread->absent_since_ns != ORR_NULL)
+            record_absence(machine, thread);
+        return;
+    }
+}
+
+void orr_sim_sleep(orr_sim *sim)
+{
+    /* Other calls run meanwhile, so this one begins when it wakes. */
+    OrrMachine *machine = &sim->machine;
+    OrrJournal *journal = &machine->journal;
+    const char *name = journal->thread->call_name;
+    OrrCallKind kind = journal->thread->call.item.kind;
+    orr_journal_end_call(journal, false);
+    if (machine->threads->len > 1) {
+        orr_host_leave(machine);
+        g_cond_broadcast(&sim->changed);
+    }
+    wait_for_change(sim);
+    take_turn(sim);
     orr_journal_begin_call(journal, name, kind);
 }
 
@@ -68,6 +123,7 @@ bool orr_sim_enter(orr_sim *sim, const char *name, int kind)
                         "%s() was called from a callback; call it after that has returned", name);
         return false;
     }
+    take_turn(sim);
     sim->call = name;
     sim->subject = NULL;
     if (sim->shut_down && kind != ORR_CALL_REPORT) {
@@ -91,7 +147,7 @@ static void keep_error(orr_sim *sim)
     machine->counters[ORR_COUNT_ERRORS]++;
     g_autofree char *text =
         machine->journal.sink ? g_strconcat(sim->call, ": ", error->message, NULL) : NULL;
-    orr_journal_note(&machine->journal, machine->journal.call_id, "error",
+    orr_journal_note(&machine->journal, machine->journal.thread->call_id, "error",
                      orr_status_words[error->kind], text,
                      error->request ? (int64_t)error->request : ORR_NULL);
     OrrProblem *last = orr_sim_last_error(sim);
@@ -105,6 +161,8 @@ orr_status orr_sim_leave(orr_sim *sim, orr_status status)
     if (status != ORR_OK)
         keep_error(sim);
     orr_journal_end_call(&sim->machine.journal, status == ORR_OK);
+    if (sim->machine.threads->len > 1)
+        g_cond_broadcast(&sim->changed);
     orr_sim_unlock(sim, true);
     return status;
 }

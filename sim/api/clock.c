@@ -1,5 +1,5 @@
 /* Calls about time: the clock, scopes and profiling windows (group J). */
-#include "sim/api/sim.h"
+#include "sim/api/clock.h"
 
 #include <inttypes.h>
 
@@ -85,9 +85,11 @@ orr_status orr_window_close(orr_sim *sim, uint64_t token, int64_t *out_ns)
     return ORR_CALL(sim, ORR_CALL_OTHER, close_window(sim, token, out_ns));
 }
 
-bool orr_sim_poll(orr_sim *sim, const OrrLiveDevice *device, OrrMark *mark)
+void orr_sim_poll(orr_sim *sim, const OrrLiveDevice *device, OrrMark *mark)
 {
     OrrMachine *machine = &sim->machine;
+    if (mark)
+        orr_mark_ref(mark);
     orr_host_work(machine, orr_machine_cost(machine, device->description.costs.query_ns));
     if (mark && !orr_mark_reached(mark)) {
         OrrTime now = orr_machine_now(machine);
@@ -97,5 +99,5 @@ bool orr_sim_poll(orr_sim *sim, const OrrLiveDevice *device, OrrMark *mark)
         if (sim->polls >= POLLS_BEFORE_TIME_MOVES && next != ORR_NULL)
             orr_host_work(machine, next - now);
     }
-    return !mark || orr_mark_reached(mark);
+    orr_mark_unref(mark);
 }

@@ -1,5 +1,7 @@
 /* Calls about devices (group A). */
-#include "sim/api/sim.h"
+#include "sim/api/devices.h"
+
+#include "sim/api/streams.h"
 
 #include <errno.h>
 #include <stdio.h>

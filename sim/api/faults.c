@@ -1,5 +1,5 @@
 /* Calls that inject faults (group L), and the fault points that they and a probe share. */
-#include "sim/api/sim.h"
+#include "sim/api/faults.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,8 @@
 /* Calls about fences (G2-G5). */
-#include "sim/api/sim.h"
+#include "sim/api/fences.h"
+
+#include "sim/api/clock.h"
+#include "sim/api/holds.h"
 
 static orr_status fail_with(orr_sim *sim, const OrrFlight *flight, size_t participant)
 {
@@ -42,8 +45,10 @@ static orr_status await(orr_sim *sim, OrrFlight *flight)
         orr_flight_observe(flight);
         return doubt(sim, flight, why);
     }
-    OrrTime wake_ns = stream ? orr_host_wake_ns(machine, stream->device) : 0;
-    ORR_TRY(orr_host_wait(machine, &flight->mark, 1, wake_ns));
+    /* A fence with no batch yet may get one from another thread, on any device. */
+    OrrTime wake_ns =
+        orr_host_wake_ns(machine, stream ? stream->device : orr_machine_device(machine, 0));
+    ORR_TRY(orr_host_wait(machine, flight->mark, wake_ns));
     orr_fence_state state = orr_flight_observe(flight);
     if (state == ORR_FENCE_INDETERMINATE)
         return doubt(sim, flight, "failed, and describing its error crashed");
@@ -64,7 +69,8 @@ static orr_status wait_for_fence(orr_sim *sim, orr_fence fence)
     OrrFlight *flight = NULL;
     ORR_TRY(orr_sim_pass(sim, ORR_HOLD_WAIT));
     ORR_TRY(orr_sim_flight(sim, fence, ORR_FREED, &flight));
-    return orr_sim_wait(sim, flight);
+    g_autoptr(OrrFlight) held = orr_flight_ref(flight);
+    return orr_sim_wait(sim, held);
 }
 
 orr_status orr_wait(orr_sim *sim, orr_fence fence)
@@ -77,12 +83,13 @@ static orr_status query_fence(orr_sim *sim, orr_fence fence, orr_fence_state *ou
     OrrFlight *flight = NULL;
     ORR_TRY(orr_sim_flight(sim, fence, ORR_FREED, &flight));
     ORR_TRY(orr_require(out_state, "`out_state`", sim->problem));
+    g_autoptr(OrrFlight) held = orr_flight_ref(flight);
     orr_sim_poll(sim, sim->subject ? sim->subject : orr_machine_device(&sim->machine, 0),
-                 flight->mark);
+                 held->mark);
     *out_state = orr_flight_observe(flight);
     if (*out_state == ORR_FENCE_PENDING || *out_state == ORR_FENCE_INDETERMINATE)
         return ORR_OK;
-    return orr_host_wait(&sim->machine, &flight->mark, 1, 0);
+    return orr_host_wait(&sim->machine, flight->mark, 0);
 }
 
 orr_status orr_fence_query(orr_sim *sim, orr_fence fence, orr_fence_state *out_state)

@@ -1,5 +1,5 @@
 /* Holding a call half way, while other threads go on (L9). */
-#include "sim/api/sim.h"
+#include "sim/api/holds.h"
 
 /* Whether the caller is the one to be held. */
 static bool arrive(orr_sim *sim, OrrHold *hold)
@@ -8,7 +8,7 @@ static bool arrive(orr_sim *sim, OrrHold *hold)
         return false;
     hold->armed = false;
     hold->entered = true;
-    g_cond_broadcast(&sim->hold_changed);
+    g_cond_broadcast(&sim->changed);
     return true;
 }
 
@@ -45,7 +45,7 @@ static orr_status act_on_hold(orr_sim *sim, orr_hold_point point, orr_hold_actio
         break;
     case ORR_HOLD_RELEASE:
         *hold = (OrrHold){.releases = hold->releases + 1};
-        g_cond_broadcast(&sim->hold_changed);
+        g_cond_broadcast(&sim->changed);
         break;
     case ORR_HOLD_ENTER:
         arrive(sim, hold);

@@ -1,7 +1,7 @@
 /* Calls about kernels: their costs and functions, compiling and dry runs (group E, I9). */
-#include "sim/api/sim.h"
+#include "sim/api/kernels.h"
 
-#include "model/base/sort.h"
+#include "sim/api/faults.h"
 #include "sim/machine/kernels.h"
 
 static orr_status define(orr_sim *sim, const orr_kernel *kernel)
@@ -10,33 +10,16 @@ static orr_status define(orr_sim *sim, const orr_kernel *kernel)
     ORR_TRY(orr_require(kernel->name, "the kernel's `name`", sim->problem));
     if (kernel->fixed_ns < 0 || kernel->token_ns < 0 || kernel->byte_ps < 0)
         return ORR_REFUSE(sim->problem, ORR_INVALID, "a cost is negative; give 0 or more");
-    orr_kernel *definition = orr_machine_kernel(&sim->machine, kernel->name);
-    *definition = *kernel;
-    definition->name = NULL;
+    OrrDefinition *definition = orr_machine_kernel(&sim->machine, kernel->name);
+    definition->kernel = *kernel;
+    definition->kernel.name = NULL;
+    g_clear_pointer(&definition->measured_ns, g_hash_table_unref);
     return ORR_OK;
 }
 
 orr_status orr_define(orr_sim *sim, const orr_kernel *kernel)
 {
     return ORR_CALL(sim, ORR_CALL_UNLOGGED, define(sim, kernel));
-}
-
-/* The duration of each kernel and segment, as keys sorted by name and then by duration. */
-static GArray *durations_in(const OrrWorkload *workload)
-{
-    GArray *keys = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
-    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
-        const OrrCommand *command = &orr_commands(workload)[id];
-        bool computes = command->kind == ORR_COMMAND_KERNEL ||
-                        command->kind == ORR_COMMAND_COLLECTIVE ||
-                        command->kind == ORR_COMMAND_SEGMENT;
-        if (!computes || !command->name || command->recorded.start_ns == ORR_NULL)
-            continue;
-        OrrSortKey key = {command->name, orr_span_ns(command->recorded), id};
-        g_array_append_val(keys, key);
-    }
-    orr_sort_keys((OrrSortKey *)(void *)keys->data, keys->len);
-    return keys;
 }
 
 static orr_status load_costs(orr_sim *sim, const char *path)
@@ -47,16 +30,7 @@ static orr_status load_costs(orr_sim *sim, const char *path)
     g_autoptr(sqlite3) database = orr_database_open(path, &error);
     if (!database || !orr_store_load(database, path, workload, &error))
         return ORR_REFUSE(sim->problem, ORR_IO, "%s", error->message);
-
-    g_autoptr(GArray) durations = durations_in(workload);
-    const OrrSortKey *keys = (const OrrSortKey *)(void *)durations->data;
-    for (size_t first = 0, end = 0; first < durations->len; first = end) {
-        end = orr_sort_find(keys, durations->len, keys[first].major + 1);
-        orr_kernel *kernel = orr_machine_kernel(
-            &sim->machine, orr_workload_text(workload, (OrrName)keys[first].major));
-        kernel->fixed_ns = (keys[(first + end - 1) / 2].minor + keys[(first + end) / 2].minor) / 2;
-        kernel->token_ns = kernel->byte_ps = 0;
-    }
+    orr_machine_load_costs(&sim->machine, workload);
     return ORR_OK;
 }
 
@@ -86,7 +60,7 @@ static orr_status compile(orr_sim *sim, const char *kernel, bool *out_has_pipeli
         return sim->problem->error.kind;
     }
     if (out_has_pipeline)
-        *out_has_pipeline = orr_machine_kernel(&sim->machine, kernel)->function != NULL;
+        *out_has_pipeline = orr_machine_kernel(&sim->machine, kernel)->kernel.function != NULL;
     return ORR_OK;
 }
 

@@ -20,8 +20,8 @@
  * A call that is refused changes nothing, and orr_last_error() says why. No argument makes one
  * abort. The library copies what it needs from its arguments. Options may be NULL for all defaults.
  *
- * Simulators share nothing. Several threads may call one: the calls take turns on one virtual
- * clock, and their order decides the run. Marks such as (B4) name the rules in doc/rules.md. */
+ * Simulators share nothing. Several threads may call one: they then take turns as one host thread,
+ * unless orr_thread_add() gives each its own. Marks such as (B4) name the rules in doc/rules.md. */
 #ifndef ORRERY_H
 #define ORRERY_H
 
@@ -50,9 +50,10 @@ typedef struct {
 /* Even on failure *out_sim must be destroyed; it is then good only for orr_last_error(). */
 orr_status orr_create(const orr_options *options, orr_sim **out_sim);
 
-/* Lets queued work end, reports leaks and deadlocks, and completes the database. HAZARD if the
- * simulator is strict and there was one. It can be repeated. Afterwards calls that only report
- * still work, and those that would change the run are CONTRACT. */
+/* Joins the other host threads, so only the main one may call it. Then lets queued work end,
+ * reports leaks and deadlocks, and completes the database. HAZARD if the simulator is strict and
+ * there was one. It can be repeated. Afterwards calls that only report still work, and those that
+ * would change the run are CONTRACT. */
 orr_status orr_shutdown(orr_sim *sim);
 
 /* Shuts down if need be. No other thread may be in a call. NULL is ignored. */
@@ -156,7 +157,8 @@ orr_status orr_view_close(orr_sim *sim, const orr_mapping *mapping);
  * "scratch" (E12). */
 orr_status orr_define(orr_sim *sim, const orr_kernel *kernel);
 
-/* Gives each kernel and segment in a run database its median recorded duration as its cost. */
+/* Gives each kernel and segment in a run database its median recorded duration as its cost: that of
+ * its launches with the same grid, if there were any. */
 orr_status orr_load_costs(orr_sim *sim, const char *database);
 
 /* Compiles ahead of a launch. A kernel without a function has no pipeline. `out_has_pipeline` may
@@ -172,8 +174,18 @@ orr_status orr_dry_run(orr_sim *sim, bool enter);
 orr_status orr_stream_create(orr_sim *sim, uint32_t device, const char *name,
                              orr_stream *out_stream);
 
+/* The same with options, which may be NULL. A device has one legacy stream: asking again gives the
+ * same. */
+orr_status orr_stream_open(orr_sim *sim, const orr_stream_options *options, orr_stream *out_stream);
+
 /* Adds a command to the batch that the stream is recording. */
 orr_status orr_encode(orr_sim *sim, orr_stream stream, const orr_command *command);
+
+/* Adds a launch as one rank's part in a collective. It starts like any other, waits until the nth
+ * collective of every rank of its communicator has started, and only then takes its own time. One
+ * that some rank never joins is a deadlock, and fails at shutdown. */
+orr_status orr_encode_collective(orr_sim *sim, orr_stream stream, const orr_command *launch,
+                                 const orr_collective *collective);
 
 /* Has that batch, which still runs eagerly, also captured for ORR_OP_REPLAY. */
 orr_status orr_encode_capture(orr_sim *sim, orr_stream stream, const orr_capture *capture);
@@ -181,7 +193,8 @@ orr_status orr_encode_capture(orr_sim *sim, orr_stream stream, const orr_capture
 /* Forgets that batch. */
 orr_status orr_discard(orr_sim *sim, orr_stream stream);
 
-/* Submits that batch; if it is refused, it is discarded whole. A fence whose id is not 0 must be
+/* Submits that batch, and blocks while the stream's launch queue is full. If it is refused, it is
+ * discarded whole. A fence whose id is not 0 must be
  * released, and can come even with CONTRACT (G9). With `out_fence` NULL it is released for you. */
 orr_status orr_submit(orr_sim *sim, orr_stream stream, const orr_batch *batch,
                       orr_fence *out_fence);
@@ -226,6 +239,27 @@ orr_status orr_fence_reserve(orr_sim *sim, orr_fence *out_fence);
 
 /* Gives up the handle. It neither cancels nor waits. */
 orr_status orr_fence_release(orr_sim *sim, orr_fence fence);
+
+/* ---- Host threads ----
+ *
+ * A host thread has its own calls, scopes and place in time: while one thinks or waits, the others
+ * go on. One runs at a time, and is switched only within a call that takes time, so the run is the
+ * same however the system schedules them. A thread must therefore not block on another outside the
+ * simulator (in a join, a channel, or a lock that is held across a call) without leaving first. */
+
+/* Adds one, which starts now. Some thread of the program must then enter it. */
+orr_status orr_thread_add(orr_sim *sim, const char *name, orr_thread *out_thread);
+
+/* The calling thread becomes `thread`, and returns at its turn. Any thread that has entered none is
+ * the main one. */
+orr_status orr_thread_enter(orr_sim *sim, orr_thread thread);
+
+/* The calling thread stops holding up time, as it also does by exiting. It may enter again; the
+ * main thread does that with its next call. */
+orr_status orr_thread_leave(orr_sim *sim);
+
+/* Waits, in virtual time, until `thread` has left. INDETERMINATE if it never can. */
+orr_status orr_thread_join(orr_sim *sim, orr_thread thread);
 
 /* ---- Time, and marks in the record ---- */
 

@@ -1,5 +1,5 @@
 /* Calls about the record: adding to it, reading it and completing it. */
-#include "sim/api/sim.h"
+#include "sim/api/record.h"
 
 #include "sim/replay/result.h"
 #include "traces/queries/query.h"
@@ -48,6 +48,8 @@ static uint64_t count(const orr_sim *sim, orr_counter counter)
         return g_hash_table_size(sim->views.live);
     case ORR_COUNT_HELD_FAILURES:
         return machine->failures.held ? g_hash_table_size(machine->failures.held) : 0;
+    case ORR_COUNT_HOST_THREADS:
+        return machine->threads->len;
     default:
         return machine->counters[counter];
     }

@@ -1,7 +1,11 @@
 /* A simulator's beginning and end. */
 #include "sim/api/sim.h"
 
+#include "sim/api/devices.h"
 #include "sim/api/embed.h"
+#include "sim/api/record.h"
+#include "sim/api/threads.h"
+#include "sim/api/views.h"
 #include "sim/machine/kernels.h"
 
 #include <inttypes.h>
@@ -23,6 +27,7 @@ static void start_machine(orr_sim *sim, OrrSink *sink)
     orr_machine_init(machine, sink, sink ? sink->names : sim->own_names, owner);
     orr_handles_init(&sim->views, "view", "closed", owner);
     orr_machine_define_builtin_kernels(machine);
+    machine->await_turn = orr_sim_await_turn;
 }
 
 static orr_status open_store(orr_sim *sim, const char *database, OrrProblem *problem)
@@ -56,7 +61,7 @@ orr_status orr_create_embedded(const orr_options *options, OrrSink *sink, const 
         .last_errors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)orr_problem_free),
     };
     g_mutex_init(&sim->lock);
-    g_cond_init(&sim->hold_changed);
+    g_cond_init(&sim->changed);
 
     const orr_options *chosen = options ? options : &(orr_options){0};
     OrrDescription description;
@@ -107,6 +112,7 @@ static orr_status shut_down(orr_sim *sim)
 {
     OrrMachine *machine = &sim->machine;
     if (!sim->shut_down) {
+        ORR_TRY(orr_sim_join_all(sim));
         sim->shut_down = true;
         orr_sim_close_views(sim);
         orr_machine_finish(machine);
@@ -117,7 +123,7 @@ static orr_status shut_down(orr_sim *sim)
         machine->journal.on_hazard = NULL;
         machine->perturb = NULL;
         g_clear_pointer(&sim->probe, orr_probe_detach);
-        g_cond_broadcast(&sim->hold_changed);
+        g_cond_broadcast(&sim->changed);
     }
     return sim->verdict.error.kind ? orr_problem_copy(sim->problem, &sim->verdict.error) : ORR_OK;
 }
@@ -131,13 +137,15 @@ void orr_destroy(orr_sim *sim)
 {
     if (!sim || orr_shutdown(sim) == ORR_CONTRACT)
         return;
+    if (sim->machine.threads->len > 1)
+        pthread_key_delete(sim->entered);
     orr_machine_clear(&sim->machine);
     orr_handles_clear(&sim->views);
     orr_problem_clear(&sim->verdict);
     g_clear_pointer(&sim->store, orr_store_free);
     orr_names_free(sim->own_names);
     g_hash_table_unref(sim->last_errors);
-    g_cond_clear(&sim->hold_changed);
+    g_cond_clear(&sim->changed);
     g_mutex_clear(&sim->lock);
     g_free(sim);
 }

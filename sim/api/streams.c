@@ -1,18 +1,32 @@
 /* Calls about streams (G1, G7, G8). */
-#include "sim/api/sim.h"
+#include "sim/api/streams.h"
+
+#include "sim/api/clock.h"
+#include "sim/api/holds.h"
 
 #define MAX_STREAMS (1 << 20)
 
-static orr_status create_stream(orr_sim *sim, uint32_t ordinal, const char *name,
-                                orr_stream *out_stream)
+static orr_status open_stream(orr_sim *sim, const orr_stream_options *options,
+                              orr_stream *out_stream)
 {
+    static const OrrStreamKind kinds[] = {[ORR_ORDER_INDEPENDENT] = ORR_STREAM_INDEPENDENT,
+                                          [ORR_ORDER_BLOCKING] = ORR_STREAM_BLOCKING,
+                                          [ORR_ORDER_LEGACY] = ORR_STREAM_LEGACY};
     OrrLiveDevice *device = NULL;
-    ORR_TRY(orr_sim_device(sim, ordinal, &device));
+    ORR_TRY(orr_require_input(options, sizeof *options, "`options`", sim->problem));
+    ORR_TRY(orr_sim_device(sim, options->device, &device));
+    ORR_TRY(orr_require_enum(options->order, ORR_ORDER_LEGACY, "`order`", sim->problem));
     ORR_TRY(orr_require(out_stream, "`out_stream`", sim->problem));
     if (sim->machine.streams->len > MAX_STREAMS)
         return ORR_REFUSE(sim->problem, ORR_LIMIT, "a simulator has at most %d streams; reuse one",
                           MAX_STREAMS);
-    OrrLiveStream *stream = orr_live_stream_new(&sim->machine, device, name);
+    bool legacy = options->order == ORR_ORDER_LEGACY;
+    OrrLiveStream *stream =
+        legacy && device->legacy
+            ? device->legacy
+            : orr_live_stream_new(&sim->machine, device, options->name, kinds[options->order]);
+    if (legacy)
+        device->legacy = stream;
     orr_live_stream_row(&sim->machine, stream);
     *out_stream = (orr_stream){stream->number, sim->machine.buffers.owner};
     return ORR_OK;
@@ -21,7 +35,14 @@ static orr_status create_stream(orr_sim *sim, uint32_t ordinal, const char *name
 orr_status orr_stream_create(orr_sim *sim, uint32_t device, const char *name,
                              orr_stream *out_stream)
 {
-    return ORR_CALL(sim, ORR_CALL_UNLOGGED, create_stream(sim, device, name, out_stream));
+    orr_stream_options options = {.name = name, .device = device};
+    return ORR_CALL(sim, ORR_CALL_UNLOGGED, open_stream(sim, &options, out_stream));
+}
+
+orr_status orr_stream_open(orr_sim *sim, const orr_stream_options *options, orr_stream *out_stream)
+{
+    return ORR_CALL(sim, ORR_CALL_UNLOGGED,
+                    open_stream(sim, options ? options : &(orr_stream_options){0}, out_stream));
 }
 
 orr_status orr_sim_check_open(orr_sim *sim, const OrrLiveStream *stream)
@@ -42,7 +63,7 @@ orr_status orr_sim_check_open(orr_sim *sim, const OrrLiveStream *stream)
 
 static void log_stream(orr_sim *sim, OrrLiveStream *stream)
 {
-    sim->machine.journal.call.item.stream = orr_live_stream_row(&sim->machine, stream);
+    sim->machine.journal.thread->call.item.stream = orr_live_stream_row(&sim->machine, stream);
 }
 
 static orr_status stream_wait(orr_sim *sim, orr_stream handle, orr_fence fence)
@@ -97,7 +118,10 @@ static orr_status query_stream(orr_sim *sim, orr_stream handle, orr_stream_state
     ORR_TRY(orr_require(out_state, "`out_state`", sim->problem));
     ORR_TRY(orr_sim_pass(sim, ORR_HOLD_STREAM_QUERY));
     log_stream(sim, stream);
-    bool idle = orr_sim_poll(sim, stream->device, stream->tail) && !stream->holding;
+    OrrMark *tail = orr_live_stream_tail(stream);
+    orr_sim_poll(sim, stream->device, tail);
+    tail = orr_live_stream_tail(stream); /* another thread may have submitted meanwhile */
+    bool idle = (!tail || orr_mark_reached(tail)) && !stream->holding;
     if (stream->quarantined || stream->closed)
         *out_state = stream->quarantined ? ORR_STREAM_QUARANTINED : ORR_STREAM_CLOSED;
     else if (stream->crashed || orr_machine_switch(&sim->machine, ORR_STREAMS_FAILED))
@@ -106,8 +130,8 @@ static orr_status query_stream(orr_sim *sim, orr_stream handle, orr_stream_state
         *out_state = ORR_STREAM_RECORDING;
     else
         *out_state = idle ? ORR_STREAM_READY : ORR_STREAM_SUBMITTED;
-    if (*out_state == ORR_STREAM_READY && stream->tail)
-        return orr_host_wait(&sim->machine, &stream->tail, 1, 0);
+    if (*out_state == ORR_STREAM_READY && tail)
+        return orr_host_wait(&sim->machine, tail, 0);
     return ORR_OK;
 }
 

@@ -1,7 +1,12 @@
 /* A batch's way to its stream: all that can refuse it, then its rows and its sending (group F). */
-#include "sim/api/sim.h"
+#include "sim/api/submission.h"
 
 #include "model/batch/rules.h"
+#include "sim/api/devices.h"
+#include "sim/api/faults.h"
+#include "sim/api/kernels.h"
+#include "sim/api/streams.h"
+#include "sim/machine/submit.h"
 
 #include <inttypes.h>
 
@@ -118,8 +123,8 @@ static void log_submission(OrrMachine *machine, const Submission *submission)
                     orr_journal_name(journal, submission->options->label), 0};
     row.outcome = orr_journal_name(journal, flight->crashed ? "indeterminate" : "submitted");
     orr_journal_put(journal, ORR_TABLE_BATCH, flight->batch, &row);
-    journal->call.item.kind = (uint8_t)call_kind_of(flight->commands);
-    journal->call.item.stream = row.stream;
+    journal->thread->call.item.kind = (uint8_t)call_kind_of(flight->commands);
+    journal->thread->call.item.stream = row.stream;
 
     g_autofree char *text = orr_batch_text(flight->commands, submission->options, capture != NULL);
     orr_journal_note(journal, flight->call, "submission", NULL, text, flight->batch);
@@ -133,8 +138,8 @@ static void log_submission(OrrMachine *machine, const Submission *submission)
     }
 }
 
-/* Sends a batch that was admitted. Unless `keep` is set, its flight may be gone afterwards. */
-static void send_batch(orr_sim *sim, Submission *submission, bool keep)
+/* Sends a batch that was admitted. Returns its fence, which has a handle if `keep` is set. */
+static OrrId send_batch(orr_sim *sim, Submission *submission, bool keep)
 {
     OrrMachine *machine = &sim->machine;
     OrrLiveStream *stream = submission->stream;
@@ -169,9 +174,9 @@ static void send_batch(orr_sim *sim, Submission *submission, bool keep)
         g_hash_table_insert(stream->device->programs,
                             (char *)orr_names_text(machine->journal.names, program->key), program);
     }
-    orr_host_work(machine, orr_machine_cost(machine, stream->device->description.costs.submit_ns));
+    OrrId fence = flight->mark->fence;
     orr_flight_submit(flight, stream);
-    orr_host_work(machine, 0);
+    return fence;
 }
 
 static orr_status find_flight(orr_sim *sim, orr_fence reserved, OrrFlight **out_flight)
@@ -213,14 +218,15 @@ orr_status orr_sim_submit(orr_sim *sim, OrrLiveStream *stream, GPtrArray *comman
         return status;
     }
 
-    send_batch(sim, &submission, out_fence != NULL);
-    if (stream->crashed)
+    bool crashes = orr_machine_switch(machine, ORR_SUBMIT_CRASHES);
+    OrrId fence = send_batch(sim, &submission, out_fence != NULL);
+    if (crashes)
         return ORR_REFUSE(sim->problem, ORR_INDETERMINATE,
                           "the submit crashed, and the batch may have run; recover %s, and do not "
                           "try it again",
                           orr_live_stream_title(stream).text);
     if (out_fence)
-        *out_fence = (orr_fence){submission.flight->mark->fence, machine->fences.owner};
+        *out_fence = (orr_fence){fence, machine->fences.owner};
     if (!orr_machine_switch(machine, ORR_DRIFT_AT_SUBMIT))
         return ORR_OK;
     machine->faults.drifted = true;

@@ -1,7 +1,8 @@
 /* Direct transfers, checks for unwritten bytes, and weight import (group C, E6). */
-#include "sim/api/sim.h"
+#include "sim/api/call.h"
 
 #include "model/batch/encoder.h"
+#include "sim/api/faults.h"
 
 static orr_status check_transfer(orr_sim *sim, const orr_transfer *transfer, orr_op op,
                                  OrrOperand *out_operand)
@@ -140,13 +141,14 @@ orr_status orr_import(orr_sim *sim, const orr_transfer *components, size_t count
 static orr_status publish(orr_sim *sim, OrrLiveDevice *device)
 {
     OrrMachine *machine = &sim->machine;
-    size_t count = device->staged->len;
+    g_autoptr(GPtrArray) staged = g_ptr_array_ref(device->staged);
+    size_t count = staged->len;
     g_autofree OrrOperand *operands = g_new(OrrOperand, count);
     g_autofree OrrDirect *directs = g_new(OrrDirect, count);
     uint64_t bytes = 0;
     ORR_TRY(orr_sim_check_room(sim, count));
     for (size_t i = 0; i < count; i++) {
-        const OrrEncoded *upload = device->staged->pdata[i];
+        const OrrEncoded *upload = staged->pdata[i];
         operands[i] = upload->operands[0];
         if (operands[i].buffer->freed)
             return ORR_REFUSE(sim->problem, ORR_FREED,

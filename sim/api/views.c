@@ -1,5 +1,5 @@
 /* Opening, walking and closing views (D9-D14). */
-#include "sim/api/sim.h"
+#include "sim/api/views.h"
 
 #include "sim/machine/races.h"
 
@@ -63,6 +63,8 @@ static orr_status map(orr_sim *sim, const OrrLayout *layout, uint8_t **out_span)
     ORR_TRY(check_mapping(sim, &layout->info));
     ORR_TRY(orr_buffer_reserve(span->buffer, sim->problem));
     ORR_TRY(orr_host_wait_for_buffers(machine, span, 1));
+    /* Another thread may have opened a view during the wait. */
+    ORR_TRY(check_access(layout, layout->info.type, ORR_ON_HOST, sim->problem));
     if (span->reads)
         ORR_TRY(orr_operands_check_written(&machine->failures, span, 1, sim->problem));
     ORR_TRY(orr_machine_back(machine, span->buffer));

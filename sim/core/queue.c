@@ -14,17 +14,27 @@ void orr_queue_clear(OrrQueue *queue)
     *queue = (OrrQueue){0};
 }
 
-void orr_queue_schedule(OrrQueue *queue, OrrTime at_ns, OrrHandler handler, void *data)
+static inline void push(OrrQueue *queue, OrrEvent event)
 {
     if (queue->length == queue->capacity) {
         queue->capacity = MAX(16, 2 * queue->capacity);
         queue->heap = g_renew(OrrEvent, queue->heap, queue->capacity);
     }
-    OrrEvent event = {MAX(at_ns, queue->now_ns), queue->scheduled++, handler, data};
     size_t hole = queue->length++;
     for (; hole > 0 && precedes(&event, &queue->heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
         queue->heap[hole] = queue->heap[(hole - 1) / 2];
     queue->heap[hole] = event;
+}
+
+void orr_queue_schedule(OrrQueue *queue, OrrTime at_ns, OrrHandler handler, void *data)
+{
+    push(queue, (OrrEvent){MAX(at_ns, queue->now_ns), queue->scheduled++, handler, data});
+}
+
+void orr_queue_schedule_last(OrrQueue *queue, OrrTime at_ns, OrrHandler handler, void *data)
+{
+    uint64_t serial = UINT64_C(1) << 63 | queue->scheduled++;
+    push(queue, (OrrEvent){MAX(at_ns, queue->now_ns), serial, handler, data});
 }
 
 static OrrEvent pop(OrrQueue *queue)

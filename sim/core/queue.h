@@ -27,6 +27,10 @@ void orr_queue_clear(OrrQueue *queue);
 /* An instant in the past counts as now. */
 void orr_queue_schedule(OrrQueue *queue, OrrTime at_ns, OrrHandler handler, void *data);
 
+/* The same, but it runs after the other events of its instant, even those that are scheduled later.
+ * For a choice among things that all come at once. */
+void orr_queue_schedule_last(OrrQueue *queue, OrrTime at_ns, OrrHandler handler, void *data);
+
 /* Moves time to the next event and runs it. False if there is none. */
 bool orr_queue_step(OrrQueue *queue);
 
@@ -37,10 +41,4 @@ void orr_queue_run_until(OrrQueue *queue, OrrTime until_ns);
 static inline OrrTime orr_queue_next_ns(const OrrQueue *queue)
 {
     return queue->length ? queue->heap[0].at_ns : ORR_NULL;
-}
-
-/* `at_ns + lag_ns`, both not negative. Time stops at ORR_MAX_TIME rather than wrap. */
-static inline OrrTime orr_time_after(OrrTime at_ns, OrrTime lag_ns)
-{
-    return lag_ns > ORR_MAX_TIME - at_ns ? ORR_MAX_TIME : at_ns + lag_ns;
 }

@@ -49,8 +49,7 @@ void orr_moment_reach(OrrRuntime *runtime, OrrMoment *moment, uint32_t cause)
     do {
         slot = watcher_at(runtime, slot)->next;
         const Watcher *watcher = watcher_at(runtime, slot);
-        orr_wait_until(watcher->wait, orr_time_after(moment->at_ns, watcher->lag_ns),
-                       watcher->cause);
+        orr_wait_until(watcher->wait, orr_time_add(moment->at_ns, watcher->lag_ns), watcher->cause);
         count_down(runtime, watcher->wait);
     } while (slot != newest);
     watcher_at(runtime, newest)->next = runtime->spare_watcher;
@@ -61,7 +60,7 @@ void orr_wait_for(OrrRuntime *runtime, OrrWait *wait, OrrMoment *moment, OrrTime
                   uint32_t cause)
 {
     if (moment->at_ns != ORR_NULL) {
-        orr_wait_until(wait, orr_time_after(moment->at_ns, lag_ns), cause);
+        orr_wait_until(wait, orr_time_add(moment->at_ns, lag_ns), cause);
         return;
     }
     uint32_t slot = runtime->spare_watcher;
@@ -112,16 +111,20 @@ static void end_task(void *data)
     runtime->spare_task = task;
 }
 
-static void start_task(void *data)
+void orr_task_start(OrrTask *task)
 {
-    OrrTask *task = data;
     OrrRuntime *runtime = task->runtime;
     if (task->start)
         orr_moment_reach(runtime, task->start, task->wait.cause);
-    orr_wait_begin(&task->wait, orr_time_after(orr_runtime_now(runtime), task->duration_ns));
+    orr_wait_begin(&task->wait, orr_time_add(orr_runtime_now(runtime), task->duration_ns));
     if (task->hooks && task->hooks->started)
         task->hooks->started(task);
     orr_wait_then(runtime, &task->wait, end_task, task);
+}
+
+static void start_task(void *task)
+{
+    orr_task_start(task);
 }
 
 void orr_task_submit(OrrTask *task)

@@ -42,7 +42,9 @@ struct OrrTask {
     OrrTime duration_ns; /* read when it starts */
     const OrrTaskHooks *hooks;
     void *data;
-    OrrId id; /* for the caller's use */
+    OrrId id;                 /* the command's */
+    struct OrrEngine *engine; /* that it needs to itself (engine.h) */
+    OrrId waited_for;         /* once started: the task that kept that engine from it, or 0 */
     OrrRuntime *runtime;
     OrrTask *next_spare;
 };
@@ -94,3 +96,6 @@ void orr_wait_then(OrrRuntime *runtime, OrrWait *wait, OrrHandler wake, void *da
  * to its wait and submits it. The runtime owns it, and reuses it once it has ended. */
 OrrTask *orr_task_new(OrrRuntime *runtime);
 void orr_task_submit(OrrTask *task);
+
+/* Starts a task now, whose wait has ended. For those who submit it in another way. */
+void orr_task_start(OrrTask *task);

@@ -10,7 +10,10 @@ static const char *const state_words[] = {"pending", "succeeded", "failed_quiesc
 OrrFlight *orr_flight_new(OrrMachine *machine)
 {
     OrrFlight *flight = g_new(OrrFlight, 1);
-    *flight = (OrrFlight){.machine = machine, .mark = g_new(OrrMark, 1)};
+    *flight = (OrrFlight){.machine = machine,
+                          .references = 1,
+                          .mark = g_new(OrrMark, 1),
+                          .submitted = ORR_MOMENT_INIT};
     *flight->mark = (OrrMark){.references = 1, .moment = ORR_MOMENT_INIT};
     return flight;
 }
@@ -38,8 +41,10 @@ static void forget_batch(OrrFlight *flight)
     g_clear_pointer(&flight->commands, g_ptr_array_unref);
 }
 
-static void free_flight(OrrFlight *flight)
+void orr_flight_unref(OrrFlight *flight)
 {
+    if (--flight->references)
+        return;
     forget_batch(flight);
     forget_causes(flight);
     orr_mark_unref(flight->mark);
@@ -55,7 +60,7 @@ void orr_flight_withdraw(OrrFlight *flight)
     if (flight->mark->fence)
         forget_batch(flight);
     else
-        free_flight(flight);
+        orr_flight_unref(flight);
 }
 
 static void set_hold(OrrFlight *flight, const OrrOperand *operand, void *data G_GNUC_UNUSED)
@@ -174,7 +179,7 @@ void orr_flight_settle(OrrFlight *flight, orr_fence_state state)
         orr_journal_put(journal, ORR_TABLE_FENCE, flight->mark->fence, &row);
     }
     if (flight->released)
-        free_flight(flight);
+        orr_flight_unref(flight);
 }
 
 orr_fence_state orr_flight_observe(OrrFlight *flight)
@@ -205,7 +210,7 @@ void orr_flight_release(OrrFlight *flight)
     orr_handles_remove(&flight->machine->fences, flight->mark->fence);
     flight->released = true;
     if (flight->settled)
-        free_flight(flight);
+        orr_flight_unref(flight);
     else if (flight->mark->stream)
         orr_flight_review(flight);
     else

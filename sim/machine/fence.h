@@ -10,6 +10,16 @@
 /* A fence with no batch yet. It has no id until orr_flight_number(). */
 OrrFlight *orr_flight_new(OrrMachine *machine);
 
+/* Keeps it across a block, during which another thread may release it. */
+static inline OrrFlight *orr_flight_ref(OrrFlight *flight)
+{
+    flight->references++;
+    return flight;
+}
+
+void orr_flight_unref(OrrFlight *flight);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrFlight, orr_flight_unref)
+
 /* Gives it the next fence id, and a handle unless it is released. */
 void orr_flight_number(OrrFlight *flight);
 

@@ -1,4 +1,4 @@
-/* A submitted batch, and how it becomes tasks on its stream. */
+/* A submitted batch, and the pieces that it runs as. */
 #pragma once
 
 #include "sim/machine/mark.h"
@@ -12,18 +12,20 @@ typedef struct {
     OrrId id;
     OrrId segment;
     OrrMoment start;
-    OrrMoment end;          /* not for its batch's last, which ends in the batch's mark */
-    OrrSpan span;           /* once it has ended */
-    OrrFailure *uncompiled; /* held until it has run */
+    OrrMoment end;                  /* not for its batch's last, which ends in the batch's mark */
+    OrrSpan span;                   /* once it has ended */
+    struct OrrLiveMeeting *meeting; /* of a collective, until it has ended */
+    OrrFailure *uncompiled;         /* held until it has run */
 } OrrPiece;
 
 /* A batch from its submission on, and its fence. It may begin as a fence with no batch. */
 struct OrrFlight {
     OrrMachine *machine;
+    uint32_t references; /* its own until it is settled and released, and those of blocked calls */
     OrrMark *mark;
     OrrId batch;
     OrrId call;
-    OrrTime submitted_ns;
+    OrrMoment submitted; /* the end of that call */
     GPtrArray *commands; /* OrrEncoded */
     OrrPiece *pieces;    /* none for a launch in a dry run */
     size_t piece_count;
@@ -53,9 +55,6 @@ struct OrrFlight {
 
 /* Lays out the pieces of a flight that has its commands. */
 void orr_flight_plan(OrrFlight *flight);
-
-/* Puts a planned flight on a stream, now that the call that submits it has ended. */
-void orr_flight_submit(OrrFlight *flight, OrrLiveStream *stream);
 
 /* Visits every operand of a flight's pieces. */
 typedef void (*OrrOperandVisitor)(OrrFlight *flight, const OrrOperand *operand, void *data);

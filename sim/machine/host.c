@@ -1,53 +1,41 @@
 /* Blocking, and direct transfers. */
 #include "sim/machine/host.h"
 
+#include "sim/machine/collectives.h"
+#include "sim/machine/deadlock.h"
 #include "sim/machine/effects.h"
+#include "sim/machine/memory.h"
 #include "sim/machine/races.h"
 #include "sim/machine/stream.h"
+#include "sim/machine/thread.h"
 
-void orr_host_work(OrrMachine *machine, OrrTime ns)
+static const OrrMark *first_not_queued(OrrMark *const *marks, size_t count)
 {
-    orr_queue_run_until(&machine->runtime.queue, orr_time_after(orr_machine_now(machine), ns));
+    for (size_t i = 0; i < count; i++)
+        if (!orr_mark_queued(marks[i]))
+            return marks[i];
+    return NULL;
 }
 
-static void wake(void *woken)
+static orr_status refuse_wait(OrrMachine *machine, const OrrMark *not_queued)
 {
-    *(bool *)woken = true;
+    g_autofree char *why =
+        not_queued ? orr_deadlock_explain(machine, not_queued) : orr_collectives_explain(machine);
+    return ORR_REFUSE(&machine->problem, ORR_INDETERMINATE, "the wait can never end: %s", why);
 }
 
-/* Runs events until a wait has ended, and those that are due at that same instant. */
-static void block(OrrMachine *machine, OrrWait *wait)
-{
-    OrrTime from_ns = orr_machine_now(machine);
-    bool woken = false;
-    orr_wait_then(&machine->runtime, wait, wake, &woken);
-    while (!woken && orr_queue_step(&machine->runtime.queue))
-        continue;
-    orr_host_work(machine, 0);
-    machine->journal.call.blocked_ns += orr_machine_now(machine) - from_ns;
-}
-
-static void block_for(OrrMachine *machine, OrrTime ns)
-{
-    OrrWait wait;
-    orr_wait_begin(&wait, orr_time_after(orr_machine_now(machine), ns));
-    block(machine, &wait);
-}
-
+/* The caller holds the marks. */
 static orr_status block_on(OrrMachine *machine, OrrMark *const *marks, size_t count, OrrTime lag_ns)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (orr_mark_queued(marks[i]))
-            continue;
-        g_autofree char *why = orr_mark_explain(machine, marks[i]);
-        return ORR_REFUSE(&machine->problem, ORR_INDETERMINATE, "the wait can never end: %s", why);
-    }
-    OrrWait wait;
-    orr_wait_begin(&wait, orr_machine_now(machine));
+    /* With one thread, nobody else could submit what is missing, so no time need pass. */
+    if (machine->threads->len == 1 && first_not_queued(marks, count))
+        return refuse_wait(machine, first_not_queued(marks, count));
+    OrrWait *wait = orr_host_begin_wait(machine, 0);
     for (size_t i = 0; i < count; i++)
-        if (marks[i]->command)
-            orr_wait_for(&machine->runtime, &wait, &marks[i]->moment, lag_ns, ORR_CAUSE_SYNC);
-    block(machine, &wait);
+        if (marks[i]->command || !orr_mark_reached(marks[i]))
+            orr_wait_for(&machine->runtime, wait, &marks[i]->moment, lag_ns, ORR_CAUSE_SYNC);
+    if (!orr_host_block(machine))
+        return refuse_wait(machine, first_not_queued(marks, count));
     for (size_t i = 0; i < count; i++)
         orr_races_tell_host(machine, marks[i]);
     return ORR_OK;
@@ -62,29 +50,37 @@ static void state_causes(OrrMachine *machine, OrrMark *const *marks, size_t coun
                                orr_point(ORR_POINT_COMMAND_END, marks[i]->command), to, lag_ns);
 }
 
-static OrrPoint call_point(OrrMachine *machine, OrrPointKind kind)
-{
-    return orr_point(kind, orr_journal_call(&machine->journal));
-}
-
-orr_status orr_host_wait(OrrMachine *machine, OrrMark *const *marks, size_t count, OrrTime wake_ns)
+static orr_status wait_for_all(OrrMachine *machine, OrrMark *const *marks, size_t count,
+                               OrrTime wake_ns)
 {
     ORR_TRY(block_on(machine, marks, count, wake_ns));
     if (count)
-        state_causes(machine, marks, count, ORR_CAUSE_SYNC, call_point(machine, ORR_POINT_CALL_END),
-                     wake_ns);
+        state_causes(machine, marks, count, ORR_CAUSE_SYNC,
+                     orr_journal_call_point(&machine->journal, ORR_POINT_CALL_END), wake_ns);
     return ORR_OK;
+}
+
+orr_status orr_host_wait(OrrMachine *machine, OrrMark *mark, OrrTime wake_ns)
+{
+    orr_mark_ref(mark);
+    orr_status status = wait_for_all(machine, &mark, 1, wake_ns);
+    orr_mark_unref(mark);
+    return status;
+}
+
+static void list_mark(void *mark, OrrCause cause G_GNUC_UNUSED, void *marks)
+{
+    g_ptr_array_add(marks, orr_mark_ref(mark));
 }
 
 orr_status orr_host_wait_for_stream(OrrMachine *machine, OrrLiveStream *stream)
 {
     g_autoptr(GPtrArray) marks = orr_mark_list_new();
-    if (stream->tail)
-        g_ptr_array_add(marks, orr_mark_ref(stream->tail));
+    orr_stream_order_visit(&stream->order, list_mark, marks);
     for (guint i = 0; stream->awaited && i < stream->awaited->len; i++)
         g_ptr_array_add(marks, orr_mark_ref(stream->awaited->pdata[i]));
-    return orr_host_wait(machine, (OrrMark **)marks->pdata, marks->len,
-                         orr_host_wake_ns(machine, stream->device));
+    return wait_for_all(machine, (OrrMark **)marks->pdata, marks->len,
+                        orr_host_wake_ns(machine, stream->device));
 }
 
 static GPtrArray *users_of(const OrrOperand *operands, size_t count)
@@ -98,11 +94,35 @@ static GPtrArray *users_of(const OrrOperand *operands, size_t count)
     return marks;
 }
 
-/* Once the host has waited for all the work on some buffers, nothing need remember it. */
+/* Once the host has waited for all the work on a buffer, nothing need remember it. But another
+ * thread may have queued more meanwhile. */
 static void forget_users(const OrrOperand *operands, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        orr_buffer_forget_use(operands[i].buffer);
+    for (size_t i = 0; i < count; i++) {
+        const struct OrrBufferUse *use = operands[i].buffer->use;
+        guint ended = 0;
+        while (use && ended < use->marks->len && orr_mark_reached(use->marks->pdata[ended]))
+            ended++;
+        if (use && ended == use->marks->len)
+            orr_buffer_forget_use(operands[i].buffer);
+    }
+}
+
+/* Keeps the buffers and their memory across a block, in which another thread may free them. */
+static void hold_buffers(const OrrOperand *operands, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        operands[i].buffer->references++;
+        orr_machine_hold(operands[i].buffer);
+    }
+}
+
+static void let_buffers_go(OrrMachine *machine, const OrrOperand *operands, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        orr_machine_let_go(machine, operands[i].buffer);
+        orr_buffer_unref(operands[i].buffer);
+    }
 }
 
 static OrrLiveDevice *device_of(const OrrMachine *machine, const OrrOperand *operand)
@@ -115,10 +135,46 @@ orr_status orr_host_wait_for_buffers(OrrMachine *machine, const OrrOperand *oper
     g_autoptr(GPtrArray) marks = users_of(operands, count);
     if (!marks->len)
         return ORR_OK;
-    ORR_TRY(orr_host_wait(machine, (OrrMark **)marks->pdata, marks->len,
-                          orr_host_wake_ns(machine, device_of(machine, operands))));
-    forget_users(operands, count);
-    return ORR_OK;
+    hold_buffers(operands, count);
+    orr_status status = wait_for_all(machine, (OrrMark **)marks->pdata, marks->len,
+                                     orr_host_wake_ns(machine, device_of(machine, operands)));
+    if (status == ORR_OK)
+        forget_users(operands, count);
+    for (size_t i = 0; status == ORR_OK && i < count; i++)
+        if (operands[i].buffer->freed)
+            status = ORR_REFUSE(&machine->problem, ORR_FREED,
+                                "another thread freed %s during the wait; free it afterwards",
+                                orr_buffer_title(operands[i].buffer).text);
+    let_buffers_go(machine, operands, count);
+    return status;
+}
+
+static void note_turn(OrrTask *task)
+{
+    orr_journal_note_turn(task->data, task);
+}
+
+/* Blocks while the bytes of command `id` wait for their engine, and move. Returns their start. */
+static OrrMoment move_bytes(OrrMachine *machine, OrrLiveDevice *device, OrrId id,
+                            const OrrDirect *transfer, uint64_t bytes)
+{
+    static const OrrTaskHooks hooks = {.started = note_turn};
+    const OrrCostModel *costs = &device->description.costs;
+    orr_op op = transfer->kind == ORR_COMMAND_DOWNLOAD ? ORR_OP_DOWNLOAD : ORR_OP_UPLOAD;
+    OrrMoment start = ORR_MOMENT_INIT;
+    OrrMoment end = ORR_MOMENT_INIT;
+    OrrTask *task = orr_task_new(&machine->runtime);
+    task->id = id;
+    task->duration_ns =
+        orr_machine_cost(machine, orr_cost_transfer_ns(costs, op, transfer->pageable, bytes));
+    task->start = &start;
+    task->end = &end;
+    task->hooks = &hooks;
+    task->data = &machine->journal;
+    orr_engine_submit(orr_engine_for(&device->engines, costs, transfer->kind), task);
+    orr_wait_for(&machine->runtime, orr_host_begin_wait(machine, 0), &end, 0, 0);
+    orr_host_block(machine);
+    return start;
 }
 
 /* Makes one transfer now. `previous` is the one before it in the same call, or 0. */
@@ -130,9 +186,9 @@ static OrrId transfer_one(OrrMachine *machine, const OrrOperand *operand, const 
     bool down = transfer->kind == ORR_COMMAND_DOWNLOAD;
     OrrId id = orr_journal_next(journal, ORR_TABLE_COMMAND);
     OrrPoint start = orr_point(ORR_POINT_COMMAND_START, id);
-    orr_journal_depend(journal, ORR_CAUSE_LAUNCH, call_point(machine, ORR_POINT_CALL_START), start,
-                       0);
-    OrrLiveStream *stream = orr_live_stream_direct(device);
+    orr_journal_depend(journal, ORR_CAUSE_LAUNCH,
+                       orr_journal_call_point(&machine->journal, ORR_POINT_CALL_START), start, 0);
+    OrrLiveStream *stream = orr_host_direct_stream(machine, device);
     OrrId before = MAX(previous, stream->last_direct);
     if (before)
         orr_journal_depend(journal, ORR_CAUSE_STREAM_ORDER,
@@ -147,11 +203,12 @@ static OrrId transfer_one(OrrMachine *machine, const OrrOperand *operand, const 
                                                                     : ORR_HOST_MEMORY_PINNED},
                          .span.start_ns = orr_machine_now(machine),
                          .cause = ORR_CAUSE_LAUNCH};
-    if (row.span.start_ns > journal->call.span.start_ns)
+    if (row.span.start_ns > journal->thread->call.span.start_ns)
         row.cause = previous ? ORR_CAUSE_STREAM_ORDER : ORR_CAUSE_STREAM_WAIT;
-    int64_t rate = orr_op_rate(&device->description.costs, down ? ORR_OP_DOWNLOAD : ORR_OP_UPLOAD,
-                               transfer->pageable);
-    block_for(machine, orr_machine_cost(machine, orr_transfer_ns(operand->bytes, rate)));
+    OrrMoment started = move_bytes(machine, device, id, transfer, operand->bytes);
+    row.span.start_ns = started.at_ns;
+    if (started.cause)
+        row.cause = (uint8_t)started.cause;
     if (down)
         orr_effect_download(machine, operand, transfer->to);
     else
@@ -162,8 +219,8 @@ static OrrId transfer_one(OrrMachine *machine, const OrrOperand *operand, const 
     return id;
 }
 
-orr_status orr_host_transfer(OrrMachine *machine, const OrrOperand *operands,
-                             const OrrDirect *transfers, size_t count)
+static orr_status transfer_all(OrrMachine *machine, const OrrOperand *operands,
+                               const OrrDirect *transfers, size_t count)
 {
     g_autoptr(GPtrArray) users = users_of(operands, count);
     OrrMark *const *marks = (OrrMark **)users->pdata;
@@ -172,7 +229,9 @@ orr_status orr_host_transfer(OrrMachine *machine, const OrrOperand *operands,
     forget_users(operands, count);
     if (transfers->kind == ORR_COMMAND_DOWNLOAD &&
         orr_operands_check_written(&machine->failures, operands, count, &machine->problem)) {
-        orr_host_wait(machine, marks, users->len, wake_ns);
+        if (users->len)
+            state_causes(machine, marks, users->len, ORR_CAUSE_SYNC,
+                         orr_journal_call_point(&machine->journal, ORR_POINT_CALL_END), wake_ns);
         return ORR_UNWRITTEN;
     }
 
@@ -183,6 +242,15 @@ orr_status orr_host_transfer(OrrMachine *machine, const OrrOperand *operands,
     for (size_t i = 0; i < count; i++)
         last = transfer_one(machine, &operands[i], &transfers[i], last);
     orr_journal_depend(&machine->journal, ORR_CAUSE_SYNC, orr_point(ORR_POINT_COMMAND_END, last),
-                       call_point(machine, ORR_POINT_CALL_END), 0);
+                       orr_journal_call_point(&machine->journal, ORR_POINT_CALL_END), 0);
     return ORR_OK;
+}
+
+orr_status orr_host_transfer(OrrMachine *machine, const OrrOperand *operands,
+                             const OrrDirect *transfers, size_t count)
+{
+    hold_buffers(operands, count);
+    orr_status status = transfer_all(machine, operands, transfers, count);
+    let_buffers_go(machine, operands, count);
+    return status;
 }

@@ -1,25 +1,23 @@
-/* The host's side of time. It works and blocks by running the event queue, and states what it
- * waited for, so that a replay can wait for the same. */
+/* What a host thread waits for on the device. Each wait is stated as a dependency, so that a replay
+ * can wait for the same. */
 #pragma once
 
 #include "sim/machine/mark.h"
-
-/* Time passes, and all that is due by then happens. */
-void orr_host_work(OrrMachine *machine, OrrTime ns);
 
 static inline OrrTime orr_host_wake_ns(const OrrMachine *machine, const OrrLiveDevice *device)
 {
     return orr_machine_cost(machine, device->description.costs.wake_ns);
 }
 
-/* Blocks until `wake_ns` after every mark, or not at all if that is past. INDETERMINATE, and no
- * time passes, if one can never be reached. */
-orr_status orr_host_wait(OrrMachine *machine, OrrMark *const *marks, size_t count, OrrTime wake_ns);
+/* Blocks until `wake_ns` after the mark, or not at all if that is past. INDETERMINATE if it can
+ * never be reached. */
+orr_status orr_host_wait(OrrMachine *machine, OrrMark *mark, OrrTime wake_ns);
 
 /* The same for all that a stream has been given. */
 orr_status orr_host_wait_for_stream(OrrMachine *machine, OrrLiveStream *stream);
 
-/* The same for the work queued on the operands' buffers. */
+/* The same for the work queued on the operands' buffers. FREED if another thread frees one
+ * meanwhile. */
 orr_status orr_host_wait_for_buffers(OrrMachine *machine, const OrrOperand *operands, size_t count);
 
 /* One transfer that the host makes itself. */

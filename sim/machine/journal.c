@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#define THREAD 1
-
 /* So many hazards of each kind are kept for the error of a strict simulator. */
 #define QUOTED_HAZARDS 3
 
@@ -13,29 +11,47 @@ typedef struct {
     OrrScope item;
 } OpenScope;
 
+static void free_thread(void *thread)
+{
+    g_array_unref(((OrrJournalThread *)thread)->open_scopes);
+    g_free(thread);
+}
+
 void orr_journal_init(OrrJournal *journal, OrrSink *sink, OrrNames *names, const OrrQueue *clock)
 {
     *journal = (OrrJournal){.sink = sink,
                             .names = names,
                             .clock = clock,
-                            .open_scopes = g_array_new(FALSE, FALSE, sizeof(OpenScope)),
+                            .threads = g_ptr_array_new_with_free_func(free_thread),
                             .first_hazards = g_string_new(NULL)};
-    OrrId process = orr_journal_add(journal, ORR_TABLE_PROCESS, &(OrrProcess){0});
-    orr_journal_add(journal, ORR_TABLE_THREAD,
-                    &(OrrThread){THREAD, process, orr_journal_name(journal, "host")});
+    orr_journal_add(journal, ORR_TABLE_PROCESS, &(OrrProcess){0});
+}
+
+OrrJournalThread *orr_journal_add_thread(OrrJournal *journal, const char *name)
+{
+    OrrJournalThread *thread = g_new(OrrJournalThread, 1);
+    OrrId id = orr_journal_next(journal, ORR_TABLE_THREAD);
+    *thread = (OrrJournalThread){id, .open_scopes = g_array_new(FALSE, FALSE, sizeof(OpenScope))};
+    g_ptr_array_add(journal->threads, thread);
+    orr_journal_put(journal, ORR_TABLE_THREAD, id,
+                    &(OrrThread){.number = id, .process = 1, orr_journal_name(journal, name)});
+    return thread;
 }
 
 void orr_journal_clear(OrrJournal *journal)
 {
-    g_array_unref(journal->open_scopes);
+    g_ptr_array_unref(journal->threads);
     g_string_free(journal->first_hazards, TRUE);
     orr_names_free(journal->geometries);
 }
 
 void orr_journal_close(OrrJournal *journal, OrrTime end_ns)
 {
-    while (journal->open_scopes->len)
-        orr_journal_end_scope(journal, end_ns);
+    for (guint i = journal->threads->len; i > 0; i--) {
+        journal->thread = journal->threads->pdata[i - 1];
+        while (orr_journal_end_scope(journal, end_ns))
+            continue;
+    }
     for (int kind = 0; kind < ORR_HAZARD_KINDS; kind++) {
         if (journal->hazards[kind] <= ORR_LISTED_HAZARDS)
             continue;
@@ -48,37 +64,40 @@ void orr_journal_close(OrrJournal *journal, OrrTime end_ns)
 
 static OrrId innermost_scope(const OrrJournal *journal)
 {
-    const GArray *open = journal->open_scopes;
+    const GArray *open = journal->thread->open_scopes;
     return open->len ? g_array_index(open, OpenScope, open->len - 1).id : 0;
 }
 
 void orr_journal_begin_call(OrrJournal *journal, const char *name, OrrCallKind kind)
 {
-    journal->call_name = name;
-    journal->call = (OrrCallRow){.item = {.thread = THREAD, .kind = (uint8_t)kind},
-                                 .span.start_ns = journal->clock->now_ns};
+    journal->thread->call_name = name;
+    journal->thread->call =
+        (OrrCallRow){.item = {.thread = journal->thread->id, .kind = (uint8_t)kind},
+                     .span.start_ns = journal->clock->now_ns};
 }
 
 OrrId orr_journal_call(OrrJournal *journal)
 {
-    if (!journal->call_id && journal->call_name)
-        journal->call_id = orr_journal_next(journal, ORR_TABLE_CALL);
-    return journal->call_id;
+    if (!journal->thread->call_id && journal->thread->call_name)
+        journal->thread->call_id = orr_journal_next(journal, ORR_TABLE_CALL);
+    return journal->thread->call_id;
 }
 
 void orr_journal_end_call(OrrJournal *journal, bool succeeded)
 {
-    OrrId id = succeeded ? orr_journal_call(journal) : journal->call_id;
+    OrrId id = succeeded ? orr_journal_call(journal) : journal->thread->call_id;
     if (id && journal->sink) {
-        OrrCallRow *row = &journal->call;
+        journal->last_call = id;
+        journal->last_call_end_ns = journal->clock->now_ns;
+        OrrCallRow *row = &journal->thread->call;
         row->span.end_ns = journal->clock->now_ns;
         row->item.recorded = row->span;
-        row->item.name = orr_journal_name(journal, journal->call_name);
+        row->item.name = orr_journal_name(journal, journal->thread->call_name);
         row->item.scope = innermost_scope(journal);
         orr_journal_put(journal, ORR_TABLE_CALL, id, row);
     }
-    journal->call_name = NULL;
-    journal->call_id = 0;
+    journal->thread->call_name = NULL;
+    journal->thread->call_id = 0;
 }
 
 void orr_journal_begin_scope(OrrJournal *journal, const char *name, bool step)
@@ -86,15 +105,15 @@ void orr_journal_begin_scope(OrrJournal *journal, const char *name, bool step)
     OpenScope scope = {orr_journal_next(journal, ORR_TABLE_SCOPE),
                        {.recorded.start_ns = journal->clock->now_ns,
                         .name = orr_journal_name(journal, name),
-                        .thread = THREAD,
+                        .thread = journal->thread->id,
                         .parent = innermost_scope(journal),
                         .kind = step ? ORR_SCOPE_STEP : ORR_SCOPE_ANNOTATION}};
-    g_array_append_val(journal->open_scopes, scope);
+    g_array_append_val(journal->thread->open_scopes, scope);
 }
 
 bool orr_journal_end_scope(OrrJournal *journal, OrrTime end_ns)
 {
-    GArray *open = journal->open_scopes;
+    GArray *open = journal->thread->open_scopes;
     if (!open->len)
         return false;
     OpenScope scope = g_array_index(open, OpenScope, open->len - 1);
@@ -112,6 +131,16 @@ void orr_journal_depend(OrrJournal *journal, OrrCause cause, OrrPoint from, OrrP
         orr_journal_add(
             journal, ORR_TABLE_STATED_DEPENDENCY,
             &(OrrDependency){.lag_ns = lag_ns, .from = from, .to = to, .cause = (uint8_t)cause});
+}
+
+void orr_journal_note_turn(OrrJournal *journal, const OrrTask *task)
+{
+    if (!task->waited_for)
+        return;
+    task->start->cause = ORR_CAUSE_DEVICE_FULL;
+    orr_journal_depend(journal, ORR_CAUSE_DEVICE_FULL,
+                       orr_point(ORR_POINT_COMMAND_END, task->waited_for),
+                       orr_point(ORR_POINT_COMMAND_START, task->id), 0);
 }
 
 OrrId orr_journal_geometry(OrrJournal *journal, const OrrGeometry *geometry)

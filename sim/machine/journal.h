@@ -3,23 +3,32 @@
 #pragma once
 
 #include "model/rows/rows.h"
-#include "sim/core/queue.h"
+#include "sim/core/runtime.h"
 
 /* Of each kind of hazard, so many get a row; one more row counts the rest. */
 #define ORR_LISTED_HAZARDS 100
+
+/* What is open on one host thread. */
+typedef struct {
+    OrrId id;
+    const char *call_name; /* NULL between calls */
+    OrrCallRow call;
+    OrrId call_id; /* 0 until something refers to it */
+    GArray *open_scopes;
+} OrrJournalThread;
 
 typedef struct {
     OrrSink *sink; /* NULL: rows go nowhere */
     OrrNames *names;
     const OrrQueue *clock;
     OrrId counts[ORR_TABLE_COUNT];
+    OrrId meetings; /* so far; they have no table */
 
-    /* The call in progress. */
-    const char *call_name;
-    OrrCallRow call;
-    OrrId call_id; /* 0 until something refers to it */
+    GPtrArray *threads;       /* OrrJournalThread */
+    OrrJournalThread *thread; /* whose calls and scopes these are now */
+    OrrId last_call;          /* to have ended, on any thread */
+    OrrTime last_call_end_ns;
 
-    GArray *open_scopes;
     OrrNames *geometries;
     uint64_t hazards[ORR_HAZARD_KINDS];
     GString *first_hazards;
@@ -27,9 +36,12 @@ typedef struct {
     void *data;
 } OrrJournal;
 
-/* Puts the process and its one thread. `names` are the sink's, if there is one. */
+/* Puts the process. `names` are the sink's, if there is one. */
 void orr_journal_init(OrrJournal *journal, OrrSink *sink, OrrNames *names, const OrrQueue *clock);
 void orr_journal_clear(OrrJournal *journal);
+
+/* Puts a thread's row. The journal owns what it returns. */
+OrrJournalThread *orr_journal_add_thread(OrrJournal *journal, const char *name);
 
 /* Ends open scopes at `end_ns`, and counts the hazards that were not listed. */
 void orr_journal_close(OrrJournal *journal, OrrTime end_ns);
@@ -71,6 +83,15 @@ bool orr_journal_end_scope(OrrJournal *journal, OrrTime end_ns);
 
 void orr_journal_depend(OrrJournal *journal, OrrCause cause, OrrPoint from, OrrPoint to,
                         OrrTime lag_ns);
+
+/* From a `started` hook: if the task had to wait for a copy engine, makes that its cause. */
+void orr_journal_note_turn(OrrJournal *journal, const OrrTask *task);
+
+/* An instant of the call in progress. */
+static inline OrrPoint orr_journal_call_point(OrrJournal *journal, OrrPointKind kind)
+{
+    return orr_point(kind, orr_journal_call(journal));
+}
 
 /* The id of that shape of launch; its row is put the first time. */
 OrrId orr_journal_geometry(OrrJournal *journal, const OrrGeometry *geometry);

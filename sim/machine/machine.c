@@ -1,17 +1,19 @@
 /* The machine's beginning and end. */
 #include "sim/machine/machine.h"
 
+#include "sim/machine/collectives.h"
+#include "sim/machine/deadlock.h"
 #include "sim/machine/fence.h"
-#include "sim/machine/mark.h"
 #include "sim/machine/memory.h"
 #include "sim/machine/stream.h"
+#include "sim/machine/thread.h"
 
 static void free_device(void *data)
 {
     OrrLiveDevice *device = data;
     g_hash_table_unref(device->programs);
     g_clear_pointer(&device->staged, g_ptr_array_unref);
-    g_clear_pointer(&device->direct, orr_live_stream_free);
+    orr_engines_clear(&device->engines);
     orr_ranges_clear(&device->steps);
     orr_pools_clear(&device->pools);
     orr_description_clear(&device->description);
@@ -26,13 +28,15 @@ void orr_machine_init(OrrMachine *machine, OrrSink *sink, OrrNames *names, uint6
         .devices = g_ptr_array_new_with_free_func(free_device),
         .streams = g_ptr_array_new_with_free_func((GDestroyNotify)orr_live_stream_free),
         .stuck_streams = g_ptr_array_new(),
-        .kernels = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .communicators = g_ptr_array_new_with_free_func(orr_communicator_free),
+        .threads = g_ptr_array_new_with_free_func((GDestroyNotify)orr_host_thread_free),
         .host_clock = g_array_new(FALSE, TRUE, sizeof(OrrId)),
         .races = g_array_new(FALSE, FALSE, sizeof(OrrAccess)),
     };
     orr_runtime_init(&machine->runtime);
     orr_windows_init(&machine->windows);
     orr_journal_init(&machine->journal, sink, names, &machine->runtime.queue);
+    orr_host_thread_add(machine, "host");
     orr_handles_init(&machine->buffers, "buffer", "freed", owner);
     orr_handles_init(&machine->fences, "fence", "released", owner);
 }
@@ -48,20 +52,23 @@ OrrLiveDevice *orr_machine_add_device(OrrMachine *machine, const OrrDescription 
     g_ptr_array_add(machine->devices, device);
     orr_journal_add(&machine->journal, ORR_TABLE_DEVICE,
                     &(OrrDevice){(int64_t)description->memory_bytes, 1, (int32_t)device->ordinal,
-                                 orr_journal_name(&machine->journal, description->id)});
+                                 orr_journal_name(&machine->journal, description->id),
+                                 description->costs});
     if (device->ordinal == 0)
-        orr_live_stream_new(machine, device, NULL);
+        orr_live_stream_new(machine, device, NULL, ORR_STREAM_INDEPENDENT);
     return device;
 }
 
 void orr_machine_finish(OrrMachine *machine)
 {
     OrrTime host_end_ns = orr_machine_now(machine);
-    while (orr_queue_step(&machine->runtime.queue))
-        continue;
+    do {
+        while (orr_queue_step(&machine->runtime.queue))
+            continue;
+    } while (orr_collectives_call_off_one(machine));
     for (guint i = 0; i < machine->stuck_streams->len; i++)
         g_free(
-            orr_mark_explain(machine, ((OrrLiveStream *)machine->stuck_streams->pdata[i])->tail));
+            orr_deadlock_explain(machine, orr_live_stream_tail(machine->stuck_streams->pdata[i])));
     orr_flights_finish(machine);
     orr_machine_report_leaks(machine);
     orr_journal_close(&machine->journal, host_end_ns);
@@ -77,6 +84,9 @@ void orr_machine_clear(OrrMachine *machine)
     for (guint i = 0; i < buffers->len; i++)
         orr_machine_free(machine, buffers->pdata[i]);
 
+    g_ptr_array_unref(machine->threads);
+    g_queue_clear(&machine->runnable);
+    g_ptr_array_unref(machine->communicators);
     g_ptr_array_unref(machine->streams);
     g_ptr_array_unref(machine->stuck_streams);
     g_ptr_array_unref(machine->devices);

@@ -1,24 +1,27 @@
-/* The simulated machine behind the library: devices, their streams, and the batches in flight on
- * them, as tasks of the runtime. Its callers have checked their arguments and hold its lock.
+/* The simulated machine behind the library: devices, their streams, the batches in flight on them
+ * and the host's threads, all driven by sim/core/. Its callers have checked their arguments and
+ * hold its lock.
  *
- * A submitted batch is a *flight* of *pieces*, each one task (flight.h), and ends in a *mark* that
- * streams and the host wait for (mark.h, host.h). As a piece ends it changes bytes (effects.h).
- * Faults decide what the flight's fence says (fence.h). OrrDevice, OrrStream and OrrBatch are the
- * rows about these things; journal.h puts them. */
+ * A submitted batch is a *flight* of *pieces* (flight.h), each one task of the core (submit.h). It
+ * ends in a *mark* that streams and the host wait for (mark.h, host.h). As a piece ends it changes
+ * bytes (effects.h). Faults decide what the flight's fence says (fence.h). OrrDevice, OrrStream and
+ * OrrBatch are the rows about these things; journal.h puts them. */
 #pragma once
 
 #include "model/batch/program.h"
 #include "model/device/faults.h"
-#include "sim/core/runtime.h"
+#include "sim/core/engine.h"
+#include "sim/core/stream.h"
 #include "sim/machine/accesses.h"
 #include "sim/machine/journal.h"
 #include "sim/machine/windows.h"
 
-#define ORR_COUNTERS (ORR_COUNT_HELD_FAILURES + 1)
+#define ORR_COUNTERS (ORR_COUNT_HOST_THREADS + 1)
 
 typedef struct OrrMachine OrrMachine;
 typedef struct OrrFlight OrrFlight;
 typedef struct OrrLiveStream OrrLiveStream;
+typedef struct OrrHostThread OrrHostThread;
 
 /* The end of a batch: all that those who wait for it need, kept for as long as any may. */
 typedef struct {
@@ -42,7 +45,9 @@ typedef struct {
     GPtrArray *staged; /* OrrEncoded: the uploads of the open weight import */
     uint64_t imported_components;
     uint64_t imported_bytes;
-    OrrLiveStream *direct; /* made on demand */
+    OrrLiveStream *legacy; /* made on demand */
+    OrrDeviceOrder order;
+    OrrEngines engines;
 } OrrLiveDevice;
 
 struct OrrLiveStream {
@@ -52,13 +57,14 @@ struct OrrLiveStream {
     OrrLiveDevice *device;
     GPtrArray *encoded; /* the batch that it is recording, or NULL */
     OrrProgram *capture;
-    GPtrArray *awaited; /* OrrMark that its next batch waits for, or NULL */
-    OrrMark *tail;
+    GPtrArray *awaited;      /* OrrMark that its next batch waits for, or NULL */
+    OrrStreamOrder order;    /* of OrrMark; it holds the tail */
+    OrrLaunchQueue launches; /* of OrrMark, which it holds */
     OrrVectorClock *vector_clock;
     GQueue waiting;   /* OrrFlight behind a fence that has no batch yet */
     GQueue unsettled; /* OrrFlight, by their own links */
     OrrTime idle_since_ns;
-    OrrId last_direct; /* its last command, if it is a device's direct one */
+    OrrId last_direct; /* its last command, if it is a direct one */
     uint32_t holding;  /* its batches that hold their buffers */
     bool crashed;      /* in a submit, and not recovered */
     bool closed;
@@ -76,12 +82,19 @@ struct OrrMachine {
     GPtrArray *devices;
     GPtrArray *streams;       /* by number; the default stream is 0 */
     GPtrArray *stuck_streams; /* those with waiting batches */
+    GPtrArray *communicators; /* collectives.h */
     OrrHandles buffers;
     OrrHandles fences;
-    GHashTable *kernels; /* OrrName -> orr_kernel */
+    GHashTable *kernels; /* OrrName -> OrrDefinition */
     OrrWindows windows;
     uint64_t dry_runs;
     OrrId running_call; /* that submitted the command whose effects are being applied */
+
+    GPtrArray *threads;     /* OrrHostThread; the main one is 0 */
+    OrrHostThread *running; /* NULL while all have left */
+    GQueue runnable;        /* OrrHostThread whose waits have ended */
+    /* Called by a blocked thread when another is to run. Returns once it is `running` again. */
+    void (*await_turn)(OrrMachine *machine, const OrrHostThread *thread);
 
     bool tracks_races;
     GArray *host_clock; /* OrrId by stream number */
@@ -92,7 +105,7 @@ struct OrrMachine {
     void *data;
 };
 
-/* It has no device yet. `owner` tells its handles from other machines'. */
+/* It has a main thread, and no device yet. `owner` tells its handles from other machines'. */
 void orr_machine_init(OrrMachine *machine, OrrSink *sink, OrrNames *names, uint64_t owner);
 
 /* Lets all work end that can, reports deadlocks and leaks, and puts the last rows. */
@@ -114,6 +127,7 @@ static inline OrrTime orr_machine_now(const OrrMachine *machine)
     return orr_runtime_now(&machine->runtime);
 }
 
+/* What a modelled duration comes to in this run. */
 static inline OrrTime orr_machine_cost(const OrrMachine *machine, OrrTime ns)
 {
     return machine->perturb ? machine->perturb(machine->data, ns) : ns;

@@ -1,4 +1,4 @@
-/* Waiting for marks: those of the work on a buffer, and why one may never be reached. */
+/* Marks, the ends of batches, and those of the work on each buffer. */
 #pragma once
 
 #include "sim/machine/machine.h"
@@ -17,7 +17,7 @@ static inline bool orr_mark_reached(const OrrMark *mark)
     return mark->moment.at_ns != ORR_NULL;
 }
 
-/* Whether it will be reached with no further call. */
+/* Whether its work is with the core, and not behind a fence that has no batch yet. */
 static inline bool orr_mark_queued(const OrrMark *mark)
 {
     return mark->stream && !mark->waiting;
@@ -25,10 +25,6 @@ static inline bool orr_mark_queued(const OrrMark *mark)
 
 /* An empty list that holds the marks put in it. */
 GPtrArray *orr_mark_list_new(void);
-
-/* Says what a mark that is not queued waits for, and reports that as a deadlock the first time. The
- * caller frees the text. */
-char *orr_mark_explain(OrrMachine *machine, const OrrMark *mark);
 
 /* Makes `mark` the last user of a buffer on its stream. */
 void orr_buffer_note_use(OrrBuffer *buffer, OrrMark *mark);

@@ -1,8 +1,8 @@
 /* Every change in a device's pools becomes a row here. */
 #include "sim/machine/memory.h"
 
-#include "sim/machine/host.h"
 #include "sim/machine/mark.h"
+#include "sim/machine/thread.h"
 
 #include <inttypes.h>
 
@@ -14,7 +14,7 @@ static void put_memory(OrrMachine *machine, const OrrLiveDevice *device, OrrMemo
                             .recorded_allocated_bytes = (int64_t)used_bytes,
                             .recorded_reserved_bytes = (int64_t)reserved_bytes,
                             .device = device->ordinal + 1,
-                            .thread = 1,
+                            .thread = machine->journal.thread->id,
                             .allocation = buffer,
                             .action = (uint8_t)action};
     orr_journal_add(&machine->journal, ORR_TABLE_MEMORY,
@@ -66,11 +66,11 @@ orr_status orr_machine_back(OrrMachine *machine, OrrBuffer *buffer)
     return ORR_OK;
 }
 
-orr_status orr_machine_alloc(OrrMachine *machine, OrrBuffer *buffer)
+orr_status orr_machine_alloc(OrrMachine *machine, OrrBuffer *buffer, OrrId *out_id)
 {
     const OrrLiveDevice *device = orr_machine_device(machine, buffer->info.device);
     uint64_t reserved_bytes = device->pools.totals[ORR_POOL_ALL].reserved_bytes;
-    buffer->id = machine->buffers.count + 1;
+    *out_id = buffer->id = machine->buffers.count + 1;
 
     /* Even a dry run refuses what could never fit. */
     bool dry = machine->dry_runs && buffer->info.bytes <= device->description.memory_bytes;

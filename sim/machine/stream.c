@@ -3,26 +3,20 @@
 
 #include "sim/machine/mark.h"
 
-OrrLiveStream *orr_live_stream_new(OrrMachine *machine, OrrLiveDevice *device, const char *name)
+OrrLiveStream *orr_live_stream_new(OrrMachine *machine, OrrLiveDevice *device, const char *name,
+                                   OrrStreamKind kind)
 {
     OrrLiveStream *stream = g_new(OrrLiveStream, 1);
-    *stream = (OrrLiveStream){.number = machine->streams->len,
-                              .name = g_strdup(name),
+    *stream = (OrrLiveStream){.name = g_strdup(name),
                               .device = device,
+                              .order = {.device = &device->order, .kind = kind},
                               .idle_since_ns = ORR_NULL};
-    g_ptr_array_add(machine->streams, stream);
-    g_array_set_size(machine->host_clock, machine->streams->len);
-    return stream;
-}
-
-OrrLiveStream *orr_live_stream_direct(OrrLiveDevice *device)
-{
-    if (!device->direct) {
-        device->direct = g_new(OrrLiveStream, 1);
-        *device->direct = (OrrLiveStream){
-            .name = g_strdup("direct"), .device = device, .idle_since_ns = ORR_NULL};
+    if (kind != ORR_STREAM_DIRECT) {
+        stream->number = machine->streams->len;
+        g_ptr_array_add(machine->streams, stream);
+        g_array_set_size(machine->host_clock, machine->streams->len);
     }
-    return device->direct;
+    return stream;
 }
 
 void orr_live_stream_discard(OrrLiveStream *stream)
@@ -33,10 +27,13 @@ void orr_live_stream_discard(OrrLiveStream *stream)
 
 void orr_live_stream_free(OrrLiveStream *stream)
 {
+    if (!stream)
+        return;
     orr_live_stream_discard(stream);
     g_clear_pointer(&stream->awaited, g_ptr_array_unref);
     g_queue_clear(&stream->waiting);
-    orr_mark_unref(stream->tail);
+    orr_mark_unref(stream->order.tail);
+    orr_launch_queue_clear(&stream->launches, (GDestroyNotify)orr_mark_unref);
     orr_vector_clock_unref(stream->vector_clock);
     g_free(stream->name);
     g_free(stream);
@@ -46,10 +43,10 @@ OrrId orr_live_stream_row(OrrMachine *machine, OrrLiveStream *stream)
 {
     if (stream->row)
         return stream->row;
-    bool direct = stream == stream->device->direct;
+    bool direct = stream->order.kind == ORR_STREAM_DIRECT;
     OrrStream row = {direct ? -1 : (int64_t)stream->number, stream->device->ordinal + 1,
                      orr_journal_name(&machine->journal, stream->name),
-                     direct ? ORR_STREAM_DIRECT : ORR_STREAM_INDEPENDENT};
+                     (uint8_t)stream->order.kind};
     return stream->row = orr_journal_add(&machine->journal, ORR_TABLE_STREAM, &row);
 }
 
@@ -73,7 +70,8 @@ void orr_live_stream_record(OrrMachine *machine, OrrLiveStream *stream, OrrId id
     row->call = row->item.call;
     row->segment = row->item.segment;
     row->host_memory = row->item.host_memory;
-    row->peer_wait_ns = ORR_NULL;
+    if (!row->meeting)
+        row->peer_wait_ns = ORR_NULL;
     row->idle_ns =
         stream->idle_since_ns == ORR_NULL ? ORR_NULL : row->span.start_ns - stream->idle_since_ns;
     stream->idle_since_ns = row->span.end_ns;

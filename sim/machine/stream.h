@@ -3,11 +3,19 @@
 
 #include "sim/machine/machine.h"
 
-OrrLiveStream *orr_live_stream_new(OrrMachine *machine, OrrLiveDevice *device, const char *name);
+/* The machine owns it, unless it is ORR_STREAM_DIRECT: such a one has no number and takes no batch,
+ * and only records the transfers that one thread makes itself. */
+OrrLiveStream *orr_live_stream_new(OrrMachine *machine, OrrLiveDevice *device, const char *name,
+                                   OrrStreamKind kind);
+
+/* NULL is ignored. */
 void orr_live_stream_free(OrrLiveStream *stream);
 
-/* Where a device's direct transfers are recorded. It has no number, and takes no batch. */
-OrrLiveStream *orr_live_stream_direct(OrrLiveDevice *device);
+/* The end of its latest batch, or NULL. */
+static inline OrrMark *orr_live_stream_tail(const OrrLiveStream *stream)
+{
+    return stream->order.tail;
+}
 
 /* Its id among the rows; the row is put the first time. */
 OrrId orr_live_stream_row(OrrMachine *machine, OrrLiveStream *stream);

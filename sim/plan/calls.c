@@ -17,7 +17,15 @@ static orr_status enter(orr_engine *engine)
     /* This fails inside a kernel's callback, where taking the lock could deadlock. */
     if (orr_hold(engine->sim, ORR_HOLD_WORKER, ORR_HOLD_PEEK, NULL) != ORR_OK)
         return ORR_CONTRACT;
-    g_rec_mutex_lock(&engine->lock);
+    /* A host thread that blocked on the lock would keep time from moving for the one that has it.
+     */
+    if (orr_counter_get(engine->sim, ORR_COUNT_HOST_THREADS) == 1) {
+        g_rec_mutex_lock(&engine->lock);
+    } else if (!g_rec_mutex_trylock(&engine->lock)) {
+        const char *message = "another host thread is in a call on this engine; give each its own";
+        orr_raise(engine->sim, &(orr_error){.kind = ORR_BUSY, .message = message});
+        return ORR_BUSY;
+    }
     if (engine->in_call) {
         g_rec_mutex_unlock(&engine->lock);
         const char *message = "a provider called its own engine; do that before or after the step";

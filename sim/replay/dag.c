@@ -23,6 +23,7 @@ OrrDag *orr_dag_new(const OrrWorkload *workload)
         .added_calls = zeroed(sizeof(OrrCall), 0),
         .added_segments = zeroed(sizeof(OrrSegment), 0),
         .host_shifts_ns = zeroed(sizeof(OrrTime), tables[ORR_TABLE_PROCESS]->len),
+        .costs = zeroed(sizeof(OrrCostModel), tables[ORR_TABLE_DEVICE]->len),
         .diagnostics = zeroed(sizeof(OrrDiagnostic), 0),
     };
     return dag;
@@ -32,7 +33,7 @@ OrrDag *orr_dag_new(const OrrWorkload *workload)
     {                                                                                              \
         &(dag)->calls, &(dag)->commands, &(dag)->edges, &(dag)->meetings, &(dag)->threads,         \
             &(dag)->first_commands, &(dag)->added_calls, &(dag)->added_segments,                   \
-            &(dag)->host_shifts_ns, &(dag)->diagnostics                                            \
+            &(dag)->host_shifts_ns, &(dag)->costs, &(dag)->diagnostics                             \
     }
 
 OrrDag *orr_dag_copy(const OrrDag *dag)
@@ -100,6 +101,13 @@ OrrId orr_dag_add_call(OrrDag *dag, OrrId thread, OrrId after, OrrCallKind kind,
     return id;
 }
 
+void orr_dag_drop_edges(OrrDag *dag, OrrId call, OrrCause cause)
+{
+    ORR_EACH_EDGE (edge, dag, orr_dag_call(dag, call)->end_causes)
+        if (edge->cause == cause)
+            edge->cause = ORR_CAUSE_NONE;
+}
+
 bool orr_dag_call_syncs(const OrrDag *dag, OrrId id)
 {
     ORR_EACH_EDGE (edge, dag, orr_dag_call(dag, id)->end_causes)
@@ -128,7 +136,7 @@ void orr_dag_settle(OrrDag *changed, const OrrDag *original)
             edge->lag_ns = orr_dag_command(changed, orr_point_id(edge->to))->duration_ns;
         } else if (before_ns > 0) {
             double factor = (double)cost_from(changed, edge->from) / (double)before_ns;
-            edge->lag_ns = orr_time_after(
+            edge->lag_ns = orr_time_add(
                 edge->unexplained_ns, orr_time_scale(edge->lag_ns - edge->unexplained_ns, factor));
         }
     }

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "model/workload/workload.h"
-#include "sim/core/queue.h"
 
 typedef struct {
     OrrSpan recorded;
@@ -30,6 +29,7 @@ typedef struct {
     OrrId meeting;
     uint32_t start_causes;
     uint32_t end_causes;
+    uint8_t kind;        /* OrrCommandKind */
     uint8_t host_memory; /* OrrHostMemory */
 } OrrDagCommand;
 
@@ -51,14 +51,6 @@ typedef struct {
     bool launches;
 } OrrDagThread;
 
-/* What things usually take in this recording. */
-typedef struct {
-    OrrTime launch_call_ns;
-    OrrTime graph_launch_call_ns;
-    OrrTime launch_lag_ns;
-    OrrTime graph_gap_ns;
-} OrrUsual;
-
 /* Each array is indexed by id. Calls and segments continue past the workload's own. */
 typedef struct {
     const OrrWorkload *workload;
@@ -71,9 +63,9 @@ typedef struct {
     GArray *added_calls;             /* OrrCall, from 0 */
     GArray *added_segments;          /* OrrSegment, from 0 */
     GArray *host_shifts_ns;          /* OrrTime, by process: from its recorded times to the run's */
+    GArray *costs;                   /* OrrCostModel, by device */
     GArray *diagnostics;             /* OrrDiagnostic, from 0 */
     struct OrrHostScale *host_scale; /* how a what-if has stretched host time; NULL if not at all */
-    OrrUsual usual;
 } OrrDag;
 
 /* With no edges or costs, and calls and commands zeroed. */
@@ -102,6 +94,23 @@ static inline OrrDagThread *orr_dag_thread(const OrrDag *dag, OrrId id)
     return &g_array_index(dag->threads, OrrDagThread, id);
 }
 
+static inline OrrId orr_dag_device(const OrrDag *dag, OrrId command)
+{
+    return orr_streams(dag->workload)[orr_commands(dag->workload)[command].stream].device;
+}
+
+static inline OrrCostModel *orr_dag_costs(const OrrDag *dag, OrrId device)
+{
+    return &g_array_index(dag->costs, OrrCostModel, device);
+}
+
+/* Whether a command is the last that its call launches on its stream. */
+static inline bool orr_dag_ends_launch(const OrrDag *dag, OrrId id)
+{
+    const OrrDagCommand *command = orr_dag_command(dag, id);
+    return !command->call || command->call != orr_dag_command(dag, command->next)->call;
+}
+
 /* The item of a recorded or an added call. */
 static inline const OrrCall *orr_dag_call_item(const OrrDag *dag, OrrId id)
 {
@@ -113,12 +122,6 @@ static inline const OrrCall *orr_dag_call_item(const OrrDag *dag, OrrId id)
 static inline OrrId orr_dag_call_process(const OrrDag *dag, OrrId id)
 {
     return orr_threads(dag->workload)[orr_dag_call_item(dag, id)->thread].process;
-}
-
-/* Saturates at ORR_MAX_TIME either way. */
-static inline OrrTime orr_time_add(OrrTime a_ns, OrrTime b_ns)
-{
-    return CLAMP(a_ns + b_ns, -ORR_MAX_TIME, ORR_MAX_TIME);
 }
 
 /* Rounded, and no more than ORR_MAX_TIME. */
@@ -157,6 +160,9 @@ void orr_dag_add_edge(OrrDag *dag, OrrEdge edge);
 /* Puts a new call, at no cost, on a thread after the call `after` (0: first). */
 OrrId orr_dag_add_call(OrrDag *dag, OrrId thread, OrrId after, OrrCallKind kind, const char *name,
                        OrrSpan recorded);
+
+/* Drops a call's edges of one cause. */
+void orr_dag_drop_edges(OrrDag *dag, OrrId call, OrrCause cause);
 
 /* Whether a call waits for device work, or would if that work ran late. */
 bool orr_dag_call_syncs(const OrrDag *dag, OrrId id);

@@ -139,9 +139,9 @@ static OrrPoint back_along_thread(Walk *walk, OrrPoint point)
 
 static OrrPoint step_back(Walk *walk, OrrPoint point)
 {
-    uint32_t cause = orr_timeline_moment(walk->timeline, point)->cause;
+    const OrrEdge *cause = orr_timeline_cause(walk->timeline, walk->dag, point);
     if (cause)
-        return back_along_edge(walk, orr_dag_edge(walk->dag, cause));
+        return back_along_edge(walk, cause);
     if (orr_point_kind(point) != ORR_POINT_COMMAND_END)
         return back_along_thread(walk, point);
     OrrId id = orr_point_id(point);

@@ -6,9 +6,19 @@ static void put_untouched(const OrrWorkload *workload, OrrSink *sink)
 {
     for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++) {
         const OrrTableInfo *info = orr_table_info(table);
-        for (OrrId id = 1;
-             info->item_size == info->row_size && id <= orr_workload_count(workload, table); id++)
+        for (OrrId id = 1; table != ORR_TABLE_DEVICE && info->item_size == info->row_size &&
+                           id <= orr_workload_count(workload, table);
+             id++)
             orr_sink_put(sink, table, id, workload->tables[table]->data + id * info->item_size);
+    }
+}
+
+static void put_devices(const OrrDag *dag, OrrSink *sink)
+{
+    for (OrrId id = 1; id < dag->costs->len; id++) {
+        OrrDevice row = orr_devices(dag->workload)[id];
+        row.costs = *orr_dag_costs(dag, id);
+        orr_sink_put(sink, ORR_TABLE_DEVICE, id, &row);
     }
 }
 
@@ -52,9 +62,8 @@ static void put_segments(const OrrDag *dag, OrrSink *sink)
  * gap is the edge's unexplained part. */
 static OrrCause cause_of_gap(const OrrReplay *replay, OrrId command, OrrTime idle_ns)
 {
-    const OrrEdge *edge = orr_dag_edge(
-        replay->dag,
-        orr_timeline_moment(replay->timeline, orr_point(ORR_POINT_COMMAND_START, command))->cause);
+    const OrrEdge *edge = orr_timeline_cause(replay->timeline, replay->dag,
+                                             orr_point(ORR_POINT_COMMAND_START, command));
     bool unexplained = idle_ns > 0 && edge->unexplained_ns > idle_ns - idle_ns / 4;
     return unexplained ? ORR_CAUSE_UNEXPLAINED : edge->cause;
 }
@@ -89,20 +98,27 @@ static void put_commands(const OrrReplay *replay, OrrSink *sink)
     }
 }
 
+static void put_dependency(OrrSink *sink, OrrId id, const OrrEdge *edge)
+{
+    OrrDependency row = {edge->lag_ns, edge->unexplained_ns, edge->from,
+                         edge->to,     edge->cause,          edge->inferred};
+    orr_sink_put(sink, ORR_TABLE_DEPENDENCY, id, &row);
+}
+
 /* A launch that found room in the queue has no row: it depended on nothing in this run. */
 static void put_dependencies(const OrrReplay *replay, OrrSink *sink)
 {
     OrrId count = 0;
     for (uint32_t i = 1; i < replay->dag->edges->len; i++) {
         const OrrEdge *edge = orr_dag_edge(replay->dag, i);
-        if (edge->cause == ORR_CAUSE_NONE ||
-            (edge->cause == ORR_CAUSE_QUEUE_FULL &&
-             orr_timeline_moment(replay->timeline, edge->to)->cause != i))
-            continue;
-        OrrDependency row = {edge->lag_ns, edge->unexplained_ns, edge->from,
-                             edge->to,     edge->cause,          edge->inferred};
-        orr_sink_put(sink, ORR_TABLE_DEPENDENCY, ++count, &row);
+        if (edge->cause != ORR_CAUSE_NONE &&
+            (edge->cause != ORR_CAUSE_QUEUE_FULL ||
+             orr_timeline_moment(replay->timeline, edge->to)->cause == i))
+            put_dependency(sink, ++count, edge);
     }
+    const GArray *waits = replay->timeline->engine_waits;
+    for (guint i = 0; i < waits->len; i++)
+        put_dependency(sink, ++count, &g_array_index(waits, OrrEdge, i));
 }
 
 static void put_diagnostics(const OrrResult *result, OrrSink *sink)
@@ -167,6 +183,7 @@ void orr_result_publish(const OrrResult *result, OrrSink *sink)
 {
     const OrrReplay *replay = result->replay;
     put_untouched(replay->workload, sink);
+    put_devices(replay->dag, sink);
     put_scopes(result, sink);
     put_calls(result, sink);
     put_segments(replay->dag, sink);

@@ -1,4 +1,4 @@
-/* Covers, in one sweep over scopes and one over each thread's calls. */
+/* Regions, in one sweep over scopes and one over each thread's calls. */
 #include "sim/replay/regions.h"
 
 static OrrId group_of(const OrrRegions *regions, OrrId thread)
@@ -63,6 +63,12 @@ static guint find_span(const GArray *spans, guint low, OrrTime at_ns)
     return low;
 }
 
+static OrrId thread_of(const OrrRegions *regions, OrrId owner)
+{
+    return orr_scopes(regions->dag->workload)[g_array_index(regions->scopes, OrrId, owner - 1)]
+        .thread;
+}
+
 static void sweep_calls(OrrRegions *regions, OrrId thread, const OrrId *scope_owners,
                         const GArray *span_owners)
 {
@@ -71,15 +77,18 @@ static void sweep_calls(OrrRegions *regions, OrrId thread, const OrrId *scope_ow
     guint at = 0;
     for (OrrId id = orr_dag_thread(dag, thread)->first_call; spans && id;
          id = orr_dag_call(dag, id)->next) {
-        /* A simulator's calls can take no time, so there only nesting tells inside from out. */
-        if (dag->workload->source.simulated) {
-            regions->owners[id] = scope_owners[orr_dag_call_item(dag, id)->scope];
-            continue;
-        }
         OrrTime start_ns = orr_dag_call(dag, id)->recorded.start_ns;
         at = find_span(spans, at, start_ns);
+        OrrId *owner = &regions->owners[id];
         if (at < spans->len && g_array_index(spans, OrrSpan, at).start_ns <= start_ns)
-            regions->owners[id] = g_array_index(span_owners, OrrId, at);
+            *owner = g_array_index(span_owners, OrrId, at);
+        if (!dag->workload->source.simulated)
+            continue;
+        /* A simulator's calls can take no time, so on a scope's own thread only nesting tells
+         * inside from out. */
+        OrrId nested_in = scope_owners[orr_dag_call_item(dag, id)->scope];
+        if (nested_in || (*owner && thread_of(regions, *owner) == thread))
+            *owner = nested_in;
     }
 }
 

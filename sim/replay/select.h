@@ -21,7 +21,7 @@ bool orr_selector_has_rank(const OrrSelector *selector, OrrId process);
 
 bool orr_selector_picks(OrrSelector *selector, OrrName name, OrrId process);
 
-/* The cover of the scopes that it picks. */
+/* The regions of the scopes that it picks. */
 OrrRegions *orr_selector_regions(OrrSelector *selector, const OrrDag *dag, OrrReach reach);
 
 /* Fails if nothing has been picked, listing the nearest of the names that it was shown. `flags`

@@ -96,7 +96,7 @@ OrrTime orr_time_map_at(OrrTimeMap *time_map, OrrId thread, OrrTime recorded_ns)
     if (index == calls->end) {
         OrrSpan since = {from_ns, recorded_ns};
         double factor = orr_host_scale_over(time_map->dag->host_scale, thread, since);
-        return orr_time_after(now_ns, orr_time_scale(orr_span_ns(since), factor));
+        return orr_time_add(now_ns, orr_time_scale(orr_span_ns(since), factor));
     }
 
     OrrSpan recorded = orr_dag_call(time_map->dag, time_map->order[index])->recorded;

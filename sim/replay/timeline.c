@@ -1,20 +1,24 @@
 /* The replayed actors. A host thread is a state machine that runs, calls and waits; a stream hands
- * the core its next command when the one before starts; a meeting waits for every rank. */
+ * the core its next command when the one before starts. A cause's tag is the index of its edge. */
 #include "sim/replay/timeline.h"
+
+#include "sim/core/engine.h"
+#include "sim/core/meeting.h"
 
 typedef struct {
     OrrRuntime runtime;
     const OrrDag *dag;
     OrrTimeline *timeline;
-    size_t unfinished; /* threads and commands */
+    OrrMeeting *meetings;
+    OrrEngines *engines; /* by device */
+    size_t unfinished;   /* threads and commands */
 } Simulation;
 
-/* A host thread or a meeting. */
 typedef struct {
     OrrWait wait;
     Simulation *simulation;
-    OrrId id; /* the thread's current call, or the meeting */
-} Actor;
+    OrrId id; /* its current call */
+} Thread;
 
 static void add_causes(Simulation *simulation, OrrWait *wait, uint32_t first)
 {
@@ -28,50 +32,71 @@ static void add_causes(Simulation *simulation, OrrWait *wait, uint32_t first)
     }
 }
 
-static void reach(Actor *actor, OrrPointKind kind, uint32_t cause)
+static void reach(Thread *thread, OrrPointKind kind, uint32_t cause)
 {
-    Simulation *simulation = actor->simulation;
-    orr_moment_reach(&simulation->runtime, &simulation->timeline->moments[kind][actor->id], cause);
+    Simulation *simulation = thread->simulation;
+    orr_moment_reach(&simulation->runtime, &simulation->timeline->moments[kind][thread->id], cause);
 }
 
 static void enter_call(void *data);
 
-static void run_until_call(Actor *thread, OrrId id)
+static void run_until_call(Thread *thread, OrrId id)
 {
     Simulation *simulation = thread->simulation;
     OrrQueue *queue = &simulation->runtime.queue;
     thread->id = id;
     if (id)
-        orr_queue_schedule(
-            queue, orr_time_after(queue->now_ns, orr_dag_call(simulation->dag, id)->lead_ns),
-            enter_call, thread);
+        orr_queue_schedule(queue,
+                           orr_time_add(queue->now_ns, orr_dag_call(simulation->dag, id)->lead_ns),
+                           enter_call, thread);
     else
         simulation->unfinished--;
 }
 
 static void leave_call(void *data)
 {
-    Actor *thread = data;
+    Thread *thread = data;
     reach(thread, ORR_POINT_CALL_END, thread->wait.cause);
     run_until_call(thread, orr_dag_call(thread->simulation->dag, thread->id)->next);
 }
 
 static void enter_call(void *data)
 {
-    Actor *thread = data;
+    Thread *thread = data;
     Simulation *simulation = thread->simulation;
     const OrrDagCall *call = orr_dag_call(simulation->dag, thread->id);
     reach(thread, ORR_POINT_CALL_START, 0);
     orr_wait_begin(&thread->wait,
-                   orr_time_after(orr_runtime_now(&simulation->runtime), call->own_ns));
+                   orr_time_add(orr_runtime_now(&simulation->runtime), call->own_ns));
     add_causes(simulation, &thread->wait, call->end_causes);
     orr_wait_then(&simulation->runtime, &thread->wait, leave_call, thread);
 }
 
-static void meet(void *data)
+static void open_meeting(Simulation *simulation, OrrId id)
 {
-    Actor *meeting = data;
-    reach(meeting, ORR_POINT_MEETING, meeting->wait.cause);
+    const OrrDag *dag = simulation->dag;
+    uint32_t first = g_array_index(dag->meetings, uint32_t, id);
+    uint32_t ranks = 0;
+    ORR_EACH_EDGE (edge, dag, first)
+        ranks++;
+    OrrMeeting *meeting = &simulation->meetings[id];
+    orr_meeting_open(meeting, &simulation->runtime,
+                     &simulation->timeline->moments[ORR_POINT_MEETING][id], ranks);
+    for (uint32_t index = first; index; index = orr_dag_edge(dag, index)->next)
+        orr_meeting_expect(
+            meeting, orr_timeline_moment(simulation->timeline, orr_dag_edge(dag, index)->from),
+            index);
+}
+
+static void note_engine_wait(Simulation *simulation, OrrTask *task)
+{
+    GArray *waits = simulation->timeline->engine_waits;
+    OrrEdge edge = {.from = orr_point(ORR_POINT_COMMAND_END, task->waited_for),
+                    .to = orr_point(ORR_POINT_COMMAND_START, task->id),
+                    .cause = ORR_CAUSE_DEVICE_FULL,
+                    .inferred = !simulation->dag->workload->source.simulated};
+    task->start->cause = simulation->dag->edges->len + waits->len;
+    g_array_append_val(waits, edge);
 }
 
 static void submit_command(Simulation *simulation, OrrId id);
@@ -83,7 +108,10 @@ static void command_started(OrrTask *task)
     OrrSpan *span = &simulation->timeline->device_span;
     if (span->start_ns == ORR_NULL)
         span->start_ns = task->start->at_ns;
-    add_causes(simulation, &task->wait, command->end_causes);
+    if (task->waited_for)
+        note_engine_wait(simulation, task);
+    if (command->end_causes)
+        orr_meeting_attend(&simulation->meetings[command->meeting], task, command->end_causes);
     submit_command(simulation, command->next);
 }
 
@@ -110,7 +138,14 @@ static void submit_command(Simulation *simulation, OrrId id)
     task->id = id;
     orr_wait_begin(&task->wait, -1); /* so that an edge is always the cause */
     add_causes(simulation, &task->wait, command->start_causes);
-    orr_task_submit(task);
+    if (command->kind == ORR_COMMAND_KERNEL) {
+        orr_task_submit(task); /* most are, and need no look at their device */
+        return;
+    }
+    OrrId device = orr_dag_device(simulation->dag, id);
+    orr_engine_submit(orr_engine_for(&simulation->engines[device],
+                                     orr_dag_costs(simulation->dag, device), command->kind),
+                      task);
 }
 
 static OrrTimeline *timeline_new(const OrrDag *dag)
@@ -125,6 +160,7 @@ static OrrTimeline *timeline_new(const OrrDag *dag)
     };
     OrrTimeline *timeline = g_new0(OrrTimeline, 1);
     timeline->device_span = ORR_NO_SPAN;
+    timeline->engine_waits = g_array_new(FALSE, FALSE, sizeof(OrrEdge));
     for (OrrPointKind kind = 0; kind < ORR_POINT_KINDS; kind++) {
         timeline->moments[kind] = g_new(OrrMoment, counts[kind]);
         for (OrrId id = 0; id < counts[kind]; id++)
@@ -140,29 +176,29 @@ void orr_timeline_free(OrrTimeline *timeline)
         return;
     for (OrrPointKind kind = 0; kind < ORR_POINT_KINDS; kind++)
         g_free(timeline->moments[kind]);
+    g_array_unref(timeline->engine_waits);
     g_free(timeline);
 }
 
 OrrTimeline *orr_simulate(const OrrDag *dag)
 {
     g_autoptr(OrrTimeline) timeline = timeline_new(dag);
+    g_autofree OrrMeeting *meetings = g_new(OrrMeeting, dag->meetings->len);
+    g_autofree OrrEngines *engines = g_new0(OrrEngines, dag->costs->len);
     Simulation simulation = {.dag = dag,
+                             .meetings = meetings,
+                             .engines = engines,
                              .timeline = timeline,
                              .unfinished = dag->threads->len - 1 + dag->commands->len - 1};
     orr_runtime_init(&simulation.runtime);
 
-    g_autofree Actor *threads = g_new(Actor, dag->threads->len);
+    g_autofree Thread *threads = g_new(Thread, dag->threads->len);
     for (OrrId id = 1; id < dag->threads->len; id++) {
         threads[id].simulation = &simulation;
         run_until_call(&threads[id], orr_dag_thread(dag, id)->first_call);
     }
-    g_autofree Actor *meetings = g_new(Actor, dag->meetings->len);
-    for (OrrId id = 1; id < dag->meetings->len; id++) {
-        meetings[id] = (Actor){.simulation = &simulation, .id = id};
-        orr_wait_begin(&meetings[id].wait, -1);
-        add_causes(&simulation, &meetings[id].wait, g_array_index(dag->meetings, uint32_t, id));
-        orr_wait_then(&simulation.runtime, &meetings[id].wait, meet, &meetings[id]);
-    }
+    for (OrrId id = 1; id < dag->meetings->len; id++)
+        open_meeting(&simulation, id);
     for (OrrId id = 1; id < dag->first_commands->len; id++)
         submit_command(&simulation, g_array_index(dag->first_commands, OrrId, id));
 

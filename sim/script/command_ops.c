@@ -133,7 +133,7 @@ orr_status orr_script_issue(OrrScript *script, const OrrArg *line, orr_command *
         return orr_script_dispatch(script, line, stream->handle, command);
     stream->batch_weight.commands += script->spent - script->spent_before;
     stream->batch_weight.computes |= computes(command);
-    return orr_encode(script->sim, stream->handle, command);
+    return orr_script_encode(script, line, stream->handle, command);
 }
 
 static void read_axes(OrrScript *script, const OrrArg *list, uint32_t out_axes[3])
@@ -257,6 +257,12 @@ static orr_status run_replay(OrrScript *script, const OrrArg *line)
 
 const OrrScriptOp orr_command_ops[] = {
     {"dispatch", run_dispatch, {launch_fields, orr_command_fields}},
+    {"collective",
+     run_dispatch,
+     {ORR_FIELDS({"communicator", ORR_FIELD_TEXT, .required = true},
+                 {"rank", ORR_FIELD_U32, .required = true},
+                 {"ranks", ORR_FIELD_U32, .required = true}, {"bytes", ORR_FIELD_U64}),
+      launch_fields, orr_command_fields}},
     {"dispatch_timed",
      run_dispatch_timed,
      {ORR_FIELDS({"expect_wall_ns", ORR_FIELD_TIME}, {"expect_device_ns", ORR_FIELD_TIME},

@@ -1,46 +1,23 @@
 /* Ops on devices, on the kernels that they know, and on the simulator as a whole. */
 #include "sim/script/device_ops.h"
 
+#include "model/device/description.h"
 #include "sim/api/embed.h"
+#include "sim/script/threads.h"
 
 #include <inttypes.h>
 
-/* The keys of a device description. */
-static const OrrField setting_fields[] = {
-    {"id", ORR_FIELD_TEXT},
-    {"version", ORR_FIELD_TEXT},
-    {"class", ORR_FIELD_WORD, .words = orr_class_words},
-    {"memory_bytes", ORR_FIELD_U64},
-    {"max_allocation_bytes", ORR_FIELD_U64},
-    {"page_bytes", ORR_FIELD_U64},
-    {"allocator", ORR_FIELD_WORD, .words = orr_allocator_words},
-    {"capabilities", ORR_FIELD_TEXT, .list = true},
-    {"operations", ORR_FIELD_TEXT, .list = true},
-    {"profiles", ORR_FIELD_TEXT, .list = true},
-    {"max_bindings", ORR_FIELD_U64},
-    {"max_shared_bytes", ORR_FIELD_U64},
-    {"max_grid_x", ORR_FIELD_U64},
-    {"max_grid_y", ORR_FIELD_U64},
-    {"max_grid_z", ORR_FIELD_U64},
-    {"max_group_x", ORR_FIELD_U64},
-    {"max_group_y", ORR_FIELD_U64},
-    {"max_group_z", ORR_FIELD_U64},
-    {"max_group_units", ORR_FIELD_U64},
-    {"subgroup", ORR_FIELD_U64},
-    {"load_width", ORR_FIELD_U64},
-    {"submit_ns", ORR_FIELD_TIME},
-    {"query_ns", ORR_FIELD_TIME},
-    {"alloc_ns", ORR_FIELD_TIME},
-    {"latency_ns", ORR_FIELD_TIME},
-    {"gap_ns", ORR_FIELD_TIME},
-    {"graph_gap_ns", ORR_FIELD_TIME},
-    {"wake_ns", ORR_FIELD_TIME},
-    {"upload_bytes_per_s", ORR_FIELD_U64},
-    {"download_bytes_per_s", ORR_FIELD_U64},
-    {"pageable_bytes_per_s", ORR_FIELD_U64},
-    {"copy_bytes_per_s", ORR_FIELD_U64},
-    {0},
-};
+/* The keys of a device description, by the type of their values. */
+#define AS_IDENTIFIER ORR_FIELD_TEXT
+#define AS_CLASS ORR_FIELD_WORD, .words = orr_class_words
+#define AS_ALLOCATOR ORR_FIELD_WORD, .words = orr_allocator_words
+#define AS_LIST ORR_FIELD_TEXT, .list = true
+#define AS_PROFILES AS_LIST
+#define AS_NUMBER ORR_FIELD_U64
+#define AS_POSITIVE AS_NUMBER
+#define FIELD(name, type, field) {#name, AS_##type},
+#define COST_FIELD(name) {#name, AS_NUMBER},
+static const OrrField setting_fields[] = {ORR_EACH_DEVICE_KEY(FIELD) ORR_EACH_COST(COST_FIELD){0}};
 
 static void append_value(OrrScript *script, GString *settings, const OrrArg *value)
 {
@@ -117,6 +94,10 @@ static orr_status run_device_control(OrrScript *script, const OrrArg *line)
 
 static orr_status run_shutdown(OrrScript *script, const OrrArg *line G_GNUC_UNUSED)
 {
+    if (!script->threads)
+        return orr_script_refuse(script,
+                                 "a thread cannot shut down; do that after its thread_leave");
+    orr_script_join_all(script);
     orr_script_forget(script);
     return orr_shutdown(script->sim);
 }

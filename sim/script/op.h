@@ -27,6 +27,7 @@ typedef struct {
     GError *error;
     GPtrArray *scratch;
     GPtrArray *namespaces;
+    GPtrArray *threads;   /* not yet joined; NULL in the copies that those have */
     GPtrArray *readbacks; /* where queued downloads land */
 } OrrScript;
 

@@ -27,14 +27,19 @@ extern const OrrScriptOp orr_memory_ops[], orr_transfer_ops[], orr_view_ops[], o
     orr_stream_ops[], orr_record_ops[], orr_fault_ops[], orr_engine_ops[], orr_plan_ops[],
     orr_job_ops[];
 
-const OrrScriptOp orr_repeat_ops[] = {
+static const OrrField thread_fields[] = {{"thread", ORR_FIELD_TEXT, .required = true}, {0}};
+
+const OrrScriptOp orr_block_ops[] = {
     [ORR_REPEAT] = {"repeat", NULL, {ORR_FIELDS({"count", ORR_FIELD_U64, .required = true})}},
     [ORR_REPEAT_END] = {"repeat_end"},
+    [ORR_THREAD_ADD] = {"thread_add", NULL, {thread_fields}},
+    [ORR_THREAD_LEAVE] = {"thread_leave"},
+    [ORR_THREAD_JOIN] = {"thread_join", NULL, {thread_fields}},
     {0},
 };
 
 const OrrScriptOp *const orr_script_subjects[] = {
-    orr_repeat_ops,  orr_device_ops, orr_memory_ops, orr_transfer_ops, orr_view_ops,
+    orr_block_ops,   orr_device_ops, orr_memory_ops, orr_transfer_ops, orr_view_ops,
     orr_command_ops, orr_stream_ops, orr_record_ops, orr_fault_ops,    orr_engine_ops,
     orr_plan_ops,    orr_job_ops,    NULL,
 };

@@ -15,13 +15,17 @@ typedef struct OrrScriptReader OrrScriptReader;
 /* A table for each subject, then NULL. Ops and fields are public: add, but never change them. */
 extern const OrrScriptOp *const orr_script_subjects[];
 
+/* In orr_block_ops, where each that opens a block is followed by the one that closes it. */
 enum {
     ORR_REPEAT,
-    ORR_REPEAT_END
+    ORR_REPEAT_END,
+    ORR_THREAD_ADD,
+    ORR_THREAD_LEAVE,
+    ORR_THREAD_JOIN
 };
 
 /* These two have no function: script.c runs them. */
-extern const OrrScriptOp orr_repeat_ops[];
+extern const OrrScriptOp orr_block_ops[];
 
 /* The fields that every line may have. */
 extern const OrrField orr_line_fields[];

@@ -109,7 +109,7 @@ static const char *const counter_words[] = {
     "allocations", "frees",      "uploads",       "downloads",    "dispatches",
     "submissions", "replays",    "waits",         "synchronizes", "read_maps",
     "write_maps",  "errors",     "races",         "deadlocks",    "live_buffers",
-    "live_fences", "open_views", "held_failures", NULL,
+    "live_fences", "open_views", "held_failures", "host_threads", NULL,
 };
 
 const OrrScriptOp orr_record_ops[] = {

@@ -1,14 +1,16 @@
-/* Runs a workload file: its lines in order, its repetitions, and its simulator's start and end. */
+/* Runs a workload file: its lines in order, its repetitions and threads, and its simulator's start
+ * and end. */
 #include "sim/script/script.h"
 
 #include "model/base/text.h"
 #include "sim/script/device_ops.h"
 #include "sim/script/reader.h"
+#include "sim/script/threads.h"
 #include "sim/script/transfer_ops.h"
 
 #include <inttypes.h>
 
-/* A line that has been read. Those of a repetition are kept until it has ended. */
+/* A line that has been read. Those of a repetition or a thread are kept until it has ended. */
 typedef struct {
     OrrScriptLine line;
     guint end; /* of a repeat: the index of its repeat_end */
@@ -41,7 +43,10 @@ static void run_line(OrrScript *script, const OrrScriptLine *line, uint64_t time
         return;
     if (!script->sim && !g_str_equal(line->op->name, "device"))
         orr_script_start(script, &(OrrArg){0});
-    check_outcome(script, line, line->op->run ? line->op->run(script, &line->args) : ORR_OK);
+    if (line->op == &orr_block_ops[ORR_THREAD_JOIN])
+        check_outcome(script, line, orr_script_join(script, orr_arg(&line->args, "thread")->text));
+    else if (line->op != &orr_block_ops[ORR_THREAD_ADD])
+        check_outcome(script, line, line->op->run ? line->op->run(script, &line->args) : ORR_OK);
     g_ptr_array_set_size(script->scratch, 0);
 }
 
@@ -62,46 +67,115 @@ static void run_block(OrrScript *script, const Statement *statements, guint from
     }
 }
 
+/* Whole statements that have been read, and are yet to run. */
+typedef struct {
+    GArray *statements;
+    GPtrArray *memory; /* that their values point into */
+} Block;
+
+static Block *block_new(void)
+{
+    Block *block = g_new(Block, 1);
+    *block = (Block){g_array_new(FALSE, FALSE, sizeof(Statement)),
+                     g_ptr_array_new_with_free_func(g_free)};
+    return block;
+}
+
+static void block_free(void *block)
+{
+    g_array_unref(((Block *)block)->statements);
+    g_ptr_array_unref(((Block *)block)->memory);
+    g_free(block);
+}
+
+static Statement *statement_at(const Block *block, guint index)
+{
+    return &g_array_index(block->statements, Statement, index);
+}
+
+static void run_thread(OrrScript *script, void *data)
+{
+    const Block *block = data;
+    run_block(script, statement_at(block, 0), 1, block->statements->len - 1, 1);
+}
+
+/* Returns an empty block: the same one, unless a thread has taken it. */
+static Block *run_or_hand_over(OrrScript *script, Block *block)
+{
+    OrrScriptLine first = statement_at(block, 0)->line;
+    if (first.op != &orr_block_ops[ORR_THREAD_ADD]) {
+        run_block(script, statement_at(block, 0), 0, block->statements->len, 1);
+        g_array_set_size(block->statements, 0);
+        g_ptr_array_set_size(block->memory, 0);
+        return block;
+    }
+    run_line(script, &first, 1);
+    if (script->error)
+        return block;
+    g_autoptr(GPtrArray) values G_GNUC_UNUSED = g_ptr_array_ref(block->memory);
+    const char *name = orr_arg(&first.args, "thread")->text;
+    check_outcome(script, &first,
+                  orr_script_add_thread(script, name, run_thread, block, block_free));
+    return block_new();
+}
+
+/* Pairs the block's last statement with the one that it closes. `open` has the indexes of those
+ * that are not closed yet. */
+static void nest(OrrScript *script, const Block *block, GArray *open)
+{
+    guint index = block->statements->len - 1;
+    const OrrScriptOp *op = statement_at(block, index)->line.op;
+    Statement *inner =
+        open->len ? statement_at(block, g_array_index(open, guint, open->len - 1)) : NULL;
+    if (op == &orr_block_ops[ORR_THREAD_ADD] && inner) {
+        orr_script_refuse(script,
+                          "a thread cannot be added within a repeat or a thread; move it out");
+    } else if (op == &orr_block_ops[ORR_REPEAT] || op == &orr_block_ops[ORR_THREAD_ADD]) {
+        if (g_array_append_val(open, index)->len > ORR_MAX_NESTING)
+            orr_script_refuse(script, "repetitions nest past the limit of %d", ORR_MAX_NESTING);
+    } else if (op == &orr_block_ops[ORR_REPEAT_END] || op == &orr_block_ops[ORR_THREAD_LEAVE]) {
+        if (inner && inner->line.op == op - 1) {
+            inner->end = index;
+            g_array_set_size(open, open->len - 1);
+        } else {
+            orr_script_refuse(script, "this %s has no %s before it", op->name, op[-1].name);
+        }
+    }
+}
+
 static void run_file(OrrScript *script, OrrInput *input)
 {
     g_autoptr(OrrScriptReader) reader = orr_script_reader_new(input);
-    g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(Statement));
-    guint open[ORR_MAX_NESTING], depth = 0;
-
+    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(guint));
+    Block *block = block_new();
     Statement next = {0};
-    while (!script->error && orr_script_reader_next(reader, blocks, &next.line, &script->error) &&
+    while (!script->error &&
+           orr_script_reader_next(reader, block->memory, &next.line, &script->error) &&
            next.line.op) {
         script->line_number = next.line.number;
-        guint index = g_array_append_val(kept, next)->len - 1;
-        if (next.line.op == &orr_repeat_ops[ORR_REPEAT]) {
-            if (depth < ORR_MAX_NESTING)
-                open[depth++] = index;
-            else
-                orr_script_refuse(script, "repetitions nest past the limit of %d", ORR_MAX_NESTING);
-        } else if (next.line.op == &orr_repeat_ops[ORR_REPEAT_END]) {
-            if (depth)
-                g_array_index(kept, Statement, open[--depth]).end = index;
-            else
-                orr_script_refuse(script, "this repeat_end has no repeat before it");
-        }
-        if (!depth) {
-            run_block(script, (const Statement *)kept->data, 0, kept->len, 1);
-            g_array_set_size(kept, 0);
-            g_ptr_array_set_size(blocks, 0);
-        }
+        g_array_append_val(block->statements, next);
+        nest(script, block, open);
+        if (!open->len && !script->error)
+            block = run_or_hand_over(script, block);
     }
-    if (depth) {
-        script->line_number = g_array_index(kept, Statement, open[depth - 1]).line.number;
-        orr_script_refuse(script, "this repeat never ends; add {\"op\": \"repeat_end\"}");
+    if (open->len) {
+        const OrrScriptLine *line =
+            &statement_at(block, g_array_index(open, guint, open->len - 1))->line;
+        script->line_number = line->number;
+        orr_script_refuse(script, "this %s never ends; add {\"op\": \"%s\"}", line->op->name,
+                          line->op[1].name);
     }
+    block_free(block);
+    orr_script_join_all(script);
 }
 
 bool orr_script_run(OrrInput *input, bool strict, OrrWorkload *workload, GError **error)
 {
     g_autoptr(GPtrArray) scratch = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) namespaces = g_ptr_array_new();
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
     OrrScript script = {
+        .threads = threads,
         .path = orr_input_path(input),
         .sink = &workload->sink,
         .strict = strict,

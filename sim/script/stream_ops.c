@@ -34,10 +34,13 @@ static const OrrNamespace stream_names = {"stream", sizeof(OrrNamedStream), reti
 static const OrrNamespace fence_names = {"fence", sizeof(NamedFence), retire_fence};
 const OrrNamespace orr_program_names = {"program", sizeof(OrrWeight)};
 
-static orr_status create_stream(OrrScript *script, const char *name, uint32_t device)
+static orr_status create_stream(OrrScript *script, const char *name, uint32_t device,
+                                orr_stream_order order)
 {
     orr_stream handle = {0};
-    orr_status status = orr_stream_create(script->sim, device, name, &handle);
+    orr_status status = orr_stream_open(
+        script->sim, &(orr_stream_options){.name = name, .device = device, .order = order},
+        &handle);
     if (status == ORR_OK)
         ((OrrNamedStream *)orr_script_define(script, &stream_names, name))->handle = handle;
     return status;
@@ -50,7 +53,8 @@ OrrNamedStream *orr_script_stream(OrrScript *script, const OrrArg *line)
     if (stream)
         return stream;
     /* Making one fails only after a shutdown, when any stream refuses work in the same way. */
-    if (g_str_equal(name, DEFAULT_STREAM) || create_stream(script, name, 0) != ORR_OK)
+    if (g_str_equal(name, DEFAULT_STREAM) ||
+        create_stream(script, name, 0, ORR_ORDER_INDEPENDENT) != ORR_OK)
         return orr_script_define(script, &stream_names, name);
     return orr_script_lookup(script, &stream_names, name);
 }
@@ -103,11 +107,23 @@ static orr_status submit(OrrScript *script, const OrrArg *line, orr_stream strea
     return status;
 }
 
+orr_status orr_script_encode(OrrScript *script, const OrrArg *line, orr_stream stream,
+                             const orr_command *command)
+{
+    if (!orr_arg_has(line, "communicator"))
+        return orr_encode(script->sim, stream, command);
+    orr_collective collective = {.communicator = orr_arg(line, "communicator")->text,
+                                 .rank = orr_arg_u32(line, "rank"),
+                                 .ranks = orr_arg_u32(line, "ranks"),
+                                 .bytes = orr_arg(line, "bytes")->number};
+    return orr_encode_collective(script->sim, stream, command, &collective);
+}
+
 orr_status orr_script_dispatch(OrrScript *script, const OrrArg *line, orr_stream stream,
                                const orr_command *command)
 {
-    if (reservation(script, line)) {
-        orr_status status = orr_encode(script->sim, stream, command);
+    if (reservation(script, line) || orr_arg_has(line, "communicator")) {
+        orr_status status = orr_script_encode(script, line, stream, command);
         return status == ORR_OK ? submit(script, line, stream, &(orr_batch){0}) : status;
     }
     orr_fence fence = {0};
@@ -123,7 +139,7 @@ static orr_status run_stream_create(OrrScript *script, const OrrArg *line)
     if (g_str_equal(name, DEFAULT_STREAM) || orr_script_lookup(script, &stream_names, name))
         return orr_script_refuse(script, "that stream exists already; create it before its first "
                                          "use, and only once");
-    return create_stream(script, name, orr_arg_u32(line, "device"));
+    return create_stream(script, name, orr_arg_u32(line, "device"), orr_arg_u32(line, "order"));
 }
 
 static orr_status run_stream_wait(OrrScript *script, const OrrArg *line)
@@ -311,7 +327,9 @@ static const OrrField fence_info_fields[] = {
 const OrrScriptOp orr_stream_ops[] = {
     {"stream_create",
      run_stream_create,
-     {ORR_FIELDS({"stream", ORR_FIELD_TEXT, .required = true}, {"device", ORR_FIELD_U32})}},
+     {ORR_FIELDS(
+         {"stream", ORR_FIELD_TEXT, .required = true}, {"device", ORR_FIELD_U32},
+         {"order", ORR_FIELD_WORD, .words = ORR_WORDS("independent", "blocking", "legacy")})}},
     {"stream_wait", run_stream_wait, {stream_fields, fence_fields}},
     {"synchronize", run_synchronize, {stream_fields}},
     {"stream_query",

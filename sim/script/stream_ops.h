@@ -22,6 +22,10 @@ extern const OrrNamespace orr_program_names;
 /* The stream that the line's "stream" names, made on device 0 if it is new. */
 OrrNamedStream *orr_script_stream(OrrScript *script, const OrrArg *line);
 
+/* Adds `command` to the stream's batch: as a collective, if the line has a "communicator". */
+orr_status orr_script_encode(OrrScript *script, const OrrArg *line, orr_stream stream,
+                             const orr_command *command);
+
 /* Submits `command` alone, with the line's "fence". The stream has no open batch. */
 orr_status orr_script_dispatch(OrrScript *script, const OrrArg *line, orr_stream stream,
                                const orr_command *command);

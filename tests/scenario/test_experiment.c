@@ -20,6 +20,23 @@ static void edit(const char *path, const char *sql)
     ck_assert_int_eq(sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
 }
 
+/* SQL that takes from a run database the tables and columns that are newer. */
+static const char *back_to_version_1(void)
+{
+    GString *sql = g_string_new("pragma user_version = 1; pragma writable_schema = on;"
+                                "delete from sqlite_master where type = 'view';"
+                                "pragma writable_schema = reset;");
+    for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++) {
+        const OrrTableInfo *info = orr_table_info(table);
+        if (!orr_table_exists_in(info, 1))
+            g_string_append_printf(sql, "drop table %s;", info->name);
+        for (const OrrColumn *column = info->columns; column->name; column++)
+            if (column->since > 1 && orr_table_exists_in(info, 1))
+                g_string_append_printf(sql, "alter table %s drop %s;", info->name, column->name);
+    }
+    return test_keep(g_string_free(sql, FALSE));
+}
+
 /* Simulates `path` under `flags`, or under its own what-ifs, into `output`. Gives the error. */
 static const char *save(const char *path, const char *flags, const char *output)
 {
@@ -69,9 +86,8 @@ TEST(experiment, each_what_if_is_a_typed_row)
 
 TEST_LOOP(experiment, a_stored_run_comes_back_from_its_rows_or_in_version_1_its_text, 2)
 {
-    static const char *const only_one_source[] = {
-        "update run_row set scenario_id = null",
-        "drop view what_if; drop table what_if_row; pragma user_version = 1"};
+    const char *const only_one_source[] = {"update run_row set scenario_id = null",
+                                           back_to_version_1()};
     static const char same[] = "select digest, scenario, (select count(*) from what_if) from run";
     save_under_every_what_if("run.db");
     const char *before = test_sql("run.db", same);

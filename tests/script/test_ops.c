@@ -18,7 +18,7 @@ static const struct {
 } last_words[] = {
     {"alloc", "type", "f64", ORR_F64},
     {"alloc", "usage", "transfer", ORR_USAGE_TRANSFER},
-    {"counter_get", "counter", "held_failures", ORR_COUNT_HELD_FAILURES},
+    {"counter_get", "counter", "host_threads", ORR_COUNT_HOST_THREADS},
     {"device_control", "action", "clear_catalogue", ORR_CLEAR_CATALOGUE},
     {"dispatch", "form", "participant_loop", ORR_FORM_PARTICIPANT_LOOP},
     {"dispatch", "phase", "result_binding", ORR_PHASE_RESULT_BINDING},

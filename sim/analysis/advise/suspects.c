@@ -27,7 +27,7 @@ typedef struct {
 
 static void weigh(Scales *scales, OrrSuspectKind kind, OrrName name, OrrTime ns)
 {
-    scales->weights_ns[kind][name] = orr_time_after(scales->weights_ns[kind][name], ns);
+    scales->weights_ns[kind][name] = orr_time_add(scales->weights_ns[kind][name], ns);
 }
 
 static void weigh_commands(Scales *scales)

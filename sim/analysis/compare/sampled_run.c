@@ -3,7 +3,6 @@
 
 #include "sim/analysis/compare/counts.h"
 #include "sim/analysis/compare/medians.h"
-#include "sim/replay/whatif/changes.h"
 
 #include <string.h>
 
@@ -98,8 +97,8 @@ static void set_cost(OrrDag *dag, const OrrSample *sample, OrrTime cost_ns, bool
     case ORR_COST_OWN:
         orr_dag_call(dag, sample->owner)->own_ns = cost_ns;
         if (unbound) {
-            orr_drop_edges(dag, sample->owner, ORR_CAUSE_SYNC);
-            orr_drop_edges(dag, sample->owner, ORR_CAUSE_POLL);
+            orr_dag_drop_edges(dag, sample->owner, ORR_CAUSE_SYNC);
+            orr_dag_drop_edges(dag, sample->owner, ORR_CAUSE_POLL);
         }
         break;
     case ORR_COST_LEAD: {

@@ -5,9 +5,9 @@
  * *subject*, the name that people know it by: a kernel, a call or a scope. */
 #pragma once
 
+#include "model/cost/match.h"
 #include "sim/analysis/compare/metric.h"
 #include "sim/analysis/compare/steady.h"
-#include "sim/replay/whatif/match.h"
 
 /* With fewer steady steps, a median is at the mercy of one stall. */
 #define ORR_ENOUGH_STEPS 3

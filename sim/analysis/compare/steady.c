@@ -1,7 +1,7 @@
 /* Tells steady steps from the rest by the work that they launch. */
 #include "sim/analysis/compare/steady.h"
 
-#include "sim/replay/whatif/match.h"
+#include "model/cost/match.h"
 
 #include <math.h>
 

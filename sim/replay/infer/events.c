@@ -4,7 +4,9 @@
  * programs are written (an event is recorded on the stream last launched on, a wait is for the
  * stream launched on next, and each event is waited for once), and each is checked against the
  * recorded times. Sync records, where a trace has them, leave nothing to guess. */
-#include "sim/replay/infer/rules.h"
+#include "sim/replay/infer/events.h"
+
+#include "sim/replay/infer/evidence.h"
 
 #define MOST_OPEN_EVENTS 64    /* per process: older ones are forgotten */
 #define MOST_LAUNCHES_AHEAD 64 /* how far past a wait its stream's next launch may be */
@@ -193,8 +195,9 @@ static void wait_on_named_stream(OrrInference *inference, OrrId call)
 {
     const OrrCall *item = &orr_calls(inference->workload)[call];
     const OrrStreamState *state = &inference->streams[item->stream];
-    OrrId waiter = state->tail ? orr_dag_command(inference->dag, state->tail)->next
-                               : g_array_index(inference->dag->first_commands, OrrId, item->stream);
+    OrrId tail = GPOINTER_TO_UINT(state->order.tail);
+    OrrId waiter = tail ? orr_dag_command(inference->dag, tail)->next
+                        : g_array_index(inference->dag->first_commands, OrrId, item->stream);
     OrrId awaited = inference->events->snapshots[item->event];
     if (!item->event && waiter)
         awaited = guess_awaited(inference, call, waiter);

@@ -1,5 +1,5 @@
 /* The questions that rules ask of a recording, and the one way in which they add an edge. */
-#include "sim/replay/infer/rules.h"
+#include "sim/replay/infer/evidence.h"
 
 /* Of the commands that end in a window, only the last few are considered. */
 #define MOST_SUSPECTS 32
@@ -98,24 +98,6 @@ void orr_infer_hold_stream(OrrInference *inference, OrrId stream, OrrId command)
         device->unsynced = stream;
     }
     state->syncs_left = MOST_REPEATED_SYNCS;
-}
-
-void orr_infer_issue(OrrInference *inference, OrrId command)
-{
-    OrrId stream = orr_infer_stream_of(inference, command);
-    OrrStreamState *state = &inference->streams[stream];
-    state->tail = command;
-    orr_infer_hold_stream(inference, stream, command);
-
-    OrrDeviceState *device = orr_infer_device_of(inference, stream);
-    OrrStreamKind kind = orr_streams(inference->workload)[stream].kind;
-    if (kind == ORR_STREAM_LEGACY) {
-        device->legacy = stream;
-    } else if (kind == ORR_STREAM_BLOCKING && !state->fresh) {
-        state->fresh = true;
-        state->next_fresh = device->fresh;
-        device->fresh = stream;
-    }
 }
 
 OrrId orr_infer_last_to_end(const OrrInference *inference, OrrSuspect suspect)

@@ -2,7 +2,10 @@
  * recording. The cause that bound keeps the lag that was measured; the others take their kind's
  * typical lag, or their slack if that is less. What a bound lag has beyond the typical one is
  * unexplained. */
-#include "sim/replay/infer/rules.h"
+#include "sim/replay/infer/fit.h"
+
+#include "model/cost/link.h"
+#include "sim/replay/infer/evidence.h"
 
 /* A kind's typical lag is the median of those measured, leaving out any too long to be of that
  * kind at all; `assumed_ns` stands in where none was measured. */
@@ -18,6 +21,7 @@ static const struct {
 
 #define ASSUMED_CALL_NS 5000
 #define GRAPH_LAUNCH_EXTRA_NS 2500 /* over a kernel's launch */
+#define GRAPH_NODE_NS 1            /* NVIDIA's figure for CUDA 12.6 */
 #define LONGEST_ASSUMED_GRAPH_GAP_NS 1000
 
 /* Lags of one cause differ with these. */
@@ -33,13 +37,14 @@ typedef struct {
     OrrDag *dag;
     OrrTime typical_ns[ORR_CAUSE_COUNT][VARIANTS]; /* ORR_NULL where none was measured */
     OrrTime *call_costs_ns;                        /* by name: when not held up; or ORR_NULL */
+    OrrCostModel costs;                            /* of all devices together */
 } Fit;
 
 static bool is_transfer(const Fit *fit, OrrPoint point)
 {
     if (orr_point_kind(point) < ORR_POINT_COMMAND_START)
         return false;
-    OrrCommandKind kind = orr_commands(fit->dag->workload)[orr_point_id(point)].kind;
+    OrrCommandKind kind = orr_dag_command(fit->dag, orr_point_id(point))->kind;
     return kind >= ORR_COMMAND_UPLOAD && kind <= ORR_COMMAND_FILL;
 }
 
@@ -139,9 +144,9 @@ static void measure(Fit *fit)
     fit->call_costs_ns = g_new(OrrTime, name_count);
     for (size_t name = 0; name < name_count; name++)
         fit->call_costs_ns[name] = median_of(costs[name], ORR_NULL);
-    dag->usual.launch_call_ns = median_of(launches[0], ASSUMED_CALL_NS);
-    dag->usual.graph_launch_call_ns =
-        median_of(launches[1], dag->usual.launch_call_ns +
+    fit->costs.submit_ns = median_of(launches[0], ASSUMED_CALL_NS);
+    fit->costs.graph_submit_ns =
+        median_of(launches[1], fit->costs.submit_ns +
                                    (dag->workload->source.simulated ? 0 : GRAPH_LAUNCH_EXTRA_NS));
 }
 
@@ -154,7 +159,7 @@ static OrrTime typical_ns(const Fit *fit, OrrCause cause, unsigned variant)
         if (fit->typical_ns[cause][plainer[i]] != ORR_NULL)
             return fit->typical_ns[cause][plainer[i]];
     if (variant & FROM_START)
-        return fit->dag->usual.launch_call_ns + typical_ns(fit, cause, 0);
+        return fit->costs.submit_ns + typical_ns(fit, cause, 0);
     return fit->dag->workload->source.simulated ? 0 : kinds[cause].assumed_ns;
 }
 
@@ -198,6 +203,22 @@ static bool fit_point(const Fit *fit, OrrPoint point, OrrTime rival_excess_ns)
     return true;
 }
 
+/* What a simulator's call takes if nothing holds it up. */
+static OrrTime stated_cost_ns(const Fit *fit, OrrId id)
+{
+    const OrrDagCall *call = orr_dag_call(fit->dag, id);
+    OrrId first = fit->inference->launched[id];
+    if (call->kind == ORR_CALL_QUERY)
+        return orr_span_ns(call->recorded);
+    if (!first || call->kind == ORR_CALL_COPY || !call->end_causes)
+        return 0;
+    size_t nodes = 0;
+    for (OrrId node = first; node && call->kind == ORR_CALL_GRAPH_LAUNCH;
+         node = fit->inference->next_launched[node])
+        nodes++;
+    return orr_cost_submit_ns(orr_dag_costs(fit->dag, orr_dag_device(fit->dag, first)), nodes);
+}
+
 static void fit_call(const Fit *fit, OrrId id)
 {
     OrrDag *dag = fit->dag;
@@ -206,14 +227,42 @@ static void fit_call(const Fit *fit, OrrId id)
     call->lead_ns = call->recorded.start_ns - orr_dag_call(dag, call->previous)->recorded.end_ns;
 
     OrrTime usual_ns = fit->call_costs_ns[orr_dag_call_item(dag, id)->name];
-    if (call->kind == ORR_CALL_IDLE || dag->workload->source.simulated)
+    if (dag->workload->source.simulated)
+        usual_ns = stated_cost_ns(fit, id);
+    else if (call->kind == ORR_CALL_IDLE)
         usual_ns = 0;
     else if (usual_ns == ORR_NULL)
-        usual_ns = dag->usual.launch_call_ns;
+        usual_ns = fit->costs.submit_ns;
     /* A simulator has no jitter: there a call was held up only by a cause that explains it all. */
     OrrTime excess_ns = dag->workload->source.simulated ? 1 : recorded_ns - usual_ns;
     bool held_up = fit_point(fit, orr_point(ORR_POINT_CALL_END, id), excess_ns);
     call->own_ns = held_up ? MIN(usual_ns, recorded_ns) : recorded_ns;
+}
+
+/* One model is fitted to all of a recording's devices, which gives it more to go by. Their limits
+ * were found before, each for itself. */
+static void fit_cost_models(Fit *fit)
+{
+    OrrCostModel *costs = &fit->costs;
+    bool simulated = fit->dag->workload->source.simulated;
+    costs->source = ORR_COSTS_FITTED;
+    costs->graph_node_ns = simulated ? 0 : GRAPH_NODE_NS;
+    costs->query_ns = costs->alloc_ns = costs->copy_bytes_per_s = ORR_NULL;
+    costs->latency_ns = typical_ns(fit, ORR_CAUSE_LAUNCH, 0);
+    costs->gap_ns = typical_ns(fit, ORR_CAUSE_STREAM_ORDER, 0);
+    costs->wake_ns = typical_ns(fit, ORR_CAUSE_SYNC, 0);
+    costs->graph_gap_ns = fit->typical_ns[ORR_CAUSE_STREAM_ORDER][IN_SEGMENT];
+    if (costs->graph_gap_ns == ORR_NULL)
+        costs->graph_gap_ns = MIN(costs->gap_ns / 2, LONGEST_ASSUMED_GRAPH_GAP_NS);
+    orr_cost_fit_link(fit->dag->workload, costs);
+
+    for (OrrId device = 1; device < fit->dag->costs->len; device++) {
+        OrrCostModel *own = orr_dag_costs(fit->dag, device);
+        costs->queue_depth = own->queue_depth;
+        costs->copy_engines = own->copy_engines;
+        if (own->source != ORR_COSTS_DESCRIBED)
+            *own = *costs;
+    }
 }
 
 void orr_infer_fit(OrrInference *inference)
@@ -221,6 +270,7 @@ void orr_infer_fit(OrrInference *inference)
     OrrDag *dag = inference->dag;
     Fit fit = {.inference = inference, .dag = dag};
     measure(&fit);
+    fit_cost_models(&fit);
 
     for (OrrId id = 1; id < dag->calls->len; id++)
         if (!orr_dag_call(dag, id)->passive)
@@ -235,11 +285,5 @@ void orr_infer_fit(OrrInference *inference)
         if (command->end_causes)
             orr_dag_edge(dag, command->end_causes)->lag_ns = command->duration_ns;
     }
-
-    dag->usual.launch_lag_ns = typical_ns(&fit, ORR_CAUSE_LAUNCH, 0);
-    dag->usual.graph_gap_ns = fit.typical_ns[ORR_CAUSE_STREAM_ORDER][IN_SEGMENT];
-    if (dag->usual.graph_gap_ns == ORR_NULL)
-        dag->usual.graph_gap_ns =
-            MIN(typical_ns(&fit, ORR_CAUSE_STREAM_ORDER, 0) / 2, LONGEST_ASSUMED_GRAPH_GAP_NS);
     g_free(fit.call_costs_ns);
 }

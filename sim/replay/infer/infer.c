@@ -1,7 +1,16 @@
 /* Runs the rules in order. */
 #include "sim/replay/infer/infer.h"
 
-#include "sim/replay/infer/rules.h"
+#include "sim/replay/infer/crowding.h"
+#include "sim/replay/infer/events.h"
+#include "sim/replay/infer/fit.h"
+#include "sim/replay/infer/layout.h"
+#include "sim/replay/infer/order.h"
+#include "sim/replay/infer/queue.h"
+#include "sim/replay/infer/ranks.h"
+#include "sim/replay/infer/stated.h"
+#include "sim/replay/infer/syncs.h"
+#include "sim/replay/infer/threads.h"
 
 #include <string.h>
 
@@ -45,12 +54,10 @@ static void sweep_calls(OrrInference *inference)
 
     for (OrrId id = 0; id <= orr_workload_count(inference->workload, ORR_TABLE_CALL); id++) {
         OrrId first = inference->launched[id];
-        if (first) {
-            orr_infer_legacy_order(inference, first);
+        if (first)
             note_launch(orr_infer_team(inference, id), orr_infer_stream_of(inference, first));
-        }
         for (OrrId command = issued[id]; command; command = next_issued[command])
-            orr_infer_issue(inference, command);
+            orr_infer_enqueue(inference, command);
         if (id == 0 || orr_dag_call(dag, id)->passive)
             continue;
         /* The queries of a thread that launches nothing are a watchdog's. */
@@ -63,7 +70,10 @@ static void sweep_calls(OrrInference *inference)
 
 static void apply_rules(OrrInference *inference)
 {
-    orr_infer_launches_and_order(inference);
+    orr_infer_match_collectives(inference);
+    orr_infer_lay_out(inference);
+    orr_infer_meetings(inference);
+    orr_infer_launches(inference);
     orr_infer_handoffs(inference);
     inference->events = orr_event_book_new(inference);
     sweep_calls(inference);
@@ -71,44 +81,20 @@ static void apply_rules(OrrInference *inference)
     orr_infer_blocking_launches(inference);
     orr_infer_late_starts(inference);
     orr_infer_crowding(inference);
+    orr_infer_engines(inference);
     orr_infer_launch_queue(inference);
+    orr_infer_fit(inference);
 }
 
-static bool is_simulated_point(const OrrDag *dag, OrrPoint point)
-{
-    OrrId id = orr_point_id(point);
-    switch (orr_point_kind(point)) {
-    case ORR_POINT_CALL_START:
-    case ORR_POINT_CALL_END:
-        return id && id < dag->calls->len && !orr_dag_call(dag, id)->passive;
-    case ORR_POINT_COMMAND_START:
-    case ORR_POINT_COMMAND_END:
-        return id && id < dag->commands->len;
-    default:
-        return false;
-    }
-}
-
-/* A simulator's run needs no rules. It may come from a file, so it is still checked. */
 static void take_stated(OrrInference *inference)
 {
-    OrrDag *dag = inference->dag;
-    int64_t refused = 0;
-    for (OrrId id = 1; id <= orr_workload_count(inference->workload, ORR_TABLE_STATED_DEPENDENCY);
-         id++) {
-        const OrrDependency *stated = &orr_stated_dependencies(inference->workload)[id];
-        OrrPointKind target = orr_point_kind(stated->to);
-        guint index = dag->edges->len;
-        if ((target != ORR_POINT_CALL_END && target != ORR_POINT_COMMAND_START) ||
-            stated->cause == ORR_CAUSE_NONE || !is_simulated_point(dag, stated->from) ||
-            !is_simulated_point(dag, stated->to) ||
-            !orr_infer_edge(inference, stated->from, stated->to, stated->cause, false))
-            refused++;
-        else if (index < dag->edges->len)
-            orr_dag_edge(dag, index)->lag_ns = CLAMP(stated->lag_ns, 0, ORR_MAX_TIME);
-    }
-    orr_dag_diagnose(dag, ORR_DIAGNOSTIC_BROKEN_DEPENDENCY, refused,
-                     "a stated dependency does not hold in the run, and is left out");
+    orr_infer_stated_costs(inference);
+    orr_infer_stated_meetings(inference);
+    orr_infer_lay_out(inference);
+    orr_infer_meetings(inference);
+    orr_infer_stated_dependencies(inference);
+    orr_infer_fit(inference);
+    orr_infer_free_engines(inference->dag);
 }
 
 static OrrDag *build(const OrrWorkload *workload, bool strict)
@@ -137,14 +123,10 @@ static OrrDag *build(const OrrWorkload *workload, bool strict)
 
     g_autofree OrrTime *bases_ns = orr_workload_bases_ns(workload);
     memcpy(dag->host_shifts_ns->data, bases_ns, dag->host_shifts_ns->len * sizeof(OrrTime));
-    orr_infer_match_collectives(&inference);
-    orr_infer_lay_out(&inference);
-    orr_infer_meetings(&inference);
     if (workload->source.simulated)
         take_stated(&inference);
     else
         apply_rules(&inference);
-    orr_infer_fit(&inference);
 
     orr_event_book_free(inference.events);
     g_free(inference.meetings_ns);

@@ -1,6 +1,6 @@
 /* Lays a recording out for the rules: one clock, each thread's calls and each stream's commands in
  * order, and the indexes that evidence.c searches. */
-#include "sim/replay/infer/rules.h"
+#include "sim/replay/infer/layout.h"
 
 #include "model/base/text.h"
 
@@ -162,6 +162,7 @@ static void chain_commands(OrrInference *inference)
         OrrDagCommand *previous = orr_dag_command(dag, last[item->stream]);
         command->call = call->passive ? call->previous : item->call;
         command->segment = item->segment;
+        command->kind = item->kind;
         command->host_memory = item->host_memory;
         command->previous = last[item->stream];
         *(command->previous ? &previous->next

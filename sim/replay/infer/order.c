@@ -1,6 +1,8 @@
 /* What a command waits for on the device: its launch, its stream, the legacy stream, the rest of
  * its graph, and whatever ended just before it started late. */
-#include "sim/replay/infer/rules.h"
+#include "sim/replay/infer/order.h"
+
+#include "sim/replay/infer/evidence.h"
 
 /* How far back to look for a call that precedes work which precedes its own launch. */
 #define MOST_EARLIER_CALLS 64
@@ -28,47 +30,50 @@ static bool after_launch(OrrInference *inference, OrrId id)
     return false;
 }
 
-void orr_infer_launches_and_order(OrrInference *inference)
+void orr_infer_launches(OrrInference *inference)
 {
     const OrrDag *dag = inference->dag;
-    g_autofree OrrId *latest = g_new0(OrrId, dag->first_commands->len); /* to end, so far */
     for (OrrId id = 1; id < dag->commands->len; id++) {
         const OrrDagCommand *command = orr_dag_command(dag, id);
-        const OrrDagCommand *previous = orr_dag_command(dag, command->previous);
-        if (command->call != previous->call)
+        if (command->call != orr_dag_command(dag, command->previous)->call)
             after_launch(inference, id);
-
-        OrrId *longest = &latest[orr_infer_stream_of(inference, id)];
-        orr_infer_after(inference, command->previous, start_of(id), ORR_CAUSE_STREAM_ORDER, false);
-        if (*longest != command->previous)
-            orr_infer_after(inference, *longest, start_of(id), ORR_CAUSE_STREAM_ORDER, false);
-        if (command->recorded.end_ns >= orr_infer_command_span(inference, *longest).end_ns)
-            *longest = id;
     }
 }
 
-static void after_stream(OrrInference *inference, OrrId stream, OrrId id)
+typedef struct {
+    OrrInference *inference;
+    OrrId command;
+} Follower;
+
+/* A stream's order is certain. That it is a blocking or a legacy one is held against the times. */
+static void follow(void *work, OrrCause cause, void *data)
+{
+    const Follower *follower = data;
+    OrrInference *inference = follower->inference;
+    const OrrDagCommand *command = orr_dag_command(inference->dag, follower->command);
+    OrrId earlier = GPOINTER_TO_UINT(work);
+    bool own = cause == ORR_CAUSE_STREAM_ORDER;
+    if (own || (command->call && orr_infer_done_by(inference, earlier, command->recorded.start_ns)))
+        orr_infer_after(inference, earlier, start_of(follower->command), cause, !own);
+}
+
+void orr_infer_enqueue(OrrInference *inference, OrrId id)
 {
     const OrrDagCommand *command = orr_dag_command(inference->dag, id);
-    OrrId last = inference->streams[stream].latest;
-    /* What was queued before the previous command has been waited for already. */
-    if (last && inference->issues[last] >= inference->issues[command->previous] &&
-        orr_infer_done_by(inference, last, command->recorded.start_ns))
-        orr_infer_after(inference, last, start_of(id), ORR_CAUSE_STREAM_WAIT, true);
-}
+    OrrId stream = orr_infer_stream_of(inference, id);
+    OrrStreamState *state = &inference->streams[stream];
+    if (!command->previous)
+        state->order = (OrrStreamOrder){.device = &orr_infer_device_of(inference, stream)->order,
+                                        .kind = orr_streams(inference->workload)[stream].kind};
+    orr_stream_order_visit(&state->order, follow, &(Follower){inference, id});
+    orr_stream_order_append(&state->order, GUINT_TO_POINTER(id));
 
-void orr_infer_legacy_order(OrrInference *inference, OrrId command)
-{
-    OrrId stream = orr_infer_stream_of(inference, command);
-    OrrStreamKind kind = orr_streams(inference->workload)[stream].kind;
-    OrrDeviceState *device = orr_infer_device_of(inference, stream);
-    if (kind == ORR_STREAM_BLOCKING)
-        after_stream(inference, device->legacy, command);
-    for (; kind == ORR_STREAM_LEGACY && device->fresh;
-         device->fresh = inference->streams[device->fresh].next_fresh) {
-        after_stream(inference, device->fresh, command);
-        inference->streams[device->fresh].fresh = false;
-    }
+    /* Where a stream's commands overlap, an earlier one can outlast the one before. */
+    if (state->longest != command->previous)
+        orr_infer_after(inference, state->longest, start_of(id), ORR_CAUSE_STREAM_ORDER, false);
+    if (command->recorded.end_ns >= orr_infer_command_span(inference, state->longest).end_ns)
+        state->longest = id;
+    orr_infer_hold_stream(inference, stream, id);
 }
 
 /* A graph's branches all end before anything that follows it on the stream where it began. */

@@ -1,8 +1,9 @@
 /* Ranks wait for ranks: matches each collective with its counterparts, offsets the clocks that
  * this shows to be wrong, and makes a meeting of each match. */
-#include "sim/replay/infer/rules.h"
+#include "sim/replay/infer/ranks.h"
 
 #include "model/base/text.h"
+#include "sim/replay/infer/evidence.h"
 
 #include <string.h>
 
@@ -248,6 +249,7 @@ void orr_infer_meetings(OrrInference *inference)
 {
     OrrDag *dag = inference->dag;
     inference->meetings_ns = g_new0(OrrTime, dag->meetings->len);
+    bool inferred = !inference->workload->source.simulated;
     int64_t unmatched = 0;
     for (OrrId id = 1; id < dag->commands->len; id++) {
         const OrrDagCommand *command = orr_dag_command(dag, id);
@@ -270,10 +272,10 @@ void orr_infer_meetings(OrrInference *inference)
         orr_dag_add_edge(dag, (OrrEdge){.from = orr_point(ORR_POINT_COMMAND_START, id),
                                         .to = meeting,
                                         .cause = ORR_CAUSE_COLLECTIVE,
-                                        .inferred = true});
+                                        .inferred = inferred});
         /* One that ended before the last rank came, as a broadcast's root may, waited for none. */
         if (orr_infer_edge(inference, meeting, orr_point(ORR_POINT_COMMAND_END, id),
-                           ORR_CAUSE_COLLECTIVE, true))
+                           ORR_CAUSE_COLLECTIVE, inferred))
             command->duration_ns = command->recorded.end_ns - orr_infer_time(inference, meeting);
     }
 }

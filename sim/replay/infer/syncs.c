@@ -1,6 +1,8 @@
 /* Calls that wait for streams: synchronizes, frees, blocking copies, and any call that is seen to.
  */
-#include "sim/replay/infer/rules.h"
+#include "sim/replay/infer/syncs.h"
+
+#include "sim/replay/infer/evidence.h"
 
 /* CUDA stages a pageable upload up to this size and returns at once. */
 #define STAGED_UPLOAD_BYTES 65536

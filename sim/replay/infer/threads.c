@@ -1,7 +1,9 @@
 /* Hand-offs between host threads, such as the main thread's to the autograd thread and back. No
  * trace records them; they show as one thread's silence being filled by another's burst of work.
  * Threads that launch nothing take no part, so a watchdog holds nothing up. */
-#include "sim/replay/infer/rules.h"
+#include "sim/replay/infer/threads.h"
+
+#include "sim/replay/infer/evidence.h"
 
 #define SHORTEST_SILENCE_NS 100000
 
@@ -28,7 +30,9 @@ typedef struct {
 
 typedef struct {
     OrrId id;
-    GArray *marks;    /* OrrSortKey: the instants at which its scopes start (+1) and end (-1) */
+    GArray *starts; /* OrrSortKey: of its scopes */
+    GArray *ends;
+    OrrId open;       /* the innermost scope, while those are listed */
     GArray *silences; /* in order */
     int64_t launches;
 } Thread;
@@ -41,17 +45,21 @@ static Silence *silence_at(const Thread *thread, guint index)
 static void find_silences(const OrrInference *inference, Thread *thread)
 {
     const OrrDag *dag = inference->dag;
-    OrrSortKey *marks = (void *)thread->marks->data;
-    orr_sort_keys(marks, thread->marks->len);
+    const OrrSortKey *starts = (void *)thread->starts->data;
+    OrrSortKey *ends = (void *)thread->ends->data;
+    guint count = MIN(thread->starts->len, thread->ends->len);
+    orr_sort_keys(ends, count);
 
     Silence open = {.next_launch_ns = ORR_MAX_TIME};
-    int64_t depth = 0;
     OrrId call = orr_dag_thread(dag, thread->id)->first_call;
-    for (guint mark = 0; call || mark < thread->marks->len;) {
-        bool is_call = call && (mark == thread->marks->len ||
-                                orr_infer_call_span(inference, call).start_ns < marks[mark].major);
-        OrrSpan busy = is_call ? orr_infer_call_span(inference, call)
-                               : (OrrSpan){marks[mark].major, marks[mark].major};
+    for (guint started = 0, ended = 0; call || ended < count;) {
+        bool starting =
+            started < count && (started == ended || starts[started].major < ends[ended].major);
+        OrrTime mark_ns = starting        ? starts[started].major
+                          : ended < count ? ends[ended].major
+                                          : INT64_MAX;
+        bool is_call = call && orr_infer_call_span(inference, call).start_ns < mark_ns;
+        OrrSpan busy = is_call ? orr_infer_call_span(inference, call) : (OrrSpan){mark_ns, mark_ns};
         open.span.end_ns = busy.start_ns;
         if (thread->silences->len == 0 || orr_span_ns(open.span) >= SHORTEST_SILENCE_NS)
             g_array_append_val(thread->silences, open);
@@ -64,8 +72,8 @@ static void find_silences(const OrrInference *inference, Thread *thread)
                 last->next_launch_ns = busy.start_ns;
             call = orr_dag_call(dag, call)->next;
         } else {
-            depth += marks[mark++].minor;
-            open.in_scope = depth > 0;
+            ++*(starting ? &started : &ended);
+            open.in_scope = started > ended;
         }
     }
     open.span.end_ns = ORR_MAX_TIME;
@@ -254,6 +262,32 @@ static void explain_process(OrrInference *inference, Thread *threads, size_t cou
             follow_leader(inference, &threads[0], &threads[i]);
 }
 
+/* Notes the ends of a thread's open scopes, from the innermost up to `parent`. */
+static void close_scopes(const OrrDag *dag, Thread *thread, OrrId parent)
+{
+    for (; thread->open > parent; thread->open = orr_scopes(dag->workload)[thread->open].parent)
+        g_array_append_vals(
+            thread->ends, &(OrrSortKey){.major = orr_dag_scope_span(dag, thread->open).end_ns}, 1);
+}
+
+/* Where scopes nest, this lists their ends in order too, which spares sorting them. */
+static void list_scopes(const OrrDag *dag, Thread *const *by_id)
+{
+    for (OrrId id = 1; id <= orr_workload_count(dag->workload, ORR_TABLE_SCOPE); id++) {
+        const OrrScope *scope = &orr_scopes(dag->workload)[id];
+        Thread *thread = by_id[scope->thread];
+        if (!thread)
+            continue;
+        close_scopes(dag, thread, scope->parent);
+        g_array_append_vals(thread->starts,
+                            &(OrrSortKey){.major = orr_dag_scope_span(dag, id).start_ns}, 1);
+        thread->open = id;
+    }
+    for (OrrId id = 1; id < dag->threads->len; id++)
+        if (by_id[id])
+            close_scopes(dag, by_id[id], 0);
+}
+
 void orr_infer_handoffs(OrrInference *inference)
 {
     const OrrWorkload *workload = inference->workload;
@@ -268,19 +302,15 @@ void orr_infer_handoffs(OrrInference *inference)
     orr_sort_keys(order, count);
 
     g_autofree Thread *threads = g_new(Thread, count);
-    g_autofree GArray **marks = g_new0(GArray *, dag->threads->len);
+    g_autofree Thread **by_id = g_new0(Thread *, dag->threads->len);
     for (size_t i = 0; i < count; i++) {
-        marks[order[i].id] = g_array_new(FALSE, FALSE, sizeof(OrrSortKey));
-        threads[i] = (Thread){order[i].id, marks[order[i].id],
-                              g_array_new(FALSE, FALSE, sizeof(Silence)), 0};
+        threads[i] = (Thread){.id = order[i].id,
+                              .starts = g_array_new(FALSE, FALSE, sizeof(OrrSortKey)),
+                              .ends = g_array_new(FALSE, FALSE, sizeof(OrrSortKey)),
+                              .silences = g_array_new(FALSE, FALSE, sizeof(Silence))};
+        by_id[order[i].id] = &threads[i];
     }
-    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_SCOPE); id++) {
-        GArray *list = marks[orr_scopes(workload)[id].thread];
-        OrrSpan span = orr_dag_scope_span(dag, id);
-        if (list)
-            g_array_append_vals(list, (OrrSortKey[]){{span.start_ns, 1, id}, {span.end_ns, -1, id}},
-                                2);
-    }
+    list_scopes(dag, by_id);
 
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && order[end].major == order[first].major)
@@ -289,7 +319,8 @@ void orr_infer_handoffs(OrrInference *inference)
             explain_process(inference, threads + first, end - first);
     }
     for (size_t i = 0; i < count; i++) {
-        g_array_unref(threads[i].marks);
+        g_array_unref(threads[i].starts);
+        g_array_unref(threads[i].ends);
         g_array_unref(threads[i].silences);
     }
 }

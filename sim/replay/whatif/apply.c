@@ -3,7 +3,8 @@
 
 #include "sim/replay/host_scale.h"
 #include "sim/replay/select.h"
-#include "sim/replay/whatif/changes.h"
+#include "sim/replay/whatif/capture.h"
+#include "sim/replay/whatif/pinned.h"
 #include "sim/replay/whatif/timings.h"
 
 #include <string.h>
@@ -90,13 +91,6 @@ static void capture_scopes(OrrDag *dag, const OrrChange *change G_GNUC_UNUSED,
     orr_capture_scopes(dag, regions);
 }
 
-void orr_drop_edges(OrrDag *dag, OrrId call, OrrCause cause)
-{
-    ORR_EACH_EDGE (edge, dag, orr_dag_call(dag, call)->end_causes)
-        if (edge->cause == cause)
-            edge->cause = ORR_CAUSE_NONE;
-}
-
 /* The glob may also name the call itself, for recordings without scopes. */
 static void drop_syncs(OrrDag *dag, const OrrChange *change, OrrSelector *selector)
 {
@@ -107,8 +101,8 @@ static void drop_syncs(OrrDag *dag, const OrrChange *change, OrrSelector *select
             continue;
         if (regions->owners[id] || orr_selector_picks(selector, orr_dag_call_item(dag, id)->name,
                                                       orr_dag_call_process(dag, id))) {
-            orr_drop_edges(dag, id, ORR_CAUSE_SYNC);
-            orr_drop_edges(dag, id, ORR_CAUSE_POLL);
+            orr_dag_drop_edges(dag, id, ORR_CAUSE_SYNC);
+            orr_dag_drop_edges(dag, id, ORR_CAUSE_POLL);
         }
     }
 }
@@ -137,7 +131,7 @@ static const struct {
     {ORR_CHANGE_GRAPH, capture_scopes, "scope"},
 };
 
-/* Turns the pace into costs. A graph's launch was priced when it was made. */
+/* Turns the host scale into costs. A graph's launch was priced when it was made. */
 static void apply_host_scale(OrrDag *dag)
 {
     for (OrrId thread = 1; thread < dag->threads->len; thread++) {

@@ -26,7 +26,7 @@ static void check_timeline(const OrrDag *dag, const OrrTimeline *timeline)
         OrrTime from_ns = orr_timeline_moment(timeline, edge->from)->at_ns;
         OrrTime to_ns = orr_timeline_moment(timeline, edge->to)->at_ns;
         g_assert_true(edge->unexplained_ns >= 0 && edge->lag_ns >= edge->unexplained_ns);
-        g_assert_true(from_ns >= 0 && to_ns >= orr_time_after(from_ns, edge->lag_ns));
+        g_assert_true(from_ns >= 0 && to_ns >= orr_time_add(from_ns, edge->lag_ns));
     }
 }
 

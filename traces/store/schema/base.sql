@@ -16,7 +16,12 @@ SELECT d.id,
        (SELECT rank FROM process_row WHERE id = d.process_id) AS rank,
        d.ordinal AS device,
        (SELECT text FROM name WHERE id = d.name_id) AS name,
-       d.memory_bytes
+       d.memory_bytes,
+       WORD('device_row.cost_source', d.cost_source) AS cost_source,
+       d.submit_ns, d.graph_submit_ns, d.graph_node_ns, d.query_ns, d.alloc_ns,
+       d.latency_ns, d.gap_ns, d.graph_gap_ns, d.wake_ns, d.transfer_ns,
+       d.upload_bytes_per_s, d.download_bytes_per_s, d.pageable_bytes_per_s, d.copy_bytes_per_s,
+       d.queue_depth, d.copy_engines
 FROM device_row d;
 
 CREATE VIEW stream AS

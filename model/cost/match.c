@@ -1,5 +1,5 @@
 /* Keys for work, and the table that numbers them. */
-#include "sim/replay/whatif/match.h"
+#include "model/cost/match.h"
 
 #include "model/base/text.h"
 
@@ -71,6 +71,14 @@ uint64_t orr_stems_key(OrrStems *stems, OrrName name)
     return stems->keys[name];
 }
 
+uint64_t orr_grid_trait(const int32_t grid[3])
+{
+    uint64_t trait = 0;
+    for (size_t axis = 0; axis < 3; axis++)
+        trait = orr_hash_mix(trait << 1, (uint64_t)grid[axis]) | 1;
+    return trait;
+}
+
 OrrIdentity orr_identify(OrrStems *stems, OrrId command)
 {
     const OrrWorkload *workload = stems->workload;
@@ -84,9 +92,7 @@ OrrIdentity orr_identify(OrrStems *stems, OrrId command)
         traits[ORR_TRAIT_SHAPES] = orr_names_hash(workload->names, shapes) | 1;
     const int32_t *grid = orr_geometries(workload)[item->geometry].grid;
     if (item->geometry && grid[0] != ORR_NULL32)
-        for (size_t axis = 0; axis < 3; axis++)
-            traits[ORR_TRAIT_GRID] =
-                orr_hash_mix(traits[ORR_TRAIT_GRID] << 1, (uint64_t)grid[axis]) | 1;
+        traits[ORR_TRAIT_GRID] = orr_grid_trait(grid);
     if (item->bytes != ORR_NULL)
         traits[ORR_TRAIT_BYTES] = (uint64_t)item->bytes + 1;
     return identity;

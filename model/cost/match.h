@@ -2,7 +2,7 @@
  * never on ids, so equal keys mean the same thing in either run. */
 #pragma once
 
-#include "sim/replay/dag.h"
+#include "model/workload/workload.h"
 
 /* Numbers keys from 1, in order of first use. Zeroed, it is empty. */
 typedef struct {
@@ -45,6 +45,9 @@ typedef struct {
     uint64_t name;
     uint64_t traits[ORR_TRAIT_COUNT]; /* 0 where unknown */
 } OrrIdentity;
+
+/* ORR_TRAIT_GRID of a launch. */
+uint64_t orr_grid_trait(const int32_t grid[3]);
 
 OrrIdentity orr_identify(OrrStems *stems, OrrId command);
 

@@ -1,0 +1,7 @@
+/* The link between host and device, as a recording shows it. */
+#pragma once
+
+#include "model/workload/workload.h"
+
+/* Sets `transfer_ns` and the rates of uploads and downloads, pinned and pageable. */
+void orr_cost_fit_link(const OrrWorkload *workload, OrrCostModel *costs);

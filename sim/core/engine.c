@@ -1,0 +1,58 @@
+/* An engine is handed on at the very end of an instant, once every transfer that becomes ready in
+ * that instant has asked. So the choice depends on times and ids alone, and comes out the same for
+ * a program and for its replay, whose events are created in different orders. */
+#include "sim/core/engine.h"
+
+void orr_engines_clear(OrrEngines *engines)
+{
+    g_queue_clear(&engines->by_direction[0].waiting);
+    g_queue_clear(&engines->by_direction[1].waiting);
+}
+
+OrrEngine *orr_engine_for(OrrEngines *engines, const OrrCostModel *costs, OrrCommandKind kind)
+{
+    if ((kind != ORR_COMMAND_UPLOAD && kind != ORR_COMMAND_DOWNLOAD) || costs->copy_engines <= 0)
+        return NULL;
+    return &engines->by_direction[costs->copy_engines > 1 && kind == ORR_COMMAND_DOWNLOAD];
+}
+
+static void hand_on(void *data)
+{
+    OrrEngine *engine = data;
+    OrrTask *task = g_queue_pop_head(&engine->waiting);
+    OrrQueue *queue = &task->runtime->queue;
+    task->waited_for = task->wait.at_ns < queue->now_ns ? engine->last_task : 0;
+    engine->last_task = task->id;
+    engine->busy_until_ns = orr_time_add(queue->now_ns, task->duration_ns);
+    if (engine->waiting.length)
+        orr_queue_schedule_last(queue, engine->busy_until_ns, hand_on, engine);
+    orr_task_start(task);
+}
+
+static bool goes_before(const OrrTask *task, const OrrTask *other)
+{
+    return task->wait.at_ns == other->wait.at_ns && task->id < other->id;
+}
+
+static void ask(void *data)
+{
+    OrrTask *task = data;
+    OrrEngine *engine = task->engine;
+    OrrQueue *queue = &task->runtime->queue;
+    task->wait.at_ns = queue->now_ns;
+    if (!engine->waiting.length)
+        orr_queue_schedule_last(queue, engine->busy_until_ns, hand_on, engine);
+    GList *ahead = engine->waiting.tail;
+    while (ahead && goes_before(task, ahead->data))
+        ahead = ahead->prev;
+    g_queue_insert_after(&engine->waiting, ahead, task);
+}
+
+void orr_engine_submit(OrrEngine *engine, OrrTask *task)
+{
+    task->engine = engine;
+    if (engine && task->duration_ns > 0)
+        orr_wait_then(task->runtime, &task->wait, ask, task);
+    else
+        orr_task_submit(task);
+}

@@ -1,0 +1,23 @@
+/* Which launches meet in a collective: the nth of each rank of a communicator. */
+#pragma once
+
+#include "sim/machine/flight.h"
+
+/* A piece that is a collective does these in turn: as it is queued, */
+void orr_collective_join(OrrPiece *piece);
+
+/* as it starts, */
+void orr_collective_attend(const OrrPiece *piece, OrrTask *task);
+
+/* and as it ends. The first completes its row. */
+void orr_collective_describe(const OrrPiece *piece, OrrCommandRow *row);
+void orr_collective_leave(OrrPiece *piece);
+
+/* Once no event is left: reports as a deadlock one collective that some rank is still waiting in,
+ * and fails all that its communicator has left, as a timeout would. False if there is none. */
+bool orr_collectives_call_off_one(OrrMachine *machine);
+
+/* Says which collective that is; NULL if there is none. The caller frees the text. */
+char *orr_collectives_explain(const OrrMachine *machine);
+
+void orr_communicator_free(void *communicator);

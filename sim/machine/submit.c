@@ -1,0 +1,274 @@
+/* Queueing a batch: its causes, its tasks and their rows.
+ *
+ * A batch is queued once all that it waits for has been. That is at its submission, unless it is
+ * behind a reserved fence; so ids, dependencies and races are always worked out in an order that
+ * the run obeys. */
+#include "sim/machine/submit.h"
+
+#include "sim/machine/collectives.h"
+#include "sim/machine/effects.h"
+#include "sim/machine/fence.h"
+#include "sim/machine/races.h"
+#include "sim/machine/stream.h"
+#include "sim/machine/thread.h"
+
+static OrrId geometry_of(OrrJournal *journal, const OrrEncoded *command)
+{
+    if (!command->grid[0] && !command->group[0] && !command->shared_bytes)
+        return 0;
+    OrrGeometry geometry = {.shared_bytes = (int32_t)MIN(command->shared_bytes, INT32_MAX),
+                            .registers = ORR_NULL32};
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t grid = MIN(command->grid[axis], INT32_MAX);
+        uint32_t group = MIN(command->group[axis], INT32_MAX);
+        geometry.grid[axis] = grid ? (int32_t)grid : ORR_NULL32;
+        geometry.block[axis] = group ? (int32_t)group : ORR_NULL32;
+    }
+    return orr_journal_geometry(journal, &geometry);
+}
+
+static OrrCommandKind kind_of(const OrrEncoded *command)
+{
+    static const OrrCommandKind kinds[] = {
+        [ORR_OP_LAUNCH] = ORR_COMMAND_KERNEL,     [ORR_OP_UPLOAD] = ORR_COMMAND_UPLOAD,
+        [ORR_OP_DOWNLOAD] = ORR_COMMAND_DOWNLOAD, [ORR_OP_COPY] = ORR_COMMAND_COPY,
+        [ORR_OP_FILL] = ORR_COMMAND_FILL,         [ORR_OP_BIND] = ORR_COMMAND_COPY,
+        [ORR_OP_REPLAY] = ORR_COMMAND_SEGMENT};
+    return command->collective.ranks ? ORR_COMMAND_COLLECTIVE : kinds[command->op];
+}
+
+static void record_piece(const OrrPiece *piece)
+{
+    const OrrFlight *flight = piece->flight;
+    const OrrEncoded *command = piece->command;
+    bool computes = command->op == ORR_OP_LAUNCH || command->op == ORR_OP_REPLAY;
+    OrrCommandRow row = {
+        .item = {.bytes = computes ? ORR_NULL : (int64_t)orr_encoded_bytes(command),
+                 .name = command->name,
+                 .call = flight->call,
+                 .batch = flight->batch,
+                 .segment = piece->segment,
+                 .geometry = geometry_of(&flight->machine->journal, command),
+                 .kind = (uint8_t)kind_of(command)},
+        .span = piece->span,
+        .cause = (uint8_t)piece->start.cause};
+    if (command->op == ORR_OP_UPLOAD || command->op == ORR_OP_DOWNLOAD)
+        row.item.host_memory =
+            command->pageable ? ORR_HOST_MEMORY_PAGEABLE : ORR_HOST_MEMORY_PINNED;
+    if (piece->meeting)
+        orr_collective_describe(piece, &row);
+    orr_live_stream_record(flight->machine, flight->mark->stream, piece->id, &row,
+                           command->operands, command->operand_count);
+}
+
+static void piece_started(OrrTask *task)
+{
+    OrrPiece *piece = task->data;
+    orr_journal_note_turn(&piece->flight->machine->journal, task);
+    if (!orr_effects_possible(piece)) {
+        task->duration_ns = 0;
+        orr_wait_begin(&task->wait, piece->start.at_ns);
+    }
+    if (piece->meeting)
+        orr_collective_attend(piece, task);
+}
+
+static void piece_ending(OrrTask *task)
+{
+    OrrPiece *piece = task->data;
+    OrrFlight *flight = piece->flight;
+    piece->span = (OrrSpan){piece->start.at_ns, orr_runtime_now(task->runtime)};
+    orr_effects_apply(piece);
+    if (flight->machine->journal.sink)
+        record_piece(piece);
+    if (piece->meeting)
+        orr_collective_leave(piece);
+
+    /* This may free the flight. Its mark lives on, as its stream's tail or in its successor. */
+    if (piece == flight->pieces + flight->piece_count - 1)
+        orr_flight_end(flight);
+}
+
+static OrrPoint end_of(OrrId command)
+{
+    return orr_point(ORR_POINT_COMMAND_END, command);
+}
+
+/* Makes a task wait for the end of a command, and states that. */
+static void follow(OrrMachine *machine, OrrTask *task, OrrMoment *end, OrrId command,
+                   OrrCause cause, OrrTime lag_ns)
+{
+    orr_wait_for(&machine->runtime, &task->wait, end, lag_ns, cause);
+    orr_journal_depend(&machine->journal, cause, end_of(command),
+                       orr_point(ORR_POINT_COMMAND_START, task->id), lag_ns);
+}
+
+static void follow_marks(OrrFlight *flight, OrrTask *task)
+{
+    OrrMachine *machine = flight->machine;
+    const OrrCostModel *costs = &flight->mark->stream->device->description.costs;
+    if (flight->after)
+        follow(machine, task, &flight->after->moment, flight->after->command,
+               ORR_CAUSE_STREAM_ORDER, orr_machine_cost(machine, costs->gap_ns));
+    for (guint i = 0; flight->awaited && i < flight->awaited->len; i++) {
+        OrrMark *mark = flight->awaited->pdata[i];
+        if (mark->command)
+            follow(machine, task, &mark->moment, mark->command, ORR_CAUSE_STREAM_WAIT, 0);
+    }
+}
+
+static OrrId segment_of(OrrMachine *machine, const OrrPiece *piece, const OrrEncoded *replay)
+{
+    if (piece > piece->flight->pieces && piece[-1].index == piece->index)
+        return piece[-1].segment;
+    const OrrReplayed *replayed = &replay->replayed;
+    OrrSegment item = {replayed->fingerprint, replayed->program, (int32_t)replayed->ordinal,
+                       (int32_t)piece->index};
+    return orr_journal_add(&machine->journal, ORR_TABLE_SEGMENT, &(OrrSegmentRow){.item = item});
+}
+
+static void queue_piece(OrrPiece *piece, OrrTime latency_ns)
+{
+    static const OrrTaskHooks hooks = {piece_started, piece_ending};
+    OrrFlight *flight = piece->flight;
+    OrrMachine *machine = flight->machine;
+    OrrLiveDevice *device = flight->mark->stream->device;
+    const OrrCostModel *costs = &device->description.costs;
+    const OrrEncoded *outer = flight->commands->pdata[piece->index];
+    if (outer->op == ORR_OP_REPLAY)
+        piece->segment = segment_of(machine, piece, outer);
+
+    OrrTask *task = orr_task_new(&machine->runtime);
+    task->id = piece->id = orr_journal_next(&machine->journal, ORR_TABLE_COMMAND);
+    uint32_t tokens = orr_encoded_work(outer, piece->command).tokens;
+    task->duration_ns =
+        orr_machine_cost(machine, orr_cost_kernel_ns(&piece->command->kernel, tokens,
+                                                     orr_encoded_bytes(piece->command)));
+    task->start = &piece->start;
+    task->end =
+        piece == flight->pieces + flight->piece_count - 1 ? &flight->mark->moment : &piece->end;
+    task->hooks = &hooks;
+    task->data = piece;
+
+    orr_wait_begin(&task->wait, -1); /* so that it always has a cause */
+    orr_wait_for(&machine->runtime, &task->wait, &flight->submitted, latency_ns, ORR_CAUSE_LAUNCH);
+    orr_journal_depend(&machine->journal, ORR_CAUSE_LAUNCH,
+                       orr_point(ORR_POINT_CALL_END, flight->call),
+                       orr_point(ORR_POINT_COMMAND_START, piece->id), latency_ns);
+    if (piece == flight->pieces) {
+        follow_marks(flight, task);
+    } else {
+        OrrTime gap_ns = piece[-1].index == piece->index ? costs->graph_gap_ns : costs->gap_ns;
+        follow(machine, task, &piece[-1].end, piece[-1].id, ORR_CAUSE_STREAM_ORDER,
+               orr_machine_cost(machine, gap_ns));
+    }
+    if (piece->command->collective.ranks)
+        orr_collective_join(piece);
+    orr_engine_submit(orr_engine_for(&device->engines, costs, kind_of(piece->command)), task);
+}
+
+static void queue_flight(OrrFlight *flight)
+{
+    OrrMachine *machine = flight->machine;
+    OrrLiveStream *stream = flight->mark->stream;
+    OrrTime latency_ns = orr_machine_cost(machine, stream->device->description.costs.latency_ns);
+    for (size_t i = 0; i < flight->piece_count; i++)
+        queue_piece(&flight->pieces[i], latency_ns);
+    flight->mark->waiting = NULL;
+    flight->mark->command = flight->pieces[flight->piece_count - 1].id;
+    if (machine->tracks_races)
+        orr_races_check(flight);
+}
+
+static void queue_what_was_stuck(OrrMachine *machine)
+{
+    for (guint i = 0; i < machine->stuck_streams->len;) {
+        OrrLiveStream *stream = machine->stuck_streams->pdata[i];
+        if (orr_flight_obstacle(g_queue_peek_head(&stream->waiting))) {
+            i++;
+            continue;
+        }
+        queue_flight(g_queue_pop_head(&stream->waiting));
+        if (g_queue_is_empty(&stream->waiting))
+            g_ptr_array_remove_index(machine->stuck_streams, i);
+        i = 0;
+    }
+}
+
+static void note_use(OrrFlight *flight, const OrrOperand *operand, void *data G_GNUC_UNUSED)
+{
+    orr_buffer_note_use(operand->buffer, flight->mark);
+}
+
+static void wait_for_earlier(void *earlier, OrrCause cause, void *data)
+{
+    OrrFlight *flight = data;
+    if (cause == ORR_CAUSE_STREAM_ORDER)
+        flight->after = earlier; /* with the reference that its stream is about to give up */
+    else
+        orr_live_stream_await(flight->mark->stream, earlier);
+}
+
+/* Returns a reference to the batch that has to end before the launch queue has room, or NULL. */
+static OrrMark *append_to_stream(OrrFlight *flight, OrrLiveStream *stream)
+{
+    OrrMark *mark = flight->mark;
+    orr_stream_order_visit(&stream->order, wait_for_earlier, flight);
+    orr_stream_order_append(&stream->order, orr_mark_ref(mark));
+    flight->awaited = g_steal_pointer(&stream->awaited);
+    mark->waiting = flight;
+    orr_flight_hold(flight, true);
+    orr_flight_visit(flight, note_use, NULL);
+    if (!orr_flight_obstacle(flight)) {
+        queue_flight(flight);
+    } else {
+        if (g_queue_is_empty(&stream->waiting))
+            g_ptr_array_add(flight->machine->stuck_streams, stream);
+        g_queue_push_tail(&stream->waiting, flight);
+    }
+    int64_t depth = stream->device->description.costs.queue_depth;
+    return depth ? orr_launch_queue_add(&stream->launches, depth, orr_mark_ref(mark)) : NULL;
+}
+
+/* Room that only a later call could make is not waited for: the queue then runs over. */
+static void finish_call(OrrMachine *machine, OrrTime submit_ns, OrrMark *oldest)
+{
+    OrrJournal *journal = &machine->journal;
+    orr_host_work(machine, submit_ns);
+    if (!oldest || !orr_mark_queued(oldest))
+        return;
+    if (!orr_mark_reached(oldest))
+        orr_wait_for(&machine->runtime, orr_host_begin_wait(machine, 0), &oldest->moment, 0, 0);
+    if (orr_mark_reached(oldest) || orr_host_block(machine))
+        orr_journal_depend(journal, ORR_CAUSE_QUEUE_FULL, end_of(oldest->command),
+                           orr_journal_call_point(journal, ORR_POINT_CALL_END), 0);
+}
+
+void orr_flight_submit(OrrFlight *flight, OrrLiveStream *stream)
+{
+    OrrMachine *machine = flight->machine;
+    OrrMark *mark = flight->mark;
+    const OrrEncoded *first = flight->commands->pdata[0];
+    bool graph = flight->commands->len == 1 && first->op == ORR_OP_REPLAY;
+    size_t nodes = graph ? MAX(flight->piece_count, 1) : 0;
+    OrrTime submit_ns =
+        orr_machine_cost(machine, orr_cost_submit_ns(&stream->device->description.costs, nodes));
+    bool awaited = mark->references > 1;
+    mark->stream = stream;
+    flight->link.data = flight;
+    g_queue_push_tail_link(&stream->unsettled, &flight->link);
+
+    orr_flight_ref(flight);
+    OrrMark *oldest = flight->piece_count ? append_to_stream(flight, stream) : NULL;
+    if (!flight->piece_count) {
+        orr_moment_reach(&machine->runtime, &mark->moment, 0);
+        orr_flight_end(flight);
+    }
+    if (awaited)
+        queue_what_was_stuck(machine);
+    finish_call(machine, submit_ns, oldest);
+    orr_moment_reach(&machine->runtime, &flight->submitted, 0);
+    orr_mark_unref(oldest);
+    orr_flight_unref(flight);
+    orr_host_work(machine, 0);
+}

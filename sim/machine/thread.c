@@ -1,0 +1,172 @@
+/* Taking turns. */
+#include "sim/machine/thread.h"
+
+#include "sim/machine/stream.h"
+
+typedef struct {
+    OrrWait wait;
+    OrrHostThread *thread; /* NULL once it is given up */
+} Waiter;
+
+static Waiter *waiter_of(const OrrHostThread *thread)
+{
+    return thread->waits->pdata[thread->waits->len - 1];
+}
+
+static void add_waiter(OrrHostThread *thread)
+{
+    Waiter *waiter = g_new(Waiter, 1);
+    waiter->thread = thread;
+    g_ptr_array_add(thread->waits, waiter);
+}
+
+static void run(OrrHostThread *thread)
+{
+    thread->machine->running = thread;
+    thread->machine->journal.thread = thread->record;
+}
+
+OrrHostThread *orr_host_thread_add(OrrMachine *machine, const char *name)
+{
+    OrrHostThread *thread = g_new(OrrHostThread, 1);
+    *thread = (OrrHostThread){
+        .machine = machine,
+        .record = orr_journal_add_thread(&machine->journal, name),
+        .direct = g_ptr_array_new_with_free_func((GDestroyNotify)orr_live_stream_free),
+        .absent_since_ns = ORR_NULL,
+        .waits = g_ptr_array_new_with_free_func(g_free),
+    };
+    add_waiter(thread);
+    g_ptr_array_add(machine->threads, thread);
+    orr_host_return(thread);
+    return thread;
+}
+
+void orr_host_thread_free(OrrHostThread *thread)
+{
+    g_ptr_array_unref(thread->direct);
+    g_ptr_array_unref(thread->waits);
+    g_free(thread);
+}
+
+/* Of the blocked threads, the one to be told that it waits in vain: one that waits for the device
+ * before one that waits for it in turn, and the main thread last. */
+static OrrHostThread *choose_stalled(const OrrMachine *machine)
+{
+    OrrHostThread *chosen = NULL;
+    for (guint i = 0; i < machine->threads->len; i++) {
+        OrrHostThread *thread = machine->threads->pdata[i];
+        if (thread->blocked && (!chosen || chosen->joining || !thread->joining))
+            chosen = thread;
+    }
+    return chosen;
+}
+
+/* Runs events until some thread can go on. With none blocked, time stays where it is. */
+static void choose_next(OrrMachine *machine, bool any_blocked)
+{
+    OrrQueue *queue = &machine->runtime.queue;
+    while (any_blocked && !machine->runnable.length && orr_queue_step(queue))
+        continue;
+    orr_queue_run_until(queue, queue->now_ns);
+    OrrHostThread *next = g_queue_pop_head(&machine->runnable);
+    if (!next && any_blocked) {
+        next = choose_stalled(machine);
+        next->stalled = true;
+        waiter_of(next)->thread = NULL;
+        add_waiter(next);
+    }
+    machine->running = NULL;
+    if (next)
+        run(next);
+}
+
+void orr_host_leave(OrrMachine *machine)
+{
+    OrrHostThread *thread = machine->running;
+    thread->away = true;
+    thread->absent_since_ns = orr_machine_now(machine);
+    thread->left_after = machine->journal.last_call;
+    orr_moment_reach(&machine->runtime, &thread->left, 0);
+    choose_next(machine, choose_stalled(machine) != NULL);
+}
+
+void orr_host_return(OrrHostThread *thread)
+{
+    thread->away = false;
+    thread->left = ORR_MOMENT_INIT;
+    if (thread->machine->running)
+        g_queue_push_tail(&thread->machine->runnable, thread);
+    else
+        run(thread);
+}
+
+OrrWait *orr_host_begin_wait(OrrMachine *machine, OrrTime ns)
+{
+    OrrWait *wait = &waiter_of(machine->running)->wait;
+    orr_wait_begin(wait, orr_time_add(orr_machine_now(machine), ns));
+    return wait;
+}
+
+static void wake(void *data)
+{
+    OrrHostThread *thread = ((Waiter *)data)->thread;
+    if (thread)
+        g_queue_push_tail(&thread->machine->runnable, thread);
+}
+
+static bool sleep_until_woken(OrrMachine *machine)
+{
+    OrrHostThread *thread = machine->running;
+    orr_wait_then(&machine->runtime, &waiter_of(thread)->wait, wake, waiter_of(thread));
+    thread->blocked = true;
+    thread->stalled = false;
+    choose_next(machine, true);
+    if (machine->running != thread)
+        machine->await_turn(machine, thread);
+    thread->blocked = false;
+    return !thread->stalled;
+}
+
+bool orr_host_block(OrrMachine *machine)
+{
+    OrrTime from_ns = orr_machine_now(machine);
+    bool ended = sleep_until_woken(machine);
+    machine->journal.thread->call.blocked_ns += orr_machine_now(machine) - from_ns;
+    return ended;
+}
+
+void orr_host_work(OrrMachine *machine, OrrTime ns)
+{
+    if (machine->threads->len == 1) {
+        orr_queue_run_until(&machine->runtime.queue, orr_time_add(orr_machine_now(machine), ns));
+        return;
+    }
+    orr_host_begin_wait(machine, ns);
+    sleep_until_woken(machine);
+}
+
+bool orr_host_join(OrrMachine *machine, OrrHostThread *other)
+{
+    OrrHostThread *thread = machine->running;
+    orr_wait_for(&machine->runtime, orr_host_begin_wait(machine, 0), &other->left, 0, 0);
+    thread->joining = true;
+    bool joined = orr_host_block(machine);
+    thread->joining = false;
+    if (joined && other->left_after)
+        orr_journal_depend(&machine->journal, ORR_CAUSE_HANDOFF,
+                           orr_point(ORR_POINT_CALL_END, other->left_after),
+                           orr_journal_call_point(&machine->journal, ORR_POINT_CALL_END), 0);
+    return joined;
+}
+
+OrrLiveStream *orr_host_direct_stream(OrrMachine *machine, OrrLiveDevice *device)
+{
+    GPtrArray *direct = machine->running->direct;
+    if (device->ordinal >= direct->len)
+        g_ptr_array_set_size(direct, (gint)device->ordinal + 1);
+    if (!direct->pdata[device->ordinal])
+        direct->pdata[device->ordinal] =
+            orr_live_stream_new(machine, device, "direct", ORR_STREAM_DIRECT);
+    return direct->pdata[device->ordinal];
+}
