@@ -1,7 +1,8 @@
 /* The columns of the tables in host.h. */
 #include "model/rows/host.h"
 
-const char *const orr_scope_kind_words[] = {"operator", "annotation", "step", "python", NULL};
+const char *const orr_scope_kind_words[] = {"operator", "annotation", "step",
+                                            "python",   "overhead",   NULL};
 
 const char *const orr_call_kind_words[] = {
     "other",        "launch",      "graph_launch", "copy",        "copy_async",  "fill",
@@ -59,6 +60,7 @@ static const OrrColumn call_columns[] = {
     {ORR_INT64("end_ns", span.end_ns), .hashed = true},
     {ORR_INT64("blocked_ns", blocked_ns)},
     {ORR_FLAG("added", added)},
+    {ORR_ID("device_id", item.device, ORR_TABLE_DEVICE), .since = 2},
     {0},
 };
 const OrrTableInfo orr_call_table = {"call_row", sizeof(OrrCall), sizeof(ROW), call_columns};

@@ -20,6 +20,7 @@ typedef enum {
     ORR_SCOPE_ANNOTATION, /* a range that the program named */
     ORR_SCOPE_STEP,       /* one that the program declared a step; others are known by name */
     ORR_SCOPE_PYTHON,     /* a Python frame */
+    ORR_SCOPE_OVERHEAD,   /* the driver's or the profiler's own work inside a call */
 } OrrScopeKind;
 
 typedef struct {
@@ -63,6 +64,7 @@ typedef struct {
     OrrId scope;  /* the innermost one open on its thread when it starts */
     OrrId stream; /* that it records on, makes wait or synchronizes, where the recording says */
     OrrId event;  /* the record call whose event it waits for, where the recording says */
+    OrrId device; /* that it synchronizes, where the recording says */
     uint32_t correlation;
     uint8_t kind; /* OrrCallKind */
 } OrrCall;

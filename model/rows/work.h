@@ -42,6 +42,8 @@ typedef struct {
     OrrName group;
     OrrName ranks; /* the group's members, as the recording lists them */
     int32_t group_size;
+    int32_t source_rank; /* of a receive, as the recording numbers it; ORR_NULL32 if unknown */
+    int32_t target_rank; /* of a send */
 } OrrCollective;
 
 /* One replay of a captured segment. Its times are those of its commands. */

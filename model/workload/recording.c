@@ -164,6 +164,8 @@ static void join_sync_records(const Linker *linker, const GArray *records)
             continue;
         if (record->stream)
             calls[id].stream = record->stream;
+        if (record->device && calls[id].kind == ORR_CALL_DEVICE_SYNC)
+            calls[id].device = record->device;
         OrrId event = find_call(linker, record->process, record->event_correlation,
                                 calls[id].recorded.start_ns);
         if (!event || event >= id)

@@ -15,6 +15,7 @@ typedef struct {
     OrrId stream;               /* that the call records on, makes wait or synchronizes */
     uint32_t event_correlation; /* of the record call whose event it waits for */
     OrrId event_stream;         /* that the event was recorded on */
+    OrrId device;               /* that the call synchronizes, if that is what it does */
 } OrrSyncRecord;
 
 typedef struct {

@@ -102,7 +102,9 @@ void orr_collective_describe(const OrrPiece *piece, OrrCommandRow *row)
                            .sequence = (int64_t)meeting->number,
                            .operation = command->operation ? command->operation : command->name,
                            .group = meeting->communicator->name,
-                           .group_size = (int32_t)meeting->communicator->ranks};
+                           .group_size = (int32_t)meeting->communicator->ranks,
+                           .source_rank = ORR_NULL32,
+                           .target_rank = ORR_NULL32};
     row->item.collective = orr_journal_add(journal, ORR_TABLE_COLLECTIVE, &facts);
     row->item.bytes = command->collective.bytes ? command->collective.bytes : ORR_NULL;
     if (meeting->called_off)

@@ -92,10 +92,9 @@ static void write_labels(OrrExporter *exporter)
 static void write_scopes(OrrExporter *exporter)
 {
     static const char *const categories[] = {
-        [ORR_SCOPE_OPERATOR] = "cpu_op",
-        [ORR_SCOPE_ANNOTATION] = "user_annotation",
-        [ORR_SCOPE_STEP] = "user_annotation",
-        [ORR_SCOPE_PYTHON] = "python_function",
+        [ORR_SCOPE_OPERATOR] = "cpu_op",      [ORR_SCOPE_ANNOTATION] = "user_annotation",
+        [ORR_SCOPE_STEP] = "user_annotation", [ORR_SCOPE_PYTHON] = "python_function",
+        [ORR_SCOPE_OVERHEAD] = "overhead",
     };
     const OrrWorkload *workload = exporter->workload;
     g_autofree int *steps = g_new0(int, orr_workload_count(workload, ORR_TABLE_PROCESS) + 1);

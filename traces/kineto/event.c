@@ -13,7 +13,8 @@ static const OrrWord arguments[] = {
     {"inDevice", ORR_FIELD_DEVICE}, /* of a peer copy */
     {"stream", ORR_FIELD_STREAM},
     {"bytes", ORR_FIELD_BYTES},
-    {"size", ORR_FIELD_BYTES}, /* of a HIP call */
+    {"size", ORR_FIELD_BYTES},     /* of a HIP call */
+    {"kind", ORR_FIELD_DIRECTION}, /* likewise */
     {"grid", ORR_FIELD_GRID},
     {"block", ORR_FIELD_BLOCK},
     {"registers per thread", ORR_FIELD_REGISTERS},
@@ -25,6 +26,10 @@ static const OrrWord arguments[] = {
     {"Input type", ORR_FIELD_TYPES},
     {"Collective name", ORR_FIELD_COLLECTIVE},
     {"In msg nelems", ORR_FIELD_ELEMENTS},
+    {"Out msg nelems", ORR_FIELD_ELEMENTS_OUT},
+    {"dtype", ORR_FIELD_ELEMENT_TYPE},
+    {"Src Rank", ORR_FIELD_SOURCE_RANK},
+    {"Dst Rank", ORR_FIELD_TARGET_RANK},
     {"Seq", ORR_FIELD_SEQUENCE},
     {"Group size", ORR_FIELD_GROUP_SIZE},
     {"Process Group Name", ORR_FIELD_GROUP},

@@ -19,6 +19,20 @@ static int by_correlation(const void *left, const void *right)
     return (a->correlation > b->correlation) - (a->correlation < b->correlation);
 }
 
+static void take_from_call(OrrCommand *command, const OrrKinetoCallSize *call)
+{
+    enum {
+        HOST_TO_DEVICE = 1,
+        DEVICE_TO_HOST = 2
+    };
+    if (command->bytes == ORR_NULL)
+        command->bytes = call->bytes;
+    if (command->kind == ORR_COMMAND_COPY && call->direction == HOST_TO_DEVICE)
+        command->kind = ORR_COMMAND_UPLOAD;
+    if (command->kind == ORR_COMMAND_COPY && call->direction == DEVICE_TO_HOST)
+        command->kind = ORR_COMMAND_DOWNLOAD;
+}
+
 static void finish_commands(OrrKinetoTranslator *translator)
 {
     OrrWorkload *workload = translator->workload;
@@ -34,12 +48,12 @@ static void finish_commands(OrrKinetoTranslator *translator)
             command->recorded = ORR_NO_SPAN;
         untimed += command->recorded.start_ns == ORR_NULL;
 
-        OrrKinetoCallSize wanted = {0, orr_stream_process(workload, command->stream),
-                                    command->correlation};
+        OrrKinetoCallSize wanted = {.process = orr_stream_process(workload, command->stream),
+                                    .correlation = command->correlation};
         guint found;
-        if (command->bytes == ORR_NULL && command->kind > ORR_COMMAND_COLLECTIVE &&
+        if (command->kind > ORR_COMMAND_COLLECTIVE &&
             g_array_binary_search(sizes, &wanted, by_correlation, &found))
-            command->bytes = g_array_index(sizes, OrrKinetoCallSize, found).bytes;
+            take_from_call(command, &g_array_index(sizes, OrrKinetoCallSize, found));
     }
     orr_workload_diagnose(
         workload, ORR_DIAGNOSTIC_UNTIMED_COMMAND, untimed,

@@ -174,7 +174,7 @@ static void add_scope(Translator *translator, const Event *event, OrrScopeKind k
 
 static void add_overhead(Translator *translator, const Event *event)
 {
-    OrrScope scope = {.kind = ORR_SCOPE_ANNOTATION};
+    OrrScope scope = {.kind = ORR_SCOPE_OVERHEAD};
     if (!span_of(translator, event, &scope.recorded))
         return;
     scope.name = name_of(translator, event, ORR_FIELD_NAME);
@@ -190,8 +190,9 @@ static void add_call(Translator *translator, const Event *event)
     call.thread = thread_of(translator, event);
     orr_workload_add(translator->workload, ORR_TABLE_CALL, &call);
 
-    OrrKinetoCallSize size = {amount_of(event, ORR_FIELD_BYTES), 0, call.correlation};
-    if (size.bytes != ORR_NULL && size.correlation) {
+    OrrKinetoCallSize size = {amount_of(event, ORR_FIELD_BYTES), 0, call.correlation,
+                              amount_of(event, ORR_FIELD_DIRECTION)};
+    if ((size.bytes != ORR_NULL || size.direction != ORR_NULL) && size.correlation) {
         size.process = track_of(translator, event)->process;
         g_array_append_val(translator->call_sizes, size);
     }
@@ -206,6 +207,9 @@ static void add_sync_record(Translator *translator, const Event *event)
     };
     record.stream = named_stream(translator, event, ORR_FIELD_STREAM);
     record.event_stream = named_stream(translator, event, ORR_FIELD_EVENT_STREAM);
+    if (small_amount_of(event, ORR_FIELD_DEVICE) != ORR_NULL32 &&
+        strcmp(orr_kineto_text(event, ORR_FIELD_NAME), "Context Sync") == 0)
+        record.device = device_of(translator, event);
     g_array_append_val(translator->recording->sync_records, record);
 }
 
@@ -277,11 +281,33 @@ static OrrId collective_of(Translator *translator, const Event *event)
         .elements = amount_of(event, ORR_FIELD_ELEMENTS),
         .sequence = amount_of(event, ORR_FIELD_SEQUENCE),
         .group_size = small_amount_of(event, ORR_FIELD_GROUP_SIZE),
+        .source_rank = small_amount_of(event, ORR_FIELD_SOURCE_RANK),
+        .target_rank = small_amount_of(event, ORR_FIELD_TARGET_RANK),
     };
     collective.operation = name_of(translator, event, ORR_FIELD_COLLECTIVE);
     collective.group = name_of(translator, event, ORR_FIELD_GROUP);
     collective.ranks = name_of(translator, event, ORR_FIELD_GROUP_RANKS);
     return orr_workload_add(translator->workload, ORR_TABLE_COLLECTIVE, &collective);
+}
+
+/* The larger of its two buffers, as nccl-tests counts them. */
+static int64_t collective_bytes(const Event *event)
+{
+    static const struct {
+        const char *type; /* a glob over c10::ScalarType's names */
+        int64_t bytes;
+    } sizes[] = {{"Float", 4},        {"BFloat16", 2},      {"Half", 2},     {"Double", 8},
+                 {"Long", 8},         {"Int", 4},           {"Short", 2},    {"Byte", 1},
+                 {"Char", 1},         {"Bool", 1},          {"Float8_*", 1}, {"Float4_*", 1},
+                 {"UInt16", 2},       {"UInt32", 4},        {"UInt64", 8},   {"ComplexHalf", 4},
+                 {"ComplexFloat", 8}, {"ComplexDouble", 16}};
+    int64_t elements =
+        MAX(amount_of(event, ORR_FIELD_ELEMENTS), amount_of(event, ORR_FIELD_ELEMENTS_OUT));
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes) && elements >= 0; i++)
+        if (g_pattern_match_simple(sizes[i].type, orr_kineto_text(event, ORR_FIELD_ELEMENT_TYPE)))
+            return elements <= INT64_MAX / 2 / sizes[i].bytes ? elements * sizes[i].bytes
+                                                              : ORR_NULL;
+    return ORR_NULL;
 }
 
 static void add_command(Translator *translator, const Event *event, OrrCommandKind kind)
@@ -302,6 +328,8 @@ static void add_command(Translator *translator, const Event *event, OrrCommandKi
         command.collective = collective_of(translator, event);
         if (command.collective)
             command.kind = ORR_COMMAND_COLLECTIVE;
+        if (command.collective && command.bytes == ORR_NULL)
+            command.bytes = collective_bytes(event);
     }
     orr_workload_add(translator->workload, ORR_TABLE_COMMAND, &command);
 }

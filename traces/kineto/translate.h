@@ -14,11 +14,12 @@ typedef struct {
     OrrName label;
 } OrrKinetoTrack;
 
-/* HIP gives the size of a copy only on its call. */
+/* HIP gives the size of a copy, and often its true direction, only on its call. */
 typedef struct {
     int64_t bytes;
     OrrId process;
     uint32_t correlation;
+    int64_t direction; /* hipMemcpyKind */
 } OrrKinetoCallSize;
 
 typedef struct {

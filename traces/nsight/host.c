@@ -116,6 +116,7 @@ static bool sync_record_of(OrrNsightReader *reader, const OrrNsightRow *row, Orr
     if (!out->process || !out->correlation)
         return false;
     out->stream = stream_of(reader, out->process, row);
+    out->device = orr_nsight_lookup(reader->contexts, out->process, row->context);
     return true;
 }
 
