@@ -220,6 +220,8 @@ library_sources += \
 	sim/replay/memory/memory.h \
 	sim/replay/memory/pass.c \
 	sim/replay/memory/pass.h \
+	sim/replay/memory/rules.c \
+	sim/replay/memory/rules.h \
 	sim/replay/path.c \
 	sim/replay/path.h \
 	sim/replay/publish.c \

@@ -3,9 +3,7 @@
 #include "model/allocator/caching.h"
 
 #include "model/allocator/heap.h"
-
-/* Large requests below this share a slab of the usual size. */
-#define SHARING_BYTES (10 * ORR_MIB)
+#include "model/base/sort.h"
 
 /* The addresses that an expandable slab may grow into: more than any device has memory. */
 #define EXPANDABLE_BYTES (INT64_C(1) << 44)
@@ -20,6 +18,10 @@ struct OrrCaching {
     int64_t wanted_bytes;
     int64_t suggested_address;
     OrrHeapBlock *adopted; /* the free end of the slab being adopted */
+    uint32_t adopted_age;  /* the highest of any adopted slab */
+    uint32_t new_slab_count;
+    GArray *ties; /* NULL unless the next request follows a recording */
+    int64_t followed_address;
 };
 
 OrrCaching *orr_caching_new(const OrrCachingOptions *options)
@@ -28,10 +30,11 @@ OrrCaching *orr_caching_new(const OrrCachingOptions *options)
     caching->settings = options->settings;
     if (caching->settings.max_split_bytes <= 0)
         caching->settings.max_split_bytes = INT64_MAX;
+    caching->settings.large_slab_bytes = orr_large_slab_bytes(&options->settings);
     if (caching->settings.max_slack_bytes <= 0)
-        caching->settings.max_slack_bytes = ORR_LARGE_SLAB_BYTES;
+        caching->settings.max_slack_bytes = caching->settings.large_slab_bytes;
     orr_caching_set_capacity(caching, options->capacity_bytes);
-    orr_heap_init(&caching->heap);
+    orr_heap_init(&caching->heap, caching->settings.large_slab_bytes);
     return caching;
 }
 
@@ -84,11 +87,43 @@ static int64_t potential_bytes(const OrrHeapBlock *block)
            (after && after->state == ORR_BLOCK_UNMAPPED ? after->range.bytes : 0);
 }
 
+/* Of `first` and its equals in other adopted slabs, the one at the followed address. */
+static OrrHeapBlock *follow_tie(const OrrCaching *caching, OrrHeapBlock *first)
+{
+    GArray *ties = caching->ties;
+    guint start = ties->len;
+    OrrHeapBlock *winner = NULL;
+    for (OrrHeapBlock *block = first;
+         block && block->range.bytes == first->range.bytes && block->age <= caching->adopted_age;
+         block = orr_bin_next_free(block)) {
+        if (block->range.address == caching->followed_address)
+            winner = block;
+        else
+            g_array_append_vals(ties, &(OrrSortKey){.id = block->slab->astray ? 0 : block->age}, 1);
+    }
+    for (guint i = start; winner && !winner->slab->astray && i < ties->len; i++) {
+        OrrSortKey *tie = &g_array_index(ties, OrrSortKey, i);
+        tie->major = tie->id && tie->id != winner->age ? winner->age : 0;
+    }
+    return winner ? winner : first;
+}
+
+/* After a miss, two slabs have free blocks that the recording lacks, and so false ties. */
+static void end_following(OrrCaching *caching, const OrrHeapBlock *block)
+{
+    OrrHeapSlab *recorded = orr_heap_slab_at(&caching->heap, caching->followed_address);
+    if (recorded && block->range.address != caching->followed_address)
+        recorded->astray = block->slab->astray = true;
+    caching->ties = NULL;
+}
+
 static OrrHeapBlock *find_cached(const OrrCaching *caching, const OrrBin *bin, int64_t bytes)
 {
-    OrrHeapBlock *best = orr_bin_free_from(bin, bytes, 0);
+    OrrHeapBlock *best = orr_bin_free_from(bin, bytes);
+    if (best && caching->ties && !best->slab->expandable)
+        best = follow_tie(caching, best);
     while (best && best->slab->expandable) {
-        OrrHeapBlock *next = orr_bin_free_from(bin, best->range.bytes, best->range.address + 1);
+        OrrHeapBlock *next = orr_bin_next_free(best);
         if (!next || potential_bytes(next) >= potential_bytes(best))
             break;
         best = next;
@@ -115,20 +150,22 @@ static bool device_grants(OrrCaching *caching, int64_t bytes)
 static OrrHeapBlock *add_slab(OrrCaching *caching, OrrBin *bin, int64_t bytes)
 {
     bool expandable = caching->settings.expandable;
+    uint32_t age =
+        caching->settings.oldest_first ? caching->adopted_age + ++caching->new_slab_count : 0;
     OrrBlock range = {caching->suggested_address, bytes};
     OrrHeapBlock *block = range.address && is_valid(range)
-                              ? orr_heap_add_slab(&caching->heap, bin, range, expandable)
+                              ? orr_heap_add_slab(&caching->heap, bin, range, expandable, age)
                               : NULL;
     if (block)
         return block;
     range.address = MAX(orr_heap_end(&caching->heap), FIRST_ADDRESS);
-    return is_valid(range) ? orr_heap_add_slab(&caching->heap, bin, range, expandable) : NULL;
+    return is_valid(range) ? orr_heap_add_slab(&caching->heap, bin, range, expandable, age) : NULL;
 }
 
 static OrrHeapBlock *reserve_slab(OrrCaching *caching, OrrBin *bin, int64_t bytes)
 {
     int64_t slab_bytes =
-        bytes < SHARING_BYTES ? orr_bin_page_bytes(bin) : round_up(bytes, ORR_SMALL_SLAB_BYTES);
+        bytes < ORR_SHARING_BYTES ? bin->page_bytes : round_up(bytes, ORR_SMALL_SLAB_BYTES);
     return device_grants(caching, slab_bytes) ? add_slab(caching, bin, slab_bytes) : NULL;
 }
 
@@ -158,7 +195,7 @@ static OrrHeapBlock *map_pages(OrrCaching *caching, OrrBin *bin, int64_t bytes)
         OrrHeapBlock *gap = block->state == ORR_BLOCK_UNMAPPED ? block : block->after;
         int64_t missing_bytes = gap == block ? bytes : bytes - block->range.bytes;
         OrrBlock pages = {gap->range.address,
-                          MIN(round_up(missing_bytes, orr_bin_page_bytes(bin)), gap->range.bytes)};
+                          MIN(round_up(missing_bytes, bin->page_bytes), gap->range.bytes)};
         block = device_grants(caching, pages.bytes)
                     ? orr_heap_change(&caching->heap, gap, pages, ORR_BLOCK_FREE)
                     : NULL;
@@ -188,7 +225,7 @@ static bool give_back_oversize(OrrCaching *caching, const OrrBin *bin, int64_t b
 {
     int64_t oversize_bytes = caching->settings.max_split_bytes;
     int64_t missing_bytes = MAX(bytes, oversize_bytes);
-    OrrHeapBlock *block = orr_bin_free_from(bin, missing_bytes, 0);
+    OrrHeapBlock *block = orr_bin_free_from(bin, missing_bytes);
     while (missing_bytes > 0) {
         if (!block)
             block = orr_bin_largest_free(bin);
@@ -235,6 +272,8 @@ OrrBlock *orr_caching_alloc_block(OrrCaching *caching, int64_t bytes, OrrBlockOw
     if (!block)
         return NULL;
     caching->suggested_address = 0;
+    if (caching->ties)
+        end_following(caching, block);
     OrrBlock front = block->range;
     if (is_worth_splitting(caching, block, bytes))
         front.bytes = bytes;
@@ -253,6 +292,12 @@ void orr_caching_suggest_address(OrrCaching *caching, int64_t address)
         caching->suggested_address = address;
 }
 
+void orr_caching_follow(OrrCaching *caching, int64_t address, GArray *ties)
+{
+    caching->followed_address = address;
+    caching->ties = ties;
+}
+
 void orr_caching_release(OrrCaching *caching, OrrBlock range)
 {
     for (int in_graph_pool = 0; in_graph_pool <= 1; in_graph_pool++) {
@@ -262,7 +307,7 @@ void orr_caching_release(OrrCaching *caching, OrrBlock range)
     }
 }
 
-bool orr_caching_adopt_slab(OrrCaching *caching, const OrrPoolSlab *slab)
+bool orr_caching_adopt_slab(OrrCaching *caching, const OrrPoolSlab *slab, uint32_t age)
 {
     OrrHeap *heap = &caching->heap;
     OrrBlock range = {slab->address, slab->bytes};
@@ -271,14 +316,16 @@ bool orr_caching_adopt_slab(OrrCaching *caching, const OrrPoolSlab *slab)
     if (!is_valid(slab->expandable ? reach : range) ||
         range.bytes > ORR_MAX_MEMORY_BYTES - orr_caching_use(caching).reserved_bytes)
         return false;
+    age = caching->settings.oldest_first ? age : 0;
+    caching->adopted_age = MAX(caching->adopted_age, age);
     OrrBin *bin = orr_heap_bin(heap, (OrrBlockOwner){slab->stream, slab->graph_pool}, slab->small);
     if (!slab->expandable) {
-        caching->adopted = orr_heap_add_slab(heap, bin, range, false);
+        caching->adopted = orr_heap_add_slab(heap, bin, range, false, age);
         return caching->adopted;
     }
     OrrHeapBlock *gap = orr_bin_last_unmapped(bin);
     if (!gap)
-        gap = orr_heap_add_slab(heap, bin, reach, true);
+        gap = orr_heap_add_slab(heap, bin, reach, true, age);
     if (gap && contains(gap->range, range))
         caching->adopted = orr_heap_change(heap, gap, range, ORR_BLOCK_FREE);
     return caching->adopted;

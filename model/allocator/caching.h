@@ -57,11 +57,17 @@ void orr_caching_set_capacity(OrrCaching *caching, int64_t capacity_bytes);
  * Only the first suggestion counts. Without one, a slab goes after all others. */
 void orr_caching_suggest_address(OrrCaching *caching, int64_t address);
 
+/* For learning the ages of adopted slabs. If equal blocks of several would serve the next request,
+ * the one at `address` does. Each other adds an OrrSortKey to `ties`: `id` is the age it was
+ * adopted with, and `major` is the winner's, or 0 if the tie shows nothing. */
+void orr_caching_follow(OrrCaching *caching, int64_t address, GArray *ties);
+
 /* Returns the range to the device, if it is cached and could be released. */
 void orr_caching_release(OrrCaching *caching, OrrBlock range);
 
 /* These set up a starting state, whatever the capacity: each slab, then its blocks that are in
  * use, all in order of address. They refuse, with false or NULL, what overlaps or lies outside. An
- * owner's expandable slab begins at its first range, even an empty one. */
-bool orr_caching_adopt_slab(OrrCaching *caching, const OrrPoolSlab *slab);
+ * owner's expandable slab begins at its first range, even an empty one. Ages count from 1, the
+ * oldest. */
+bool orr_caching_adopt_slab(OrrCaching *caching, const OrrPoolSlab *slab, uint32_t age);
 OrrBlock *orr_caching_adopt_block(OrrCaching *caching, OrrBlock range);

@@ -18,10 +18,13 @@ static int by_place(const void *left, const void *right)
     return order || !a->slab || !b->slab ? order : by_address(a->slab, b->slab);
 }
 
-static int by_size(const void *a, const void *b)
+static int by_size(const void *left, const void *right)
 {
-    int order = COMPARE(((const OrrBlock *)a)->bytes, ((const OrrBlock *)b)->bytes);
-    return order ? order : by_place(a, b);
+    const OrrHeapBlock *a = left;
+    const OrrHeapBlock *b = right;
+    if (a->range.bytes != b->range.bytes)
+        return a->range.bytes < b->range.bytes ? -1 : 1;
+    return a->age != b->age ? COMPARE(a->age, b->age) : by_place(a, b);
 }
 
 static int by_graph_then_place(const void *left, const void *right)
@@ -72,11 +75,12 @@ static void *nearest(GTree *tree, GCompareFunc compare, const void *key, Side si
     return (void *)search.best;
 }
 
-void orr_heap_init(OrrHeap *heap)
+void orr_heap_init(OrrHeap *heap, int64_t large_slab_bytes)
 {
     *heap = (OrrHeap){.bins = g_tree_new(by_owner),
                       .slabs = g_tree_new(by_address),
-                      .spare = g_tree_new(by_graph_then_place)};
+                      .spare = g_tree_new(by_graph_then_place),
+                      .large_slab_bytes = large_slab_bytes};
 }
 
 static gboolean free_bin(void *key, void *value G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
@@ -113,15 +117,11 @@ OrrBin *orr_heap_bin(OrrHeap *heap, OrrBlockOwner owner, bool small)
     OrrBin *bin = g_tree_lookup(heap->bins, &(OrrBin){.owner = owner, .small = small});
     if (!bin) {
         bin = g_new(OrrBin, 1);
-        *bin = (OrrBin){owner, small, g_tree_new(by_size), g_tree_new(by_place)};
+        *bin = (OrrBin){owner, small, small ? ORR_SMALL_SLAB_BYTES : heap->large_slab_bytes,
+                        g_tree_new(by_size), g_tree_new(by_place)};
         g_tree_insert(heap->bins, bin, bin);
     }
     return bin;
-}
-
-int64_t orr_bin_page_bytes(const OrrBin *bin)
-{
-    return bin->small ? ORR_SMALL_SLAB_BYTES : ORR_LARGE_SLAB_BYTES;
 }
 
 OrrBlock orr_heap_block_spare(const OrrHeapBlock *block)
@@ -129,7 +129,7 @@ OrrBlock orr_heap_block_spare(const OrrHeapBlock *block)
     if (!block->slab->expandable)
         return block->before || block->after ? (OrrBlock){0} : block->range;
     int64_t base = block->slab->range.address;
-    int64_t page = orr_bin_page_bytes(block->bin);
+    int64_t page = block->bin->page_bytes;
     int64_t first = (block->range.address - base + page - 1) / page;
     int64_t end = (orr_block_end(block->range) - base) / page;
     return (OrrBlock){base + first * page, MAX(end - first, 0) * page};
@@ -158,25 +158,31 @@ static void account(OrrHeap *heap, OrrHeapBlock *block, int64_t sign)
     }
 }
 
+OrrHeapSlab *orr_heap_slab_at(const OrrHeap *heap, int64_t address)
+{
+    return nearest(heap->slabs, by_address, &(OrrBlock){.address = address}, AT_OR_BEFORE);
+}
+
 static bool is_vacant(const OrrHeap *heap, OrrBlock range)
 {
-    OrrBlock last = {.address = orr_block_end(range) - 1};
-    const OrrHeapSlab *other = nearest(heap->slabs, by_address, &last, AT_OR_BEFORE);
+    const OrrHeapSlab *other = orr_heap_slab_at(heap, orr_block_end(range) - 1);
     return !other ||
            other->range.address + (other->expandable ? 1 : other->range.bytes) <= range.address;
 }
 
-OrrHeapBlock *orr_heap_add_slab(OrrHeap *heap, OrrBin *bin, OrrBlock range, bool expandable)
+OrrHeapBlock *orr_heap_add_slab(OrrHeap *heap, OrrBin *bin, OrrBlock range, bool expandable,
+                                uint32_t age)
 {
     if (!is_vacant(heap, expandable ? (OrrBlock){range.address, 1} : range))
         return NULL;
     OrrHeapSlab *slab = g_new(OrrHeapSlab, 1);
     OrrHeapBlock *block = g_new(OrrHeapBlock, 1);
-    *slab = (OrrHeapSlab){range, block, expandable};
+    *slab = (OrrHeapSlab){range, block, .expandable = expandable};
     *block = (OrrHeapBlock){.range = range,
                             .bin = bin,
                             .slab = slab,
-                            .state = expandable ? ORR_BLOCK_UNMAPPED : ORR_BLOCK_FREE};
+                            .state = expandable ? ORR_BLOCK_UNMAPPED : ORR_BLOCK_FREE,
+                            .age = age};
     g_tree_insert(heap->slabs, slab, slab);
     account(heap, block, 1);
     return block;
@@ -191,8 +197,7 @@ void orr_heap_remove_slab(OrrHeap *heap, OrrHeapBlock *block)
 
 int64_t orr_heap_end(const OrrHeap *heap)
 {
-    const OrrHeapSlab *last =
-        nearest(heap->slabs, by_address, &(OrrBlock){.address = INT64_MAX}, AT_OR_BEFORE);
+    const OrrHeapSlab *last = orr_heap_slab_at(heap, INT64_MAX);
     return last ? orr_block_end(last->range) : 0;
 }
 
@@ -245,9 +250,15 @@ OrrHeapBlock *orr_heap_change(OrrHeap *heap, OrrHeapBlock *block, OrrBlock range
     return block;
 }
 
-OrrHeapBlock *orr_bin_free_from(const OrrBin *bin, int64_t bytes, int64_t address)
+OrrHeapBlock *orr_bin_free_from(const OrrBin *bin, int64_t bytes)
 {
-    return nearest(bin->free, by_size, &(OrrHeapBlock){.range = {address, bytes}}, AT_OR_AFTER);
+    return nearest(bin->free, by_size, &(OrrHeapBlock){.range.bytes = bytes}, AT_OR_AFTER);
+}
+
+OrrHeapBlock *orr_bin_next_free(const OrrHeapBlock *block)
+{
+    OrrHeapBlock key = {.range = {block->range.address + 1, block->range.bytes}, .age = block->age};
+    return nearest(block->bin->free, by_size, &key, AT_OR_AFTER);
 }
 
 OrrHeapBlock *orr_bin_largest_free(const OrrBin *bin)

@@ -13,8 +13,9 @@ typedef enum {
 typedef struct {
     OrrBlockOwner owner;
     bool small;
-    GTree *free;     /* by size, then address */
-    GTree *unmapped; /* by address */
+    int64_t page_bytes; /* of its usual slab, or of a page of an expandable one */
+    GTree *free;        /* by size, then age, then address */
+    GTree *unmapped;    /* by address */
 } OrrBin;
 
 typedef struct OrrHeapBlock OrrHeapBlock;
@@ -25,34 +26,41 @@ struct OrrHeapBlock {
     OrrHeapBlock *after;
     struct OrrHeapSlab *slab;
     OrrHeapBlockState state;
+    uint32_t age; /* of its slab: the lower, the older. All are 0 where age does not count */
 };
 
 typedef struct OrrHeapSlab {
     OrrBlock range;
     OrrHeapBlock *first;
     bool expandable;
+    bool astray; /* its blocks have differed from those of a recording that is followed */
 } OrrHeapSlab;
 
 typedef struct {
     GTree *bins;
     GTree *slabs; /* by address */
     GTree *spare; /* free blocks with memory to give back: by address, graph pools' last */
+    int64_t large_slab_bytes;
     int64_t used_bytes;
     int64_t free_bytes;
     int64_t spare_bytes; /* what those outside graph pools could give back */
 } OrrHeap;
 
-void orr_heap_init(OrrHeap *heap);
+void orr_heap_init(OrrHeap *heap, int64_t large_slab_bytes);
 void orr_heap_clear(OrrHeap *heap);
 
 OrrBin *orr_heap_bin(OrrHeap *heap, OrrBlockOwner owner, bool small);
 
 /* Makes a slab of one block, free or (if expandable) unmapped. NULL if the range is not vacant. An
  * expandable slab claims only its first address, as recordings do not give its size. */
-OrrHeapBlock *orr_heap_add_slab(OrrHeap *heap, OrrBin *bin, OrrBlock range, bool expandable);
+OrrHeapBlock *orr_heap_add_slab(OrrHeap *heap, OrrBin *bin, OrrBlock range, bool expandable,
+                                uint32_t age);
 
 /* Removes the slab of which `block` is the only block. */
 void orr_heap_remove_slab(OrrHeap *heap, OrrHeapBlock *block);
+
+/* The last slab that begins at or before `address`, or NULL. */
+OrrHeapSlab *orr_heap_slab_at(const OrrHeap *heap, int64_t address);
 
 /* The first address after all slabs; 0 if there are none. */
 int64_t orr_heap_end(const OrrHeap *heap);
@@ -66,10 +74,10 @@ OrrHeapBlock *orr_heap_change(OrrHeap *heap, OrrHeapBlock *block, OrrBlock range
  * expandable one. Otherwise it is empty. */
 OrrBlock orr_heap_block_spare(const OrrHeapBlock *block);
 
-int64_t orr_bin_page_bytes(const OrrBin *bin);
-
-/* The first free block from that size and address on, and the largest. Here and below, or NULL. */
-OrrHeapBlock *orr_bin_free_from(const OrrBin *bin, int64_t bytes, int64_t address);
+/* The first free block from that size on, the one that follows `block`, and the largest. Here and
+ * below, or NULL. */
+OrrHeapBlock *orr_bin_free_from(const OrrBin *bin, int64_t bytes);
+OrrHeapBlock *orr_bin_next_free(const OrrHeapBlock *block);
 OrrHeapBlock *orr_bin_largest_free(const OrrBin *bin);
 
 /* The first unmapped block from `address` on, and the last of all. */

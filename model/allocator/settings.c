@@ -35,6 +35,9 @@ char *orr_caching_settings_format(const OrrCachingSettings *settings)
     if (settings->max_slack_bytes)
         g_string_append_printf(text, ",max_non_split_rounding_mb:%" G_GINT64_FORMAT,
                                settings->max_slack_bytes / ORR_MIB);
+    if (settings->large_slab_bytes)
+        g_string_append_printf(text, ",large_segment_size_mb:%" G_GINT64_FORMAT,
+                               settings->large_slab_bytes / ORR_MIB);
     if (settings->expandable)
         g_string_append(text, ",expandable_segments:True");
     if (memcmp(settings->divisions, (int64_t[ORR_SIZE_CLASSES]){0}, sizeof settings->divisions) !=
@@ -71,6 +74,9 @@ OrrCachingSettings orr_caching_settings_parse(const char *text)
             settings.max_split_bytes = number * ORR_MIB;
         else if (strcmp(key, "max_non_split_rounding_mb") == 0)
             settings.max_slack_bytes = number * ORR_MIB;
+        else if (strcmp(key, "large_segment_size_mb") == 0)
+            settings.large_slab_bytes =
+                orr_is_large_slab_size(number * ORR_MIB) ? number * ORR_MIB : 0;
         else if (strcmp(key, "expandable_segments") == 0)
             settings.expandable = strcmp(value, "True") == 0;
         else if (number_of(key))

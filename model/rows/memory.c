@@ -47,6 +47,8 @@ static const OrrColumn memory_columns[] = {
     {ORR_INT64("least_capacity_bytes", least_capacity_bytes)},
     {ORR_FLAG("modelled", modelled)},
     {ORR_FLAG("out_of_memory", out_of_memory), .hashed = true},
+    {ORR_INT64("large_segment_bytes", large_slab_bytes), .since = 2},
+    {ORR_FLAG("oldest_first", oldest_first), .since = 2},
     {0},
 };
 const OrrTableInfo orr_memory_table = {"memory_row", sizeof(OrrMemoryEvent), sizeof(ROW),

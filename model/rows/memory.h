@@ -72,6 +72,8 @@ typedef struct {
     int64_t reserved_bytes;
     int64_t stranded_bytes;       /* free, but tied to a block in use; counts only if `modelled` */
     int64_t least_capacity_bytes; /* ORR_MEMORY_START: that the whole run fits in; 0 if not known */
+    int64_t large_slab_bytes;     /* ORR_MEMORY_START, if `modelled`: the rules that were taken */
+    bool oldest_first;
     bool modelled;
     bool out_of_memory; /* the request does not fit */
 } OrrMemoryRow;

@@ -93,11 +93,15 @@ static void print_device(const OrrWorkload *workload, const OrrMemoryFigures *fi
     fprintf(out, "\n");
     print_peaks(figures, out);
     print_fit(workload, figures, out);
-    if (figures->modelled && (figures->request_count || figures->approximate))
+    if (figures->modelled && (figures->request_count || figures->approximate)) {
         print_line(out, "allocator model", "reproduces %s of %s recorded addresses%s",
                    orr_count(figures->reproduced_count).text,
                    orr_count(figures->request_count).text,
                    figures->approximate ? ", so its figures are approximate" : "");
+        print_line(out, "", "with ties to the %s, and large segments of %s",
+                   figures->oldest_first ? "oldest segment" : "lowest address",
+                   orr_size(figures->large_slab_bytes).text);
+    }
     print_sites(workload, figures->sites, out);
 }
 
@@ -160,6 +164,9 @@ static void write_device(const OrrWorkload *workload, const OrrMemoryFigures *fi
     orr_json_put_bool(json, "approximate", figures->approximate);
     orr_json_put_integer(json, "requests", figures->request_count);
     orr_json_put_integer(json, "reproduced", figures->reproduced_count);
+    const char *ties_by = figures->oldest_first ? "age" : "address";
+    orr_json_put_string(json, "ties_by", figures->modelled ? ties_by : NULL);
+    orr_json_put_integer(json, "large_segment_bytes", figures->large_slab_bytes);
     orr_json_begin_array(json, "alive_at_peak");
     for (size_t i = 0; i < ORR_MEMORY_SITES && figures->sites[i].count; i++) {
         orr_json_begin_object(json, NULL);

@@ -9,6 +9,7 @@ Naive naive_new(int64_t capacity_bytes, int64_t max_split_bytes)
     return (Naive){.blocks = g_array_new(FALSE, FALSE, sizeof(NaiveBlock)),
                    .capacity_bytes = capacity_bytes ? capacity_bytes : INT64_MAX,
                    .max_split_bytes = max_split_bytes ? max_split_bytes : INT64_MAX,
+                   .large_slab_bytes = 20 * MIB,
                    .next_slab = INT64_C(0x7f0000000000),
                    .log = g_string_new(NULL)};
 }
@@ -64,9 +65,10 @@ static int find(const Naive *naive, NaiveBlock wanted, int64_t sign)
         if (block->requested_bytes || block->stream != wanted.stream ||
             block->small != wanted.small || block->bytes < wanted.bytes)
             continue;
-        int64_t order = best < 0 ? -sign
-                        : block->bytes != BLOCK(best)->bytes
-                            ? block->bytes - BLOCK(best)->bytes
+        int64_t order = best < 0                             ? -sign
+                        : block->bytes != BLOCK(best)->bytes ? block->bytes - BLOCK(best)->bytes
+                        : naive->oldest_first && block->birth != BLOCK(best)->birth
+                            ? block->birth - BLOCK(best)->birth
                             : block->address - BLOCK(best)->address;
         if (order * sign < 0)
             best = (int)i;
@@ -77,12 +79,15 @@ static int find(const Naive *naive, NaiveBlock wanted, int64_t sign)
 static int reserve(Naive *naive, NaiveBlock block)
 {
     block.bytes = block.small              ? 2 * MIB
-                  : block.bytes < 10 * MIB ? 20 * MIB
+                  : block.bytes < 10 * MIB ? naive->large_slab_bytes
                                            : (block.bytes + 2 * MIB - 1) / (2 * MIB) * (2 * MIB);
     if (block.bytes > naive->capacity_bytes - naive->reserved_bytes)
         return -1;
     naive->reserved_bytes += block.bytes;
-    block.address = block.slab = naive->next_slab -= block.bytes;
+    block.birth = naive->slab_count++;
+    naive->next_slab -= block.bytes;
+    block.address = block.slab =
+        naive->next_slab - (naive->scatters ? block.birth * 5 % 7 << 40 : 0);
     note(naive, "segment_alloc", block.address, block.bytes, block.stream);
     return (int)g_array_append_val(naive->blocks, block)->len - 1;
 }
@@ -106,7 +111,8 @@ NaiveBlock naive_alloc(Naive *naive, int64_t bytes, int stream)
     wanted.small = wanted.bytes <= MIB;
     bool oversize = wanted.bytes >= naive->max_split_bytes;
     int i = find(naive, wanted, 1);
-    if (i >= 0 && BLOCK(i)->bytes >= (oversize ? wanted.bytes + 20 * MIB : naive->max_split_bytes))
+    if (i >= 0 && BLOCK(i)->bytes >=
+                      (oversize ? wanted.bytes + naive->large_slab_bytes : naive->max_split_bytes))
         i = -1;
     if (i < 0)
         i = reserve(naive, wanted);

@@ -11,6 +11,7 @@ typedef struct {
     int64_t address;
     int64_t bytes;
     int64_t requested_bytes; /* 0 while it is free */
+    int64_t birth;           /* of its slab */
     int stream;
     bool small;
 } NaiveBlock;
@@ -19,7 +20,11 @@ typedef struct {
     GArray *blocks; /* NaiveBlock; those of a slab are together and in order */
     int64_t capacity_bytes;
     int64_t max_split_bytes;
+    int64_t large_slab_bytes; /* 20 MiB at first */
+    bool oldest_first;
+    bool scatters; /* slabs are not in order of age */
     int64_t reserved_bytes;
+    int64_t slab_count;
     int64_t next_slab; /* descends, as it does on a real device */
     GString *log;      /* of history entries, as Python literals */
 } Naive;

@@ -120,23 +120,26 @@ TEST(caching, rounds_to_divisions_of_a_power_of_two)
 
 TEST(caching, settings_survive_their_text)
 {
-    OrrCachingSettings settings = {128 * MIB, 64 * MIB, {[0] = 2, [15] = 8}, true};
+    OrrCachingSettings settings = {128 * MIB, 64 * MIB, {[0] = 2, [15] = 8}, true, false, 48 * MIB};
     OrrCachingSettings parsed =
         orr_caching_settings_parse(test_keep(orr_caching_settings_format(&settings)));
     ck_assert_int_eq(parsed.max_split_bytes, 128 * MIB);
     ck_assert_int_eq(parsed.max_slack_bytes, 64 * MIB);
     ck_assert_mem_eq(parsed.divisions, settings.divisions, sizeof settings.divisions);
     ck_assert(parsed.expandable);
+    ck_assert_int_eq(parsed.large_slab_bytes, 48 * MIB);
+    ck_assert_int_eq(orr_caching_settings_parse("large_segment_size_mb:10").large_slab_bytes, 0);
 }
 
 TEST(caching, refuses_a_starting_state_that_overlaps)
 {
     g_autoptr(OrrCaching) caching = NEW(0);
-    ck_assert(orr_caching_adopt_slab(caching, &(OrrPoolSlab){.address = MIB, .bytes = 20 * MIB}));
+    ck_assert(
+        orr_caching_adopt_slab(caching, &(OrrPoolSlab){.address = MIB, .bytes = 20 * MIB}, 1));
     ck_assert_ptr_nonnull(orr_caching_adopt_block(caching, (OrrBlock){5 * MIB, 4 * MIB}));
     ck_assert_ptr_null(orr_caching_adopt_block(caching, (OrrBlock){8 * MIB, 4 * MIB}));
-    ck_assert(
-        !orr_caching_adopt_slab(caching, &(OrrPoolSlab){.address = 20 * MIB, .bytes = 20 * MIB}));
+    ck_assert(!orr_caching_adopt_slab(caching,
+                                      &(OrrPoolSlab){.address = 20 * MIB, .bytes = 20 * MIB}, 1));
     ck_assert_int_eq(take(caching, 4 * MIB)->address, MIB);
     ck_assert_ptr_null(take(caching, INT64_MAX));
 }
@@ -147,8 +150,12 @@ TEST_LOOP(caching, agrees_with_a_naive_model, 24)
     int64_t max_split_bytes = _i % 3 ? 0 : 64 * MIB;
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
     g_auto(Naive) naive = naive_new(capacity_bytes, max_split_bytes);
+    naive.oldest_first = naive.scatters = _i >= 12;
+    naive.large_slab_bytes = _i % 4 == 3 ? 48 * MIB : 20 * MIB;
     g_autoptr(OrrCaching) caching =
-        NEW(.settings.max_split_bytes = max_split_bytes, .capacity_bytes = capacity_bytes);
+        NEW(.settings.max_split_bytes = max_split_bytes,
+            .settings.oldest_first = naive.oldest_first,
+            .settings.large_slab_bytes = naive.large_slab_bytes, .capacity_bytes = capacity_bytes);
     OrrBlock *slots[150] = {0};
     for (int turn = 0; turn < 3000; turn++) {
         OrrBlock **slot = &slots[g_rand_int_range(random, 0, G_N_ELEMENTS(slots))];

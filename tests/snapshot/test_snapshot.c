@@ -239,16 +239,23 @@ static const char *final_segments(const Naive *naive)
 }
 
 /* A synthetic program on the naive allocator. The history leaves out `warm_up` turns. */
-static void record(int seed, int warm_up, int64_t capacity_bytes, int64_t max_split_bytes)
+static void record_on(Naive *naive, int seed, int warm_up, const char *variable)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)seed);
-    g_auto(Naive) naive = naive_new(capacity_bytes, max_split_bytes);
     int64_t slots[120] = {0};
-    run_program(&naive, random, slots, G_N_ELEMENTS(slots), warm_up);
-    g_string_truncate(naive.log, 0);
-    run_program(&naive, random, slots, G_N_ELEMENTS(slots), 1000);
-    snapshot(final_segments(&naive), naive.log->str,
-             test_keep(g_strdup_printf("'max_split_size': %" G_GINT64_FORMAT, max_split_bytes)));
+    run_program(naive, random, slots, G_N_ELEMENTS(slots), warm_up);
+    g_string_truncate(naive->log, 0);
+    run_program(naive, random, slots, G_N_ELEMENTS(slots), 1000);
+    snapshot(final_segments(naive), naive->log->str,
+             test_keep(g_strdup_printf("'max_split_size': %" G_GINT64_FORMAT
+                                       ", 'PYTORCH_CUDA_ALLOC_CONF': '%s'",
+                                       naive->max_split_bytes, variable)));
+}
+
+static void record(int seed, int warm_up, int64_t capacity_bytes, int64_t max_split_bytes)
+{
+    g_auto(Naive) naive = naive_new(capacity_bytes, max_split_bytes);
+    record_on(&naive, seed, warm_up, "");
 }
 
 TEST_LOOP(snapshot, reproduces_cold_warm_emptied_and_starved_histories, 24)
@@ -256,6 +263,71 @@ TEST_LOOP(snapshot, reproduces_cold_warm_emptied_and_starved_histories, 24)
     record(_i, _i & 1 ? 500 : 0, _i & 2 ? 900 * MIB : 0, _i & 4 ? 64 * MIB : 0);
     ORRERY_OK("replay", "s.pickle", "-o", "run.db");
     assert_exact();
+}
+
+#define RULES "select ties_by, large_segment_bytes >> 20 from memory_fit"
+
+TEST_LOOP(snapshot, tells_the_rules_from_the_history, 32)
+{
+    g_auto(Naive) naive = naive_new(_i & 2 ? 900 * MIB : 0, _i & 4 ? 64 * MIB : 0);
+    naive.scatters = true;
+    naive.oldest_first = _i & 8;
+    naive.large_slab_bytes = _i & 16 ? 13 * MIB : 20 * MIB;
+    record_on(&naive, _i, _i & 1 ? 100 : 0, "");
+    ORRERY_OK("replay", "s.pickle", "-o", "run.db");
+    assert_exact();
+    if (!(_i & 1)) /* a warm history may take no large segment */
+        assert_sql("select large_segment_bytes >> 20 from memory_fit", _i & 16 ? "13" : "20");
+}
+
+TEST_LOOP(snapshot, keeps_its_rules_through_a_run_and_under_what_ifs, 2)
+{
+    g_auto(Naive) naive = naive_new(0, 0);
+    naive.oldest_first = true;
+    naive.large_slab_bytes = 48 * MIB;
+    record_on(&naive, 1, 40, _i ? "large_segment_size_mb:48" : "");
+    assert_contains(ORRERY_OK("replay", "s.pickle", "--max-split-size", "64MiB", "-o", "run.db"),
+                    "ties to the oldest segment, and large segments of 48.0 MiB");
+    assert_sql(RULES, "age|48");
+    assert_sql("select recorded_settings like '%large_segment_size_mb:48' from memory_fit",
+               _i ? "1" : "0");
+    ORRERY_OK("replay", "run.db", "-o", "plain.db");
+    ORRERY_OK("replay", "plain.db", "--memory", "1TiB", "-o", "run.db");
+    assert_sql("select count(*) from allocation where address is not recorded_address", "0");
+    assert_sql(RULES, "age|48");
+    assert_contains(ORRERY("replay", "run.db", "--max-split-size", "32MiB").err, "here 48.0 MiB");
+}
+
+#define THREE_IDLE_SEGMENTS SEGMENT(1000M, 20M, "") SEGMENT(2000M, 20M, "") SEGMENT(3000M, 20M, "")
+
+TEST(snapshot, older_segments_get_the_ages_that_their_ties_show)
+{
+    snapshot(THREE_IDLE_SEGMENTS, ALLOC(2000M, 20M, 1) ALLOC(1000M, 20M, 2), "");
+    ORRERY_OK("replay", "s.pickle", "-o", "run.db");
+    assert_exact();
+    assert_sql(RULES, "age|20");
+
+    snapshot(THREE_IDLE_SEGMENTS, ALLOC(1000M, 20M, 1) ALLOC(2000M, 20M, 2), "");
+    ORRERY_OK("replay", "s.pickle", "-o", "run.db");
+    assert_sql(RULES, "address|20");
+}
+
+TEST(snapshot, ties_that_no_ages_explain_are_approximate)
+{
+    snapshot(THREE_IDLE_SEGMENTS, ALLOC(2000M, 20M, 1) FREE(2000M, 20M) ALLOC(3000M, 20M, 2), "");
+    assert_contains(ORRERY_OK("replay", "s.pickle"), "approximate");
+}
+
+TEST(snapshot, tells_the_size_of_large_pages)
+{
+    snapshot(SEGMENT(1000M, 96M, "'is_expandable': True"),
+             ENTRY("segment_map", 1000M, 32M) ALLOC(1000M, 20M, 1) ENTRY("segment_map", 1032M, 64M)
+                 ALLOC(1020M, 70M, 2) FREE(1020M, 70M) ENTRY("segment_unmap", 1032M, 64M)
+                     ENTRY("segment_map", 1032M, 64M) ALLOC(1020M, 62M, 3),
+             "'expandable_segments': True");
+    ORRERY_OK("replay", "s.pickle", "-o", "run.db");
+    assert_exact();
+    assert_sql(RULES, "address|32");
 }
 
 static bool fits_in(int64_t bytes)

@@ -205,7 +205,7 @@ static guint hash_address(const void *address)
 void orr_history_translate(OrrHistory *history, const OrrCachingSettings *settings,
                            OrrWorkload *workload)
 {
-    g_autoptr(GArray) held = orr_history_undo(history);
+    g_autoptr(GArray) held = orr_history_undo(history, settings);
     g_autoptr(GArray) lives = g_array_new(FALSE, FALSE, sizeof(Life));
     g_autoptr(GHashTable) alive = g_hash_table_new(hash_address, g_int64_equal);
     Translator translator = {.settings = settings,

@@ -205,11 +205,15 @@ static bool read_entry(Reader *reader, int64_t ordinal, const OrrPickleValue *it
 static OrrCachingSettings read_settings(const OrrPickleValue *dict)
 {
     const char *variable = orr_pickle_text(orr_pickle_get(dict, "PYTORCH_CUDA_ALLOC_CONF"));
+    if (!variable || !*variable)
+        variable = orr_pickle_text(orr_pickle_get(dict, "PYTORCH_ALLOC_CONF"));
+    OrrCachingSettings spelled = orr_caching_settings_parse(variable ? variable : "");
     int64_t max_split_bytes = integer_in(dict, "max_split_size", 0);
-    OrrCachingSettings settings = {
-        .max_split_bytes = in_range(max_split_bytes) ? max_split_bytes : 0,
-        .max_slack_bytes = orr_caching_settings_parse(variable ? variable : "").max_slack_bytes,
-        .expandable = integer_in(dict, "expandable_segments", 0)};
+    OrrCachingSettings settings = {.max_split_bytes =
+                                       in_range(max_split_bytes) ? max_split_bytes : 0,
+                                   .max_slack_bytes = spelled.max_slack_bytes,
+                                   .large_slab_bytes = spelled.large_slab_bytes,
+                                   .expandable = integer_in(dict, "expandable_segments", 0)};
     for (int i = 0; i < ORR_SIZE_CLASSES; i++) {
         char mebibytes[16];
         g_snprintf(mebibytes, sizeof mebibytes, "%d", 1 << i);

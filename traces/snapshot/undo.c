@@ -29,21 +29,29 @@ static GArray *list_landmarks(const OrrHistory *history)
     return landmarks;
 }
 
-/* Expandable slabs lie gigabytes apart, so pages are of the class of the nearest known address. */
-static bool are_small(const OrrPoolSlab *pages, const GArray *landmarks)
+/* Expandable slabs lie gigabytes apart, so an address this near to some pages is in their slab. */
+#define SAME_SLAB_BYTES (1024 * ORR_MIB)
+
+/* Pages are of the class of the nearest known address. Where that is far away, a size that is no
+ * multiple of a large page tells more. */
+static bool are_small(const OrrPoolSlab *pages, const GArray *landmarks, int64_t large_page_bytes)
 {
-    if (pages->bytes % ORR_LARGE_SLAB_BYTES != 0)
+    if (pages->bytes <= ORR_SHARING_BYTES)
         return true;
     const OrrSortKey *keys = (void *)landmarks->data;
     size_t i = orr_sort_find(keys, landmarks->len, pages->address);
     int64_t end = pages->address + pages->bytes;
     if (i > 0 && (i == landmarks->len || pages->address - keys[i - 1].major <= keys[i].major - end))
         i--;
-    return i < landmarks->len && keys[i].minor == pages->stream && keys[i].id;
+    bool known = i < landmarks->len && keys[i].minor == pages->stream;
+    if (known &&
+        (keys[i].id || MAX(pages->address - keys[i].major, keys[i].major - end) < SAME_SLAB_BYTES))
+        return keys[i].id;
+    return pages->bytes % large_page_bytes != 0;
 }
 
 /* Marks the entries that map or unmap small pages. */
-static void classify_pages(OrrHistory *history)
+static void classify_pages(OrrHistory *history, int64_t large_page_bytes)
 {
     g_autoptr(GArray) landmarks = NULL;
     for (guint i = 0; i < history->entries->len; i++) {
@@ -52,7 +60,7 @@ static void classify_pages(OrrHistory *history)
             continue;
         if (!landmarks)
             landmarks = list_landmarks(history);
-        place->small = are_small(place, landmarks);
+        place->small = are_small(place, landmarks, large_page_bytes);
     }
 }
 
@@ -168,9 +176,9 @@ static gboolean collect(void *key, void *value G_GNUC_UNUSED, void *data)
     return FALSE;
 }
 
-GArray *orr_history_undo(OrrHistory *history)
+GArray *orr_history_undo(OrrHistory *history, const OrrCachingSettings *settings)
 {
-    classify_pages(history);
+    classify_pages(history, orr_large_slab_bytes(settings));
     g_autoptr(GTree) held = g_tree_new_full(compare_places, NULL, g_free, NULL);
     for (guint i = 0; i < history->slabs->len; i++) {
         const OrrPoolSlab *slab = &entry_at(history->slabs, i)->place;

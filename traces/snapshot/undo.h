@@ -4,4 +4,4 @@
 #include "traces/snapshot/history.h"
 
 /* Returns the slabs (OrrPoolSlab) by address, and sets each entry's graph pool. */
-GArray *orr_history_undo(OrrHistory *history);
+GArray *orr_history_undo(OrrHistory *history, const OrrCachingSettings *settings);

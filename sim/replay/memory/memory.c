@@ -2,7 +2,7 @@
 #include "sim/replay/memory/memory.h"
 
 #include "model/base/text.h"
-#include "sim/replay/memory/pass.h"
+#include "sim/replay/memory/rules.h"
 
 #include <string.h>
 
@@ -16,11 +16,6 @@ struct OrrMemoryReplay {
     size_t diagnostic_count;
 };
 
-static const OrrMemoryEvent *event_at(const OrrMemoryHistory *history, size_t position)
-{
-    return &orr_memory_events(history->workload)[history->events[position].id];
-}
-
 static bool is_request(const OrrMemoryEvent *event)
 {
     return event->action == ORR_MEMORY_ALLOC || event->action == ORR_MEMORY_REFUSE;
@@ -30,7 +25,7 @@ static void set_places(const OrrMemoryReplay *replay, const OrrMemoryHistory *hi
                        bool as_recorded)
 {
     for (size_t i = 0; i < history->event_count + history->older_count; i++) {
-        OrrId id = i < history->event_count ? event_at(history, i)->allocation
+        OrrId id = i < history->event_count ? orr_history_event(history, i)->allocation
                                             : history->older[i - history->event_count].id;
         const OrrAllocation *allocation = &orr_allocations(replay->workload)[id];
         replay->places[id] =
@@ -52,7 +47,7 @@ static void keep_recorded(const OrrMemoryReplay *replay, const OrrMemoryHistory 
     int64_t capacity_bytes = replay->options.capacity_bytes;
     set_places(replay, history, true);
     for (size_t i = 0; i < history->event_count; i++) {
-        const OrrMemoryEvent *event = event_at(history, i);
+        const OrrMemoryEvent *event = orr_history_event(history, i);
         int64_t taken_bytes = taken_of(replay->workload, event->recorded_allocated_bytes,
                                        event->recorded_reserved_bytes);
         bool takes = event->action == ORR_MEMORY_ALLOC || event->action == ORR_MEMORY_START;
@@ -67,14 +62,27 @@ static OrrMemoryOutcome run_model(const OrrMemoryReplay *replay, const OrrMemory
                                   OrrMemoryOptions options)
 {
     set_places(replay, history, false);
-    return orr_memory_pass(history, &(OrrMemoryPass){options, replay->states, replay->places});
+    return orr_memory_pass(
+        history,
+        &(OrrMemoryPass){.options = options, .states = replay->states, .places = replay->places});
 }
 
-/* Runs the model as recorded, and says how well it did. */
-static void check_model(const OrrMemoryReplay *replay, const OrrMemoryHistory *history,
+/* A trace that starts with memory in use does not show where it lies. */
+static bool shows_start(const OrrMemoryHistory *history)
+{
+    return history->complete || orr_history_event(history, 0)->recorded_allocated_bytes == 0;
+}
+
+/* Runs the model as recorded, under the rules that suit the history, and says how well it did. */
+static void check_model(const OrrMemoryReplay *replay, OrrMemoryHistory *history,
                         OrrMemoryFigures *figures)
 {
     OrrMemoryOutcome outcome = run_model(replay, history, (OrrMemoryOptions){0});
+    if (outcome.miss_count && shows_start(history) &&
+        orr_memory_find_rules(history, outcome.miss_count))
+        outcome = run_model(replay, history, (OrrMemoryOptions){0});
+    figures->oldest_first = history->settings.oldest_first;
+    figures->large_slab_bytes = orr_large_slab_bytes(&history->settings);
     figures->reproduced_count = outcome.reproduced_count;
     figures->unchanged_peak_reserved_bytes = outcome.peak_reserved_bytes;
     figures->at_first_failure = outcome.at_first_failure;
@@ -89,9 +97,9 @@ static int64_t recorded_capacity(const OrrMemoryHistory *history, const OrrMemor
     if (device_bytes > 0)
         return device_bytes;
     for (size_t i = 1; i < history->event_count; i++) {
-        OrrMemoryAction before = event_at(history, i - 1)->action;
-        if (event_at(history, i)->action == ORR_MEMORY_RELEASE && before != ORR_MEMORY_RELEASE &&
-            before != ORR_MEMORY_EMPTY_CACHE)
+        OrrMemoryAction before = orr_history_event(history, i - 1)->action;
+        if (orr_history_event(history, i)->action == ORR_MEMORY_RELEASE &&
+            before != ORR_MEMORY_RELEASE && before != ORR_MEMORY_EMPTY_CACHE)
             return MAX(figures->recorded_peak_reserved_bytes, 0);
     }
     return 0;
@@ -121,8 +129,8 @@ static bool is_pytorch_trace(const OrrWorkload *workload)
 
 /* A trace does not show what was cached when it began. Its recorded figures are better than the
  * model's, unless the model reproduces them or a what-if needs it. */
-static void simulate(const OrrMemoryReplay *replay, const OrrMemoryHistory *history,
-                     OrrMemoryFigures *figures)
+static bool simulate(const OrrMemoryReplay *replay, OrrMemoryHistory *history,
+                     OrrMemoryFigures *figures, GError **error)
 {
     const OrrMemoryOptions *options = &replay->options;
     bool trace = is_pytorch_trace(replay->workload);
@@ -131,17 +139,24 @@ static void simulate(const OrrMemoryReplay *replay, const OrrMemoryHistory *hist
                   (figures->recorded_peak_reserved_bytes == ORR_NULL ||
                    options->capacity_bytes < figures->recorded_peak_reserved_bytes));
     bool needed = history->complete || (trace && asked);
-    bool cold = trace && event_at(history, 0)->recorded_allocated_bytes == 0;
+    bool cold = trace && shows_start(history);
     if (needed || cold)
         check_model(replay, history, figures);
+    if (options->max_split_bytes && options->max_split_bytes < figures->large_slab_bytes)
+        return orr_fail(error, ORR_ERROR_USAGE,
+                        "--max-split-size is %s, and PyTorch takes nothing below a large segment, "
+                        "here %s; for max_split_size_mb:128 give 128MiB",
+                        orr_size(options->max_split_bytes).text,
+                        orr_size(figures->large_slab_bytes).text);
     figures->modelled = needed || (cold && !figures->approximate);
     if (figures->modelled) {
         model_as_asked(replay, history, figures);
     } else {
         figures->approximate = false;
-        figures->reproduced_count = ORR_NULL;
+        figures->reproduced_count = figures->large_slab_bytes = ORR_NULL;
         keep_recorded(replay, history);
     }
+    return true;
 }
 
 static void rank_site(OrrMemorySite *sites, OrrMemorySite site)
@@ -167,7 +182,7 @@ static void find_sites(const OrrMemoryReplay *replay, const OrrMemoryHistory *hi
         changes[count++] = (OrrSortKey){allocations[id].site, 1, id};
     }
     for (size_t i = 0; i <= peak; i++) {
-        const OrrMemoryEvent *event = event_at(history, i);
+        const OrrMemoryEvent *event = orr_history_event(history, i);
         OrrId id = event->allocation;
         bool born = event->action == ORR_MEMORY_ALLOC || (i == peak && is_request(event));
         if (id && (born || event->action == ORR_MEMORY_FREE))
@@ -213,7 +228,7 @@ static void conclude(const OrrMemoryReplay *replay, const OrrMemoryHistory *hist
 static bool replay_device(OrrMemoryReplay *replay, OrrMemoryHistory *history, GError **error)
 {
     int64_t capacity_bytes = replay->options.capacity_bytes;
-    OrrMemoryFigures figures = {.device = event_at(history, 0)->device,
+    OrrMemoryFigures figures = {.device = orr_history_event(history, 0)->device,
                                 .peak = {ORR_NULL, ORR_NULL, ORR_NULL, false},
                                 .peak_reserved_bytes = ORR_NULL,
                                 .recorded_peak_reserved_bytes = ORR_NULL,
@@ -222,7 +237,8 @@ static bool replay_device(OrrMemoryReplay *replay, OrrMemoryHistory *history, GE
                                 .least_capacity_bytes = ORR_NULL,
                                 .retries = ORR_NULL};
     for (size_t i = 0; i < history->event_count; i++) {
-        const OrrMemoryEvent *event = event_at(history, i);
+        const OrrMemoryEvent *event = orr_history_event(history, i);
+        history->held_count += event->action == ORR_MEMORY_HOLD && history->held_count == i;
         figures.request_count += event->action == ORR_MEMORY_ALLOC;
         figures.recorded_peak_reserved_bytes =
             MAX(figures.recorded_peak_reserved_bytes, event->recorded_reserved_bytes);
@@ -237,7 +253,8 @@ static bool replay_device(OrrMemoryReplay *replay, OrrMemoryHistory *history, GE
         return orr_fail(error, ORR_ERROR_USAGE,
                         "--max-split-size is a setting of PyTorch's allocator, and needs a memory "
                         "snapshot or a PyTorch trace");
-    simulate(replay, history, &figures);
+    if (!simulate(replay, history, &figures, error))
+        return false;
     conclude(replay, history, &figures);
     g_array_append_val(replay->figures, figures);
     return true;
@@ -287,7 +304,9 @@ static bool replay_devices(OrrMemoryReplay *replay, GError **error)
             .older = older + first_older,
             .older_count = orr_sort_find(older, all_older->len, device + 1) - first_older,
             .blocks = blocks};
-        if (!replay_device(replay, &history, error))
+        bool replayed = replay_device(replay, &history, error);
+        g_free(history.ages);
+        if (!replayed)
             return false;
     }
     return true;
@@ -345,11 +364,6 @@ static bool check_options(const OrrWorkload *workload, const OrrMemoryOptions *o
             "%s needs memory events, and the input has none; give a memory snapshot, or "
             "record with profile_memory=True or `nsys profile --cuda-memory-usage true`",
             options->capacity_bytes ? "--memory" : "--max-split-size");
-    if (options->max_split_bytes && options->max_split_bytes < ORR_LARGE_SLAB_BYTES)
-        return orr_fail(error, ORR_ERROR_USAGE,
-                        "--max-split-size is %s, and PyTorch takes nothing below 20 MiB; for "
-                        "max_split_size_mb:128 give 128MiB",
-                        orr_size(options->max_split_bytes).text);
     return true;
 }
 
@@ -447,8 +461,11 @@ void orr_memory_publish(const OrrMemoryReplay *replay, OrrMemoryClock clock, voi
                             .stranded_bytes = state->stranded_bytes,
                             .modelled = figures->modelled,
                             .out_of_memory = state->out_of_memory};
-        if (event->action == ORR_MEMORY_START)
+        if (event->action == ORR_MEMORY_START) {
             row.least_capacity_bytes = MAX(figures->least_capacity_bytes, 0);
+            row.large_slab_bytes = MAX(figures->large_slab_bytes, 0);
+            row.oldest_first = figures->modelled && figures->oldest_first;
+        }
         orr_sink_put(sink, ORR_TABLE_MEMORY, id, &row);
     }
 }

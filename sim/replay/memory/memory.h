@@ -35,6 +35,8 @@ typedef struct {
     bool approximate; /* the model does not reproduce the recording */
     int64_t request_count;
     int64_t reproduced_count; /* requests that the model, unchanged, puts where they were */
+    bool oldest_first;        /* if modelled: ties go to the oldest slab, not the lowest address */
+    int64_t large_slab_bytes;
 
     OrrMemoryState peak; /* when the most is first allocated */
     int64_t peak_reserved_bytes;

@@ -1,6 +1,10 @@
 /* Feeds recorded requests and frees to the model, which chooses every block and slab. */
 #include "sim/replay/memory/pass.h"
 
+/* A pass lists no more ties than this, which take 48 MB. Each turn of a training loop shows the
+ * same ones again, and one turn over 1,000 equal free slabs shows a quarter of this. */
+#define MOST_TIES 2000000
+
 typedef struct {
     const OrrMemoryHistory *history;
     const OrrMemoryPass *pass;
@@ -12,6 +16,7 @@ typedef struct {
     size_t adopted;  /* how many of the older allocations have been dealt with */
     GArray *retired; /* OrrId: freed by the program, and waiting for other streams */
     int64_t recorded_reserved_bytes;
+    int64_t excess_bytes; /* what the model had reserved beyond that, after the last request */
     OrrMemoryOutcome outcome;
 } Run;
 
@@ -76,7 +81,10 @@ static OrrBlock *allocate(Run *run, OrrId id)
 static void hold(Run *run, const OrrPoolSlab *slab)
 {
     const OrrMemoryHistory *history = run->history;
-    if (!orr_caching_adopt_slab(run->caching, slab))
+    size_t position = run->outcome.event_count - 1;
+    if (position >= history->held_count ||
+        !orr_caching_adopt_slab(run->caching, slab,
+                                history->ages ? history->ages[position] : (uint32_t)position + 1))
         return;
     for (; run->adopted < history->older_count; run->adopted++) {
         OrrId id = history->older[run->adopted].id;
@@ -132,10 +140,20 @@ static void request(Run *run, const OrrMemoryEvent *event)
     int64_t recorded_address = run->allocations[event->allocation].recorded_address;
     if (!run->history->complete)
         orr_caching_suggest_address(run->caching, MAX(recorded_address, 0));
+    if (run->pass->ties)
+        orr_caching_follow(run->caching, recorded_address, run->pass->ties);
     const OrrBlock *block = allocate(run, event->allocation);
     bool reproduced = block && block->address == recorded_address;
     run->outcome.reproduced_count += reproduced;
     run->astray |= !reproduced;
+    if (!run->as_recorded)
+        return;
+    int64_t excess_bytes =
+        event->recorded_reserved_bytes < 0
+            ? 0
+            : orr_caching_use(run->caching).reserved_bytes - event->recorded_reserved_bytes;
+    run->outcome.miss_count += !reproduced || excess_bytes != run->excess_bytes;
+    run->excess_bytes = excess_bytes;
 }
 
 static void apply(Run *run, const OrrMemoryEvent *event)
@@ -210,6 +228,13 @@ static void step(Run *run, OrrId id)
         free_allocation(run, event->allocation);
 }
 
+static bool goes_on(const OrrMemoryPass *pass, const OrrMemoryOutcome *outcome)
+{
+    if (!pass->miss_limit)
+        return outcome->fits || pass->states;
+    return outcome->miss_count < pass->miss_limit && (!pass->ties || pass->ties->len < MOST_TIES);
+}
+
 OrrMemoryOutcome orr_memory_pass(const OrrMemoryHistory *history, const OrrMemoryPass *pass)
 {
     OrrCachingOptions options = {history->settings, pass->options.capacity_bytes};
@@ -226,12 +251,11 @@ OrrMemoryOutcome orr_memory_pass(const OrrMemoryHistory *history, const OrrMemor
                .recorded_reserved_bytes = ORR_NULL,
                .outcome.fits = true};
     OrrMemoryOutcome *outcome = &run.outcome;
-    while (outcome->event_count < history->event_count && (outcome->fits || pass->states))
+    while (outcome->event_count < history->event_count && goes_on(pass, outcome))
         step(&run, history->events[outcome->event_count++].id);
 
     for (size_t i = 0; i < outcome->event_count; i++)
-        history->blocks[orr_memory_events(history->workload)[history->events[i].id].allocation] =
-            NULL;
+        history->blocks[orr_history_event(history, i)->allocation] = NULL;
     for (size_t i = 0; i < history->older_count; i++)
         history->blocks[history->older[i].id] = NULL;
     OrrCachingUse use = orr_caching_use(caching);

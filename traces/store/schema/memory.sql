@@ -74,6 +74,8 @@ SELECT (SELECT rank FROM device WHERE id = m.device_id) AS rank,
        max(m.modelled) AS modelled,
        (SELECT text FROM name WHERE id = (SELECT max(settings_id) FROM memory_row
                                           WHERE device_id = m.device_id)) AS recorded_settings,
+       CASE WHEN max(m.oldest_first) THEN 'age' WHEN max(m.modelled) THEN 'address' END AS ties_by,
+       nullif(max(m.large_segment_bytes), 0) AS large_segment_bytes,
        m.device_id
 FROM memory_row m
 GROUP BY m.device_id;
