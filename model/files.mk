@@ -79,6 +79,8 @@ library_sources += \
 	model/rows/work.c \
 	model/rows/work.h \
 	model/workload/calls.c \
+	model/workload/nesting.c \
+	model/workload/nesting.h \
 	model/workload/order.c \
 	model/workload/order.h \
 	model/workload/recording.c \

@@ -47,6 +47,8 @@ test_sources += \
 	tests/limits/test_growth.c \
 	tests/limits/test_limits.c \
 	tests/load/test_load.c \
+	tests/load/test_scopes.c \
+	tests/load/trace.h \
 	tests/nsight/test_nsight.c \
 	tests/plan/rig.c \
 	tests/plan/rig.h \

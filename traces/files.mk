@@ -38,6 +38,8 @@ library_sources += \
 	traces/kineto/kineto.h \
 	traces/kineto/memory.c \
 	traces/kineto/memory.h \
+	traces/kineto/operators.c \
+	traces/kineto/operators.h \
 	traces/kineto/translate.c \
 	traces/kineto/translate.h \
 	traces/nsight/host.c \

@@ -40,6 +40,7 @@ static const OrrColumn scope_columns[] = {
     {ORR_INT64("recorded_end_ns", item.recorded.end_ns)},
     {ORR_INT64("start_ns", span.start_ns), .hashed = true},
     {ORR_INT64("end_ns", span.end_ns), .hashed = true},
+    {ORR_FLAG("of_process", item.of_process), .since = 2},
     {0},
 };
 const OrrTableInfo orr_scope_table = {"scope_row", sizeof(OrrScope), sizeof(ROW), scope_columns};

@@ -27,10 +27,11 @@ typedef struct {
     OrrSpan recorded;
     OrrName name;
     OrrId thread;
-    OrrId parent;   /* the innermost scope open on its thread when it starts; a lower id */
+    OrrId parent;   /* the innermost scope of its thread that contains it; a lower id */
     OrrName shapes; /* of its inputs, as JSON */
     OrrName types;
-    uint8_t kind; /* OrrScopeKind */
+    uint8_t kind;    /* OrrScopeKind */
+    bool of_process; /* it covers every thread, as an NVTX start/end range does */
 } OrrScope;
 
 typedef struct {
@@ -61,7 +62,7 @@ typedef struct {
     OrrSpan recorded;
     OrrName name;
     OrrId thread;
-    OrrId scope;  /* the innermost one open on its thread when it starts */
+    OrrId scope;  /* that it was made in; mostly the innermost one open on its thread */
     OrrId stream; /* that it records on, makes wait or synchronizes, where the recording says */
     OrrId event;  /* the record call whose event it waits for, where the recording says */
     OrrId device; /* that it synchronizes, where the recording says */

@@ -1,6 +1,7 @@
-/* Ties a recording's loose events together: ranks, order, launches and nesting. */
+/* Ties a recording's loose events together: ranks, order and launches. */
 #include "model/workload/recording.h"
 
+#include "model/workload/nesting.h"
 #include "model/workload/order.h"
 
 typedef struct {
@@ -220,40 +221,6 @@ static void sort_commands(const Linker *linker)
     orr_workload_reorder(workload, ORR_TABLE_COMMAND, keys);
 }
 
-/* The innermost of `scope` and its ancestors that is still open when `span` starts. */
-static OrrId still_open(const OrrScope *scopes, OrrId scope, OrrSpan span)
-{
-    while (scope && scopes[scope].recorded.end_ns <= span.start_ns &&
-           scopes[scope].recorded.end_ns < span.end_ns)
-        scope = scopes[scope].parent;
-    return scope;
-}
-
-/* One sweep over scopes and calls in order of start, with each thread's innermost open scope. */
-static void nest(const Linker *linker)
-{
-    OrrWorkload *workload = linker->workload;
-    OrrScope *scopes = orr_scopes(workload);
-    OrrId scope_count = orr_workload_count(workload, ORR_TABLE_SCOPE);
-    OrrId call_count = orr_workload_count(workload, ORR_TABLE_CALL);
-    g_autofree OrrId *open = g_new0(OrrId, orr_workload_count(workload, ORR_TABLE_THREAD) + 1);
-    for (OrrId scope = 1, id = 1; scope <= scope_count || id <= call_count;) {
-        OrrCall *call = &orr_calls(workload)[id <= call_count ? id : 0];
-        OrrScope *next = &scopes[scope <= scope_count ? scope : 0];
-        if (id > call_count || (scope <= scope_count &&
-                                on_thread(linker, next->thread, next->recorded.start_ns) <=
-                                    on_thread(linker, call->thread, call->recorded.start_ns))) {
-            next->parent = still_open(scopes, open[next->thread], next->recorded);
-            open[next->thread] = scope++;
-        } else {
-            open[call->thread] = still_open(scopes, open[call->thread], call->recorded);
-            if (!call->scope)
-                call->scope = open[call->thread];
-            id++;
-        }
-    }
-}
-
 static void count_overlaps(OrrWorkload *workload)
 {
     g_autofree OrrTime *busy_until_ns =
@@ -304,7 +271,7 @@ bool orr_recording_link(OrrRecording *recording, GError **error)
     join_sync_records(&linker, recording->sync_records);
     g_free(linker.correlated);
     sort_commands(&linker);
-    nest(&linker);
+    orr_workload_nest(workload, bases_ns);
     orr_recording_find_segments(workload);
     count_overlaps(workload);
     count_lost_graphs(workload);

@@ -3,7 +3,8 @@
  * A reader only translates. It adds a process for each rank, then scopes, calls and commands in
  * any order, with times in [0, ORR_MAX_TIME] and no end before its start. It leaves out what
  * orr_recording_link() derives: a scope's parent; a call's kind, scope, stream and event; a
- * command's call and segment. Where a reader does know one of these, it stands. */
+ * command's call and segment. Where a reader does know one of these, it stands; but a call's scope
+ * gives way to an operator of its own thread that the call lies in. */
 #pragma once
 
 #include "model/workload/workload.h"

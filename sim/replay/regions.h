@@ -1,18 +1,19 @@
 /* The time that some scopes cover, and the calls made during it. Scopes select by interval,
- * because real ones do not always nest and because a thread may hand its work to another. */
+ * because real ones do not always nest and because a thread may hand its work to another. Where
+ * two overlap, the time that they share goes to the one that began later. */
 #pragma once
 
 #include "sim/replay/dag.h"
 
 typedef enum {
-    ORR_REACH_TEAM,    /* a scope covers its thread and those that it takes turns with */
+    ORR_REACH_TEAM, /* its thread and those that it takes turns with, unless it is `of_process` */
     ORR_REACH_PROCESS, /* every thread of its process */
 } OrrReach;
 
 typedef struct {
     const OrrDag *dag;
     OrrReach reach;
-    GArray *scopes;   /* OrrId: the chosen ones that start inside no other, in order of start */
+    GArray *scopes;   /* OrrId: the chosen ones that lie inside no other, in order of start */
     GPtrArray *spans; /* by team or process: NULL, or a GArray of their OrrSpan */
     OrrId *owners;    /* by call: which of `scopes` covers it, counting from 1; 0 if none does */
 } OrrRegions;

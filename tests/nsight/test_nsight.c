@@ -229,3 +229,23 @@ TEST_LOOP(nsight, refuses_an_export_that_is_cut_or_damaged, 2)
     ck_assert_int_eq(run.status, 2);
     assert_contains(run.err, "malformed");
 }
+
+#define RANGES                                                                                     \
+    "create table NVTX_EVENTS(start, end, eventType, globalTid, text);"                            \
+    "insert into NVTX_EVENTS values "
+
+TEST(nsight, a_start_end_range_has_the_work_of_every_thread)
+{
+    write_database(base, RANGES "(50, 900, 60, " TID " + 1, 'request'),"
+                                "(60, 800, 59, " TID " + 1, 'pushed')");
+    ORRERY_OK("replay", "e.sqlite", "-o", "run.db", "--scale", "op:pushed=2");
+    assert_sql("select operator, duration_ns from command", "request|4000");
+    ORRERY_OK("replay", "run.db", "-o", "run.db", "--scale", "op:request=2");
+    assert_sql("select duration_ns from command", "8000");
+}
+
+TEST(nsight, a_start_end_range_takes_no_work_from_a_range_that_it_outlasts)
+{
+    replay(RANGES "(50, 900, 59, " TID ", 'forward'), (60, null, 60, " TID ", 'lost')");
+    assert_sql("select operator from command", "forward");
+}

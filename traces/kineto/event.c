@@ -9,6 +9,8 @@ static const OrrWord keys[] = {
 
 static const OrrWord arguments[] = {
     {"correlation", ORR_FIELD_CORRELATION},
+    {"External id", ORR_FIELD_EXTERNAL_ID},
+    {"external id", ORR_FIELD_EXTERNAL_ID},
     {"device", ORR_FIELD_DEVICE},
     {"inDevice", ORR_FIELD_DEVICE}, /* of a peer copy */
     {"stream", ORR_FIELD_STREAM},

@@ -3,6 +3,7 @@
 
 #include "model/base/sort.h"
 #include "traces/kineto/memory.h"
+#include "traces/kineto/operators.h"
 
 /* If nothing else happens this soon, a time of 0 is one that the profiler lost. */
 #define EARLY_NS 1000000000
@@ -100,6 +101,8 @@ void orr_kineto_translator_finish(OrrKinetoTranslator *translator)
 {
     finish_commands(translator);
     label_tracks(translator);
+    orr_kineto_find_operators(translator->workload, translator->external_scopes,
+                              translator->external_calls);
     if (translator->overheads->len)
         place_overheads(translator);
     orr_kineto_add_memory(translator->workload, translator->memory);

@@ -3,6 +3,7 @@
 
 #include "traces/kineto/kineto.h"
 #include "traces/kineto/memory.h"
+#include "traces/kineto/operators.h"
 
 typedef OrrKinetoTranslator Translator;
 typedef OrrKinetoEvent Event;
@@ -22,6 +23,8 @@ OrrKinetoTranslator *orr_kineto_translator_new(OrrRecording *recording, OrrId pr
         .tracks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrKinetoTrack)), 1),
         .call_sizes = g_array_new(FALSE, FALSE, sizeof(OrrKinetoCallSize)),
         .overheads = g_array_new(FALSE, FALSE, sizeof(OrrScope)),
+        .external_scopes = g_array_new(FALSE, FALSE, sizeof(OrrKinetoExternal)),
+        .external_calls = g_array_new(FALSE, FALSE, sizeof(OrrKinetoExternal)),
         .memory = g_array_new(FALSE, FALSE, sizeof(OrrKinetoMemory)),
     };
     return translator;
@@ -34,6 +37,8 @@ void orr_kineto_translator_free(OrrKinetoTranslator *translator)
     g_array_unref(translator->tracks);
     g_array_unref(translator->call_sizes);
     g_array_unref(translator->overheads);
+    g_array_unref(translator->external_scopes);
+    g_array_unref(translator->external_calls);
     g_array_unref(translator->memory);
     g_free(translator);
 }
@@ -160,6 +165,13 @@ static OrrId named_stream(Translator *translator, const Event *event, OrrKinetoF
 
 /* The host. */
 
+static void note_external_id(GArray *list, const Event *event, OrrId id)
+{
+    OrrKinetoExternal external = {orr_kineto_number(event, ORR_FIELD_EXTERNAL_ID, 0), id};
+    if (external.number > 0)
+        g_array_append_val(list, external);
+}
+
 static void add_scope(Translator *translator, const Event *event, OrrScopeKind kind)
 {
     OrrScope scope = {.kind = (uint8_t)kind};
@@ -169,7 +181,8 @@ static void add_scope(Translator *translator, const Event *event, OrrScopeKind k
     scope.thread = thread_of(translator, event);
     scope.shapes = name_of(translator, event, ORR_FIELD_SHAPES);
     scope.types = name_of(translator, event, ORR_FIELD_TYPES);
-    orr_workload_add(translator->workload, ORR_TABLE_SCOPE, &scope);
+    note_external_id(translator->external_scopes, event,
+                     orr_workload_add(translator->workload, ORR_TABLE_SCOPE, &scope));
 }
 
 static void add_overhead(Translator *translator, const Event *event)
@@ -188,7 +201,8 @@ static void add_call(Translator *translator, const Event *event)
         return;
     call.name = name_of(translator, event, ORR_FIELD_NAME);
     call.thread = thread_of(translator, event);
-    orr_workload_add(translator->workload, ORR_TABLE_CALL, &call);
+    note_external_id(translator->external_calls, event,
+                     orr_workload_add(translator->workload, ORR_TABLE_CALL, &call));
 
     OrrKinetoCallSize size = {amount_of(event, ORR_FIELD_BYTES), 0, call.correlation,
                               amount_of(event, ORR_FIELD_DIRECTION)};

@@ -33,9 +33,11 @@ typedef struct {
     OrrNames *track_ids;
     GArray *tracks; /* OrrKinetoTrack, by its id */
     OrrId last_track;
-    GArray *call_sizes; /* OrrKinetoCallSize */
-    GArray *overheads;  /* OrrScope: the profiler's own work, on no thread yet */
-    GArray *memory;     /* OrrKinetoMemory */
+    GArray *call_sizes;      /* OrrKinetoCallSize */
+    GArray *overheads;       /* OrrScope: the profiler's own work, on no thread yet */
+    GArray *external_scopes; /* OrrKinetoExternal */
+    GArray *external_calls;
+    GArray *memory; /* OrrKinetoMemory */
 } OrrKinetoTranslator;
 
 /* Events belong to `process`, unless an ORR_KINETO_RANK_EVENT says otherwise. */

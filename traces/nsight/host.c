@@ -186,22 +186,30 @@ void orr_nsight_read_syncs(OrrNsightReader *reader)
     orr_nsight_scan(&reader->file, ORR_NSIGHT_SYNCS, NULL, read_sync, &events);
 }
 
+/* The types of NVTX event that are ranges. */
+enum {
+    PUSH_POP = 59,
+    START_END = 60,
+    IMPORTED_PUSH_POP = 70,
+    IMPORTED_START_END = 71
+};
+
+static bool is_start_end(const OrrNsightRow *row)
+{
+    return row->type == START_END || row->type == IMPORTED_START_END;
+}
+
 static bool is_range(const OrrNsightRow *row)
 {
-    enum {
-        PUSH_POP = 59,
-        START_END = 60,
-        IMPORTED_PUSH_POP = 70,
-        IMPORTED_START_END = 71
-    };
-    return row->type == PUSH_POP || row->type == START_END || row->type == IMPORTED_PUSH_POP ||
-           row->type == IMPORTED_START_END || (row->type == ORR_NULL && row->end != ORR_NULL);
+    return row->type == PUSH_POP || row->type == IMPORTED_PUSH_POP || is_start_end(row) ||
+           (row->type == ORR_NULL && row->end != ORR_NULL);
 }
 
 static void read_range(void *data, const OrrNsightRow *row)
 {
     OrrNsightReader *reader = data;
-    OrrScope scope = {.thread = is_range(row) ? orr_nsight_thread(reader, row) : 0};
+    OrrScope scope = {.thread = is_range(row) ? orr_nsight_thread(reader, row) : 0,
+                      .of_process = is_start_end(row)};
     if (!scope.thread)
         return;
     bool open = row->end == ORR_NULL;
