@@ -148,6 +148,7 @@ EXTRA_DIST += \
 	tests/fuzz/seeds/workload/faults.jsonl \
 	tests/fuzz/seeds/workload/segments.jsonl \
 	tests/fuzz/seeds/workload/streams.jsonl \
+	tests/fuzz/seeds/workload/threads.jsonl \
 	tests/fuzz/seeds/workload/time.jsonl \
 	tests/fuzz/selector.c \
 	tests/fuzz/support/damage.c \

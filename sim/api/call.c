@@ -33,26 +33,35 @@ void orr_sim_unlock(orr_sim *sim, bool locked)
 }
 
 /* Other threads call meanwhile. */
-static void wait_for_change(orr_sim *sim)
+static void wait_on(orr_sim *sim, GCond *condition)
 {
     const char *call = sim->call;
     const OrrLiveDevice *subject = sim->subject;
     set_caller(sim, 0);
-    g_cond_wait(&sim->changed, &sim->lock);
+    g_cond_wait(condition, &sim->lock);
     set_caller(sim, this_thread());
     sim->call = call;
     sim->subject = subject;
 }
 
-void orr_sim_await_turn(OrrMachine *machine, const OrrHostThread *thread)
+void orr_sim_await_turn(OrrMachine *machine, OrrHostThread *thread)
 {
-    g_cond_broadcast(&orr_sim_of(machine)->changed);
+    g_cond_broadcast(&machine->running->turn);
     while (machine->running != thread)
-        wait_for_change(orr_sim_of(machine));
+        wait_on(orr_sim_of(machine), &thread->turn);
 }
 
-/* Records the time in which a thread did not exist yet, or was away, as a wait for the call that
- * ended it. A replay then starts the thread when that call comes. */
+void orr_sim_step_aside(orr_sim *sim, void (*how)(OrrMachine *machine))
+{
+    OrrMachine *machine = &sim->machine;
+    g_cond_broadcast(&machine->running->turn); /* the next call brings the main thread back */
+    how(machine);
+    if (machine->running)
+        g_cond_broadcast(&machine->running->turn);
+}
+
+/* Records the time in which a thread did not exist yet, or was away or paused, as a wait for the
+ * call that ended it. A replay then starts the thread when that call comes. */
 static void record_absence(OrrMachine *machine, OrrHostThread *thread)
 {
     OrrJournal *journal = &machine->journal;
@@ -77,8 +86,8 @@ static void take_turn(orr_sim *sim)
         return;
     OrrHostThread *entered = pthread_getspecific(sim->entered);
     OrrHostThread *thread = entered ? entered : machine->threads->pdata[0];
-    for (; !sim->shut_down; wait_for_change(sim)) {
-        if (thread->away)
+    for (; !sim->shut_down; wait_on(sim, &thread->turn)) {
+        if (thread->away || thread->paused)
             orr_host_return(thread);
         if (machine->running != thread || thread->blocked)
             continue;
@@ -96,13 +105,27 @@ void orr_sim_sleep(orr_sim *sim)
     const char *name = journal->thread->call_name;
     OrrCallKind kind = journal->thread->call.item.kind;
     orr_journal_end_call(journal, false);
-    if (machine->threads->len > 1) {
-        orr_host_leave(machine);
-        g_cond_broadcast(&sim->changed);
-    }
-    wait_for_change(sim);
+    if (machine->threads->len > 1)
+        orr_sim_step_aside(sim, orr_host_pause);
+    for (uint64_t alarms = sim->alarms; sim->alarms == alarms;)
+        wait_on(sim, &sim->alarm);
     take_turn(sim);
     orr_journal_begin_call(journal, name, kind);
+}
+
+/* The sleepers get their places in line here, so the system's scheduling decides nothing. */
+void orr_sim_wake_sleepers(orr_sim *sim)
+{
+    GPtrArray *threads = sim->machine.threads;
+    for (guint i = 0; i < threads->len; i++) {
+        OrrHostThread *thread = threads->pdata[i];
+        if (thread->paused)
+            orr_host_return(thread);
+        if (sim->shut_down)
+            g_cond_broadcast(&thread->turn);
+    }
+    sim->alarms++;
+    g_cond_broadcast(&sim->alarm);
 }
 
 OrrProblem *orr_sim_last_error(orr_sim *sim)
@@ -161,8 +184,9 @@ orr_status orr_sim_leave(orr_sim *sim, orr_status status)
     if (status != ORR_OK)
         keep_error(sim);
     orr_journal_end_call(&sim->machine.journal, status == ORR_OK);
-    if (sim->machine.threads->len > 1)
-        g_cond_broadcast(&sim->changed);
+    OrrHostThread *main_thread = sim->machine.threads->pdata[0];
+    if (sim->machine.threads->len > 1 && sim->machine.running == main_thread)
+        g_cond_broadcast(&main_thread->turn);
     orr_sim_unlock(sim, true);
     return status;
 }

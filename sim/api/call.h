@@ -24,10 +24,14 @@ bool orr_sim_lock(orr_sim *sim);
 void orr_sim_unlock(orr_sim *sim, bool locked);
 
 /* For OrrMachine.await_turn. */
-void orr_sim_await_turn(OrrMachine *machine, const OrrHostThread *thread);
+void orr_sim_await_turn(OrrMachine *machine, OrrHostThread *thread);
 
-/* Gives up the lock, and its turn, until something has changed. */
+/* Gives up the turn by orr_host_leave() or orr_host_pause(), and wakes whoever is next. */
+void orr_sim_step_aside(orr_sim *sim, void (*how)(OrrMachine *machine));
+
+/* Gives up the lock, and its turn, until orr_sim_wake_sleepers(). */
 void orr_sim_sleep(orr_sim *sim);
+void orr_sim_wake_sleepers(orr_sim *sim);
 
 /* Where the calling thread's last error is kept. */
 OrrProblem *orr_sim_last_error(orr_sim *sim);

@@ -97,7 +97,7 @@ void orr_sim_poll(orr_sim *sim, const OrrLiveDevice *device, OrrMark *mark)
         sim->polls = sim->polled_at_ns == now ? sim->polls + 1 : 1;
         sim->polled_at_ns = now;
         if (sim->polls >= POLLS_BEFORE_TIME_MOVES && next != ORR_NULL)
-            orr_host_work(machine, next - now);
+            orr_host_work(machine, MAX(next - now, 1));
     }
     orr_mark_unref(mark);
 }

@@ -49,9 +49,10 @@ static orr_status await(orr_sim *sim, OrrFlight *flight)
     OrrTime wake_ns =
         orr_host_wake_ns(machine, stream ? stream->device : orr_machine_device(machine, 0));
     ORR_TRY(orr_host_wait(machine, flight->mark, wake_ns));
+    why = held_back(flight); /* by another thread, during the wait */
     orr_fence_state state = orr_flight_observe(flight);
-    if (state == ORR_FENCE_INDETERMINATE)
-        return doubt(sim, flight, "failed, and describing its error crashed");
+    if (why || state == ORR_FENCE_INDETERMINATE)
+        return doubt(sim, flight, why ? why : "failed, and describing its error crashed");
     return state == ORR_FENCE_SUCCEEDED ? ORR_OK : fail_with(sim, flight, 0);
 }
 

@@ -8,7 +8,7 @@ static bool arrive(orr_sim *sim, OrrHold *hold)
         return false;
     hold->armed = false;
     hold->entered = true;
-    g_cond_broadcast(&sim->changed);
+    orr_sim_wake_sleepers(sim);
     return true;
 }
 
@@ -45,7 +45,7 @@ static orr_status act_on_hold(orr_sim *sim, orr_hold_point point, orr_hold_actio
         break;
     case ORR_HOLD_RELEASE:
         *hold = (OrrHold){.releases = hold->releases + 1};
-        g_cond_broadcast(&sim->changed);
+        orr_sim_wake_sleepers(sim);
         break;
     case ORR_HOLD_ENTER:
         arrive(sim, hold);

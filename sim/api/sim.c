@@ -61,7 +61,7 @@ orr_status orr_create_embedded(const orr_options *options, OrrSink *sink, const 
         .last_errors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)orr_problem_free),
     };
     g_mutex_init(&sim->lock);
-    g_cond_init(&sim->changed);
+    g_cond_init(&sim->alarm);
 
     const orr_options *chosen = options ? options : &(orr_options){0};
     OrrDescription description;
@@ -123,7 +123,7 @@ static orr_status shut_down(orr_sim *sim)
         machine->journal.on_hazard = NULL;
         machine->perturb = NULL;
         g_clear_pointer(&sim->probe, orr_probe_detach);
-        g_cond_broadcast(&sim->changed);
+        orr_sim_wake_sleepers(sim);
     }
     return sim->verdict.error.kind ? orr_problem_copy(sim->problem, &sim->verdict.error) : ORR_OK;
 }
@@ -145,7 +145,7 @@ void orr_destroy(orr_sim *sim)
     g_clear_pointer(&sim->store, orr_store_free);
     orr_names_free(sim->own_names);
     g_hash_table_unref(sim->last_errors);
-    g_cond_clear(&sim->changed);
+    g_cond_clear(&sim->alarm);
     g_mutex_clear(&sim->lock);
     g_free(sim);
 }

@@ -52,7 +52,8 @@ struct orr_sim {
     _Atomic uintptr_t caller; /* the thread that holds the lock */
     GHashTable *last_errors;  /* thread -> OrrProblem */
     pthread_key_t entered;    /* the caller's OrrHostThread; made with the second of those */
-    GCond changed;            /* a hold, or whose turn it is */
+    GCond alarm;              /* a hold has changed, or the simulator has shut down */
+    uint64_t alarms;          /* so far */
     OrrHold holds[ORR_HOLD_POINTS];
 };
 

@@ -87,8 +87,7 @@ orr_status orr_thread_leave(orr_sim *sim)
     if (machine->threads->len > 1) {
         machine->running->entered = false;
         pthread_setspecific(sim->entered, NULL);
-        orr_host_leave(machine);
-        g_cond_broadcast(&sim->changed);
+        orr_sim_step_aside(sim, orr_host_leave);
     }
     orr_sim_unlock(sim, true);
     return ORR_OK;
@@ -102,9 +101,10 @@ static orr_status join(orr_sim *sim, orr_thread handle)
         return ORR_REFUSE(sim->problem, ORR_INVALID, "a thread cannot join itself; give another");
     orr_journal_call(&sim->machine.journal);
     if (!orr_host_join(&sim->machine, thread))
-        return ORR_REFUSE(sim->problem, ORR_INDETERMINATE,
-                          "the wait can never end: threads are joining each other. Drop one of the "
-                          "joins");
+        return ORR_REFUSE(
+            sim->problem, ORR_INDETERMINATE, "the wait can never end: %s",
+            thread->paused ? "that thread is held. Release it first"
+                           : "that thread is joining one that cannot leave. Drop one of the joins");
     return ORR_OK;
 }
 
@@ -122,7 +122,7 @@ orr_status orr_sim_join_all(orr_sim *sim)
     /* One that has left may enter again while another is being joined. */
     for (guint i = 1; i < machine->threads->len; i++) {
         OrrHostThread *thread = machine->threads->pdata[i];
-        if (thread->away)
+        if (thread->away || thread->paused)
             continue;
         orr_journal_begin_call(&machine->journal, "orr_thread_join", ORR_CALL_IDLE);
         orr_host_join(machine, thread);

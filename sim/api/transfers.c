@@ -138,10 +138,9 @@ orr_status orr_import(orr_sim *sim, const orr_transfer *components, size_t count
     return ORR_CALL(sim, ORR_CALL_COPY, import(sim, components, count));
 }
 
-static orr_status publish(orr_sim *sim, OrrLiveDevice *device)
+static orr_status publish(orr_sim *sim, OrrLiveDevice *device, const GPtrArray *staged)
 {
     OrrMachine *machine = &sim->machine;
-    g_autoptr(GPtrArray) staged = g_ptr_array_ref(device->staged);
     size_t count = staged->len;
     g_autofree OrrOperand *operands = g_new(OrrOperand, count);
     g_autofree OrrDirect *directs = g_new(OrrDirect, count);
@@ -171,10 +170,15 @@ static orr_status end_import(orr_sim *sim, uint32_t ordinal, bool seal)
 {
     OrrLiveDevice *device = NULL;
     ORR_TRY(orr_sim_device(sim, ordinal, &device));
-    if (seal && device->staged)
-        ORR_TRY(publish(sim, device));
-    g_clear_pointer(&device->staged, g_ptr_array_unref);
-    return ORR_OK;
+    /* What another thread imports while the bytes move belongs to the next import. */
+    g_autoptr(GPtrArray) staged = g_steal_pointer(&device->staged);
+    orr_status status = seal && staged ? publish(sim, device, staged) : ORR_OK;
+    if (status != ORR_OK) {
+        if (device->staged)
+            g_ptr_array_extend_and_steal(staged, device->staged);
+        device->staged = g_steal_pointer(&staged);
+    }
+    return status;
 }
 
 orr_status orr_import_end(orr_sim *sim, uint32_t device, bool seal)

@@ -1,6 +1,9 @@
 /* The event queue, a binary heap. */
 #include "sim/core/queue.h"
 
+/* The serials from here on are those of orr_queue_schedule_last(). */
+#define FIRST_OF_THE_LAST (UINT64_C(1) << 63)
+
 /* Events run in order of time, and at equal times in order of creation. Nothing else may break a
  * tie: this is what makes a run repeatable. */
 static bool precedes(const OrrEvent *a, const OrrEvent *b)
@@ -33,7 +36,7 @@ void orr_queue_schedule(OrrQueue *queue, OrrTime at_ns, OrrHandler handler, void
 
 void orr_queue_schedule_last(OrrQueue *queue, OrrTime at_ns, OrrHandler handler, void *data)
 {
-    uint64_t serial = UINT64_C(1) << 63 | queue->scheduled++;
+    uint64_t serial = FIRST_OF_THE_LAST | queue->scheduled++;
     push(queue, (OrrEvent){MAX(at_ns, queue->now_ns), serial, handler, data});
 }
 
@@ -67,7 +70,8 @@ bool orr_queue_step(OrrQueue *queue)
 
 void orr_queue_run_until(OrrQueue *queue, OrrTime until_ns)
 {
-    while (queue->length && queue->heap[0].at_ns <= until_ns)
+    const OrrEvent end = {.at_ns = until_ns, .serial = FIRST_OF_THE_LAST};
+    while (queue->length && precedes(queue->heap, &end))
         orr_queue_step(queue);
     queue->now_ns = MAX(queue->now_ns, until_ns);
 }

@@ -34,7 +34,8 @@ void orr_queue_schedule_last(OrrQueue *queue, OrrTime at_ns, OrrHandler handler,
 /* Moves time to the next event and runs it. False if there is none. */
 bool orr_queue_step(OrrQueue *queue);
 
-/* Runs every event that is due by `until_ns`, then moves time there. */
+/* Runs every event that is due by `until_ns`, then moves time there. Those that are to run last in
+ * that instant stay, since the caller may yet add to it. */
 void orr_queue_run_until(OrrQueue *queue, OrrTime until_ns);
 
 /* The time of the next event, or ORR_NULL. */

@@ -24,9 +24,28 @@ typedef struct OrrLiveMeeting {
     uint32_t started;
     uint32_t ended;
     bool called_off;
+    GList link; /* in `begun` */
 } Meeting;
 
-void orr_communicator_free(void *communicator)
+typedef struct OrrCollectives {
+    GHashTable *communicators; /* a set */
+    GQueue begun;              /* meetings that have started on some rank, and ended on none */
+} Collectives;
+
+static guint hash_communicator(const void *key)
+{
+    const Communicator *communicator = key;
+    return (guint)orr_hash_mix(communicator->name, communicator->ranks);
+}
+
+static gboolean same_communicator(const void *a, const void *b)
+{
+    const Communicator *left = a;
+    const Communicator *right = b;
+    return left->name == right->name && left->ranks == right->ranks;
+}
+
+static void free_communicator(void *communicator)
 {
     g_free(((Communicator *)communicator)->launched);
     g_free(((Communicator *)communicator)->latest);
@@ -34,18 +53,30 @@ void orr_communicator_free(void *communicator)
     g_free(communicator);
 }
 
+void orr_collectives_clear(OrrMachine *machine)
+{
+    if (machine->collectives)
+        g_hash_table_unref(machine->collectives->communicators);
+    g_clear_pointer(&machine->collectives, g_free);
+}
+
 static Communicator *communicator_of(OrrMachine *machine, const OrrMembership *member)
 {
-    for (guint i = 0; i < machine->communicators->len; i++) {
-        Communicator *known = machine->communicators->pdata[i];
-        if (known->name == member->communicator && known->ranks == member->ranks)
-            return known;
+    if (!machine->collectives) {
+        machine->collectives = g_new0(Collectives, 1);
+        machine->collectives->communicators =
+            g_hash_table_new_full(hash_communicator, same_communicator, free_communicator, NULL);
     }
-    Communicator *communicator = g_new(Communicator, 1);
+    GHashTable *known = machine->collectives->communicators;
+    Communicator *communicator = g_hash_table_lookup(
+        known, &(Communicator){.name = member->communicator, .ranks = member->ranks});
+    if (communicator)
+        return communicator;
+    communicator = g_new(Communicator, 1);
     *communicator =
         (Communicator){member->communicator, member->ranks, g_new0(uint64_t, member->ranks),
                        g_new0(GList *, member->ranks), G_QUEUE_INIT};
-    g_ptr_array_add(machine->communicators, communicator);
+    g_hash_table_add(known, communicator);
     return communicator;
 }
 
@@ -88,8 +119,12 @@ void orr_collective_join(OrrPiece *piece)
 
 void orr_collective_attend(const OrrPiece *piece, OrrTask *task)
 {
-    piece->meeting->started++;
-    orr_meeting_attend(&piece->meeting->core, task, ORR_CAUSE_COLLECTIVE);
+    Meeting *meeting = piece->meeting;
+    if (meeting->started++ == 0) {
+        meeting->link.data = meeting;
+        g_queue_push_tail_link(&piece->flight->machine->collectives->begun, &meeting->link);
+    }
+    orr_meeting_attend(&meeting->core, task, ORR_CAUSE_COLLECTIVE);
 }
 
 void orr_collective_describe(const OrrPiece *piece, OrrCommandRow *row)
@@ -126,7 +161,8 @@ void orr_collective_leave(OrrPiece *piece)
     if (piece->meeting->called_off)
         fail(piece, ORR_DISPATCH, "was not joined by every rank");
     Communicator *communicator = piece->meeting->communicator;
-    piece->meeting->ended++;
+    if (piece->meeting->ended++ == 0)
+        g_queue_unlink(&piece->flight->machine->collectives->begun, &piece->meeting->link);
     piece->meeting = NULL;
     GQueue *meetings = &communicator->meetings;
     while (meetings->head && ((Meeting *)meetings->head->data)->ended == communicator->ranks) {
@@ -137,17 +173,10 @@ void orr_collective_leave(OrrPiece *piece)
     }
 }
 
+/* With no event left, all that have begun are stuck. */
 static Meeting *find_stuck(const OrrMachine *machine)
 {
-    for (guint i = 0; i < machine->communicators->len; i++) {
-        Communicator *communicator = machine->communicators->pdata[i];
-        for (GList *link = communicator->meetings.head; link; link = link->next) {
-            Meeting *meeting = link->data;
-            if (meeting->started && meeting->met.at_ns == ORR_NULL)
-                return meeting;
-        }
-    }
-    return NULL;
+    return machine->collectives ? g_queue_peek_head(&machine->collectives->begun) : NULL;
 }
 
 char *orr_collectives_explain(const OrrMachine *machine)

@@ -20,4 +20,4 @@ bool orr_collectives_call_off_one(OrrMachine *machine);
 /* Says which collective that is; NULL if there is none. The caller frees the text. */
 char *orr_collectives_explain(const OrrMachine *machine);
 
-void orr_communicator_free(void *communicator);
+void orr_collectives_clear(OrrMachine *machine);

@@ -9,6 +9,9 @@
 #include "sim/machine/stream.h"
 #include "sim/machine/thread.h"
 
+/* Of a buffer that has been waited for. Without a limit, streams times transfers is quadratic. */
+#define MOST_REMEMBERED_STREAMS 16
+
 static const OrrMark *first_not_queued(OrrMark *const *marks, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -34,7 +37,7 @@ static orr_status block_on(OrrMachine *machine, OrrMark *const *marks, size_t co
     for (size_t i = 0; i < count; i++)
         if (marks[i]->command || !orr_mark_reached(marks[i]))
             orr_wait_for(&machine->runtime, wait, &marks[i]->moment, lag_ns, ORR_CAUSE_SYNC);
-    if (!orr_host_block(machine))
+    if (!orr_host_block(machine, ORR_AWAITS_WORK))
         return refuse_wait(machine, first_not_queued(marks, count));
     for (size_t i = 0; i < count; i++)
         orr_races_tell_host(machine, marks[i]);
@@ -94,16 +97,19 @@ static GPtrArray *users_of(const OrrOperand *operands, size_t count)
     return marks;
 }
 
-/* Once the host has waited for all the work on a buffer, nothing need remember it. But another
- * thread may have queued more meanwhile. */
+/* Work that has been waited for still matters to the next wait for its buffer, since a what-if may
+ * drop the first wait, or move the thread that made it. So it is forgotten only where there is
+ * much, and no other thread has queued more meanwhile. */
 static void forget_users(const OrrOperand *operands, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct OrrBufferUse *use = operands[i].buffer->use;
+        if (!use || use->marks->len <= MOST_REMEMBERED_STREAMS)
+            continue;
         guint ended = 0;
-        while (use && ended < use->marks->len && orr_mark_reached(use->marks->pdata[ended]))
+        while (ended < use->marks->len && orr_mark_reached(use->marks->pdata[ended]))
             ended++;
-        if (use && ended == use->marks->len)
+        if (ended == use->marks->len)
             orr_buffer_forget_use(operands[i].buffer);
     }
 }
@@ -173,7 +179,7 @@ static OrrMoment move_bytes(OrrMachine *machine, OrrLiveDevice *device, OrrId id
     task->data = &machine->journal;
     orr_engine_submit(orr_engine_for(&device->engines, costs, transfer->kind), task);
     orr_wait_for(&machine->runtime, orr_host_begin_wait(machine, 0), &end, 0, 0);
-    orr_host_block(machine);
+    orr_host_block(machine, ORR_AWAITS_WORK);
     return start;
 }
 

@@ -28,7 +28,6 @@ void orr_machine_init(OrrMachine *machine, OrrSink *sink, OrrNames *names, uint6
         .devices = g_ptr_array_new_with_free_func(free_device),
         .streams = g_ptr_array_new_with_free_func((GDestroyNotify)orr_live_stream_free),
         .stuck_streams = g_ptr_array_new(),
-        .communicators = g_ptr_array_new_with_free_func(orr_communicator_free),
         .threads = g_ptr_array_new_with_free_func((GDestroyNotify)orr_host_thread_free),
         .host_clock = g_array_new(FALSE, TRUE, sizeof(OrrId)),
         .races = g_array_new(FALSE, FALSE, sizeof(OrrAccess)),
@@ -86,7 +85,7 @@ void orr_machine_clear(OrrMachine *machine)
 
     g_ptr_array_unref(machine->threads);
     g_queue_clear(&machine->runnable);
-    g_ptr_array_unref(machine->communicators);
+    orr_collectives_clear(machine);
     g_ptr_array_unref(machine->streams);
     g_ptr_array_unref(machine->stuck_streams);
     g_ptr_array_unref(machine->devices);

@@ -80,9 +80,9 @@ struct OrrMachine {
     uint64_t counters[ORR_COUNTERS];
 
     GPtrArray *devices;
-    GPtrArray *streams;       /* by number; the default stream is 0 */
-    GPtrArray *stuck_streams; /* those with waiting batches */
-    GPtrArray *communicators; /* collectives.h */
+    GPtrArray *streams;                 /* by number; the default stream is 0 */
+    GPtrArray *stuck_streams;           /* those with waiting batches */
+    struct OrrCollectives *collectives; /* made on demand */
     OrrHandles buffers;
     OrrHandles fences;
     GHashTable *kernels; /* OrrName -> OrrDefinition */
@@ -94,7 +94,7 @@ struct OrrMachine {
     OrrHostThread *running; /* NULL while all have left */
     GQueue runnable;        /* OrrHostThread whose waits have ended */
     /* Called by a blocked thread when another is to run. Returns once it is `running` again. */
-    void (*await_turn)(OrrMachine *machine, const OrrHostThread *thread);
+    void (*await_turn)(OrrMachine *machine, OrrHostThread *thread);
 
     bool tracks_races;
     GArray *host_clock; /* OrrId by stream number */

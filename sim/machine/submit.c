@@ -239,7 +239,7 @@ static void finish_call(OrrMachine *machine, OrrTime submit_ns, OrrMark *oldest)
         return;
     if (!orr_mark_reached(oldest))
         orr_wait_for(&machine->runtime, orr_host_begin_wait(machine, 0), &oldest->moment, 0, 0);
-    if (orr_mark_reached(oldest) || orr_host_block(machine))
+    if (orr_mark_reached(oldest) || orr_host_block(machine, ORR_AWAITS_ROOM))
         orr_journal_depend(journal, ORR_CAUSE_QUEUE_FULL, end_of(oldest->command),
                            orr_journal_call_point(journal, ORR_POINT_CALL_END), 0);
 }

@@ -36,6 +36,7 @@ OrrHostThread *orr_host_thread_add(OrrMachine *machine, const char *name)
         .absent_since_ns = ORR_NULL,
         .waits = g_ptr_array_new_with_free_func(g_free),
     };
+    g_cond_init(&thread->turn);
     add_waiter(thread);
     g_ptr_array_add(machine->threads, thread);
     orr_host_return(thread);
@@ -46,17 +47,18 @@ void orr_host_thread_free(OrrHostThread *thread)
 {
     g_ptr_array_unref(thread->direct);
     g_ptr_array_unref(thread->waits);
+    g_cond_clear(&thread->turn);
     g_free(thread);
 }
 
-/* Of the blocked threads, the one to be told that it waits in vain: one that waits for the device
- * before one that waits for it in turn, and the main thread last. */
+/* Of the blocked threads, the one to be told that it waits in vain. Among those that wait for the
+ * same kind of thing, the main thread comes last. */
 static OrrHostThread *choose_stalled(const OrrMachine *machine)
 {
     OrrHostThread *chosen = NULL;
     for (guint i = 0; i < machine->threads->len; i++) {
         OrrHostThread *thread = machine->threads->pdata[i];
-        if (thread->blocked && (!chosen || chosen->joining || !thread->joining))
+        if (thread->blocked && (!chosen || thread->awaits <= chosen->awaits))
             chosen = thread;
     }
     return chosen;
@@ -81,20 +83,32 @@ static void choose_next(OrrMachine *machine, bool any_blocked)
         run(next);
 }
 
+static void step_aside(OrrMachine *machine)
+{
+    machine->running->absent_since_ns = orr_machine_now(machine);
+    choose_next(machine, choose_stalled(machine) != NULL);
+}
+
 void orr_host_leave(OrrMachine *machine)
 {
     OrrHostThread *thread = machine->running;
     thread->away = true;
-    thread->absent_since_ns = orr_machine_now(machine);
     thread->left_after = machine->journal.last_call;
     orr_moment_reach(&machine->runtime, &thread->left, 0);
-    choose_next(machine, choose_stalled(machine) != NULL);
+    step_aside(machine);
+}
+
+void orr_host_pause(OrrMachine *machine)
+{
+    machine->running->paused = true;
+    step_aside(machine);
 }
 
 void orr_host_return(OrrHostThread *thread)
 {
-    thread->away = false;
-    thread->left = ORR_MOMENT_INIT;
+    if (!thread->paused)
+        thread->left = ORR_MOMENT_INIT;
+    thread->away = thread->paused = false;
     if (thread->machine->running)
         g_queue_push_tail(&thread->machine->runnable, thread);
     else
@@ -128,8 +142,9 @@ static bool sleep_until_woken(OrrMachine *machine)
     return !thread->stalled;
 }
 
-bool orr_host_block(OrrMachine *machine)
+bool orr_host_block(OrrMachine *machine, OrrAwaited awaits)
 {
+    machine->running->awaits = awaits;
     OrrTime from_ns = orr_machine_now(machine);
     bool ended = sleep_until_woken(machine);
     machine->journal.thread->call.blocked_ns += orr_machine_now(machine) - from_ns;
@@ -148,11 +163,8 @@ void orr_host_work(OrrMachine *machine, OrrTime ns)
 
 bool orr_host_join(OrrMachine *machine, OrrHostThread *other)
 {
-    OrrHostThread *thread = machine->running;
     orr_wait_for(&machine->runtime, orr_host_begin_wait(machine, 0), &other->left, 0, 0);
-    thread->joining = true;
-    bool joined = orr_host_block(machine);
-    thread->joining = false;
+    bool joined = orr_host_block(machine, ORR_AWAITS_THREAD);
     if (joined && other->left_after)
         orr_journal_depend(&machine->journal, ORR_CAUSE_HANDOFF,
                            orr_point(ORR_POINT_CALL_END, other->left_after),

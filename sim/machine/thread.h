@@ -9,6 +9,13 @@
 
 #include "sim/machine/machine.h"
 
+/* What a blocked thread waits for. When no wait can end, they are given up in this order. */
+typedef enum {
+    ORR_AWAITS_ROOM, /* in a launch queue, which then runs over */
+    ORR_AWAITS_WORK,
+    ORR_AWAITS_THREAD,
+} OrrAwaited;
+
 struct OrrHostThread {
     OrrMachine *machine;
     OrrJournalThread *record;
@@ -16,13 +23,15 @@ struct OrrHostThread {
     GPtrArray *waits;        /* the last is in use; the others were given up, and may yet end */
     bool blocked;            /* in a call, until it runs again */
     bool stalled;            /* its wait can never end */
-    bool joining;            /* it waits for another thread */
+    OrrAwaited awaits;       /* while it is blocked */
+    bool paused;             /* in a held call: it holds nothing up, but has not left */
     bool away;               /* it has left, and holds nothing up */
     bool entered;            /* an operating system's thread has taken it on */
     OrrMoment left;          /* while it is away */
     OrrId added_by;          /* a call, until its first turn */
     OrrId left_after;        /* the last call before it left */
-    OrrTime absent_since_ns; /* until its next turn, if it has left or is new; else ORR_NULL */
+    OrrTime absent_since_ns; /* until its next turn, if it is new, left or paused; else ORR_NULL */
+    GCond turn;              /* where the system's threads wait for this one's turn */
 };
 
 /* It can run from now on. The first one is running. */
@@ -32,7 +41,10 @@ void orr_host_thread_free(OrrHostThread *thread);
 /* The running thread leaves, and the next is chosen. */
 void orr_host_leave(OrrMachine *machine);
 
-/* A thread that is away can run again. */
+/* The same, but those who join it go on waiting. */
+void orr_host_pause(OrrMachine *machine);
+
+/* A thread that is away or paused can run again. */
 void orr_host_return(OrrHostThread *thread);
 
 /* Begins a wait of the running thread that lasts at least `ns`. The caller may add causes. */
@@ -40,7 +52,7 @@ OrrWait *orr_host_begin_wait(OrrMachine *machine, OrrTime ns);
 
 /* Blocks until that wait ends, and all that is due by then has happened. False if it never can,
  * because no event is left and every thread is blocked. */
-bool orr_host_block(OrrMachine *machine);
+bool orr_host_block(OrrMachine *machine, OrrAwaited awaits);
 
 /* The running thread is busy for a while, which does not count as blocked. */
 void orr_host_work(OrrMachine *machine, OrrTime ns);

@@ -280,21 +280,33 @@ void orr_jobs_abandon(orr_engine *engine)
 
 /* ---- Submitting and waiting ---- */
 
+/* Lets others call the engine during a wait. Host threads may not: one could be blocked inside it
+ * when the wait ends, and would never get its turn while this one waited for the lock. */
+static bool lend_engine(orr_engine *engine)
+{
+    if (orr_counter_get(engine->sim, ORR_COUNT_HOST_THREADS) > 1)
+        return false;
+    orr_engine_unlock(engine);
+    return true;
+}
+
 static void await(OrrJob *job)
 {
     orr_engine *engine = job->plan->engine;
     job->awaited = true;
     if (job->state == ORR_JOB_QUEUED) {
-        orr_engine_unlock(engine);
+        bool lent = lend_engine(engine);
         worker_is_held(engine, ORR_HOLD_PASS);
-        orr_engine_lock(engine);
+        if (lent)
+            orr_engine_lock(engine);
         if (job->state == ORR_JOB_QUEUED)
             start_queued(engine);
     }
     if (job->state == ORR_JOB_RUNNING) {
-        orr_engine_unlock(engine);
+        bool lent = lend_engine(engine);
         orr_status status = orr_wait(engine->sim, job->fence);
-        orr_engine_lock(engine);
+        if (lent)
+            orr_engine_lock(engine);
         finish_running(job, status);
     }
     job->awaited = false;

@@ -131,7 +131,7 @@ orr_status orr_script_issue(OrrScript *script, const OrrArg *line, orr_command *
         return ORR_INVALID;
     if (!stream->batch_line)
         return orr_script_dispatch(script, line, stream->handle, command);
-    stream->batch_weight.commands += script->spent - script->spent_before;
+    stream->batch_weight.commands += script->line_spent;
     stream->batch_weight.computes |= computes(command);
     return orr_script_encode(script, line, stream->handle, command);
 }

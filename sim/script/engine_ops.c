@@ -1,6 +1,8 @@
 /* Ops that declare operations, and make engines of their providers. */
 #include "sim/script/engine_ops.h"
 
+#include "model/device/problem.h"
+
 /* ---- Fields that several ops have ---- */
 
 const OrrField orr_profile_fields[] = {
@@ -248,7 +250,11 @@ static orr_status run_engine_control(OrrScript *script, const OrrArg *line)
 
 static orr_status run_engine_destroy(OrrScript *script, const OrrArg *line)
 {
-    g_clear_pointer(&orr_script_engine(script, line)->handle, orr_engine_destroy);
+    /* Destroying cannot say that another thread is inside the engine, so ask first. */
+    OrrScriptEngine *engine = orr_script_engine(script, line);
+    if (orr_counter_get(script->sim, ORR_COUNT_HOST_THREADS) > 1)
+        ORR_TRY(orr_engine_describe(engine->handle, &(orr_engine_info){0}));
+    g_clear_pointer(&engine->handle, orr_engine_destroy);
     return ORR_OK;
 }
 

@@ -87,14 +87,15 @@ void orr_script_expect_data(OrrScript *script, const OrrArg *object, const char 
 
 bool orr_script_charge(OrrScript *script, uint64_t commands)
 {
-    if (commands > (ORR_MAX_COMMANDS - script->spent) / script->times_left) {
+    if (commands > (ORR_MAX_COMMANDS - script->main->spent) / script->times_left) {
         orr_script_refuse(script,
                           "this takes the file past the limit of %s commands, where every %d bytes "
                           "of real data count as one; repeat less, or use smaller buffers",
                           orr_count(ORR_MAX_COMMANDS).text, BYTES_PER_COMMAND);
         return false;
     }
-    script->spent += commands;
+    script->main->spent += commands;
+    script->line_spent += commands;
     return true;
 }
 
@@ -188,10 +189,21 @@ void *orr_script_find(OrrScript *script, const OrrNamespace *kind, const char *n
     return memset(orr_script_keep(script, g_malloc(kind->size)), 0xFF, kind->size);
 }
 
+static void *record_of(OrrScript *script, const OrrNamespace *kind, const char *name)
+{
+    void *record = orr_script_lookup(script, kind, name);
+    return record ? record : orr_script_define(script, kind, name);
+}
+
 void *orr_script_state(OrrScript *script, const OrrNamespace *kind)
 {
-    void *record = orr_script_lookup(script, kind, "");
-    return record ? record : orr_script_define(script, kind, "");
+    return record_of(script, kind, "");
+}
+
+void *orr_script_thread_state(OrrScript *script, const OrrNamespace *kind)
+{
+    return record_of(script, kind,
+                     script->thread_id ? orr_count((int64_t)script->thread_id).text : "");
 }
 
 void orr_script_forget(OrrScript *script)

@@ -13,13 +13,15 @@
 /* A table's rows leave out what is zero. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
-typedef struct {
-    orr_sim *sim;          /* made for the first op that needs one */
-    const char *path;      /* of the file */
-    int64_t line_number;   /* of the line being run */
-    uint64_t spent;        /* work so far, as orr_script_charge() counts it */
-    uint64_t spent_before; /* `spent` when this line began */
+typedef struct OrrScript {
+    orr_sim *sim;        /* made for the first op that needs one */
+    const char *path;    /* of the file */
+    int64_t line_number; /* of the line being run */
+    uint64_t line_spent; /* its work so far, as orr_script_charge() counts it */
     /* The runner's own: */
+    struct OrrScript *main; /* the main thread's, which may be this one */
+    uint64_t thread_id;     /* 0 for that */
+    uint64_t spent;         /* in the main thread's: the work of all threads so far */
     OrrSink *sink;
     bool strict;
     bool expects_error;  /* the line has an "expect" */
@@ -98,6 +100,9 @@ void *orr_script_find(OrrScript *script, const OrrNamespace *kind, const char *n
 
 /* The one record of a kind that has no names; zeroed at first. */
 void *orr_script_state(OrrScript *script, const OrrNamespace *kind);
+
+/* The same, but each thread has its own. */
+void *orr_script_thread_state(OrrScript *script, const OrrNamespace *kind);
 
 /* Retires and frees all records. */
 void orr_script_forget(OrrScript *script);

@@ -7,7 +7,7 @@ typedef struct {
     bool is_step;
 } Scope;
 
-/* The open scopes, innermost last. */
+/* A thread's open scopes, innermost last. */
 typedef struct {
     Scope stack[ORR_MAX_NESTING];
     size_t depth;
@@ -35,7 +35,7 @@ static orr_status run_now(OrrScript *script, const OrrArg *line)
 
 static orr_status run_begin(OrrScript *script, const OrrArg *line)
 {
-    Scopes *scopes = orr_script_state(script, &open_scopes);
+    Scopes *scopes = orr_script_thread_state(script, &open_scopes);
     if (scopes->depth == ORR_MAX_NESTING)
         return orr_script_refuse(script, "scopes nest past the limit of %d; is an \"end\" missing?",
                                  ORR_MAX_NESTING);
@@ -49,7 +49,7 @@ static orr_status run_begin(OrrScript *script, const OrrArg *line)
 
 static orr_status run_end(OrrScript *script, const OrrArg *line)
 {
-    Scopes *scopes = orr_script_state(script, &open_scopes);
+    Scopes *scopes = orr_script_thread_state(script, &open_scopes);
     if (!scopes->depth)
         return script->expects_error ? orr_scope_end(script->sim)
                                      : orr_script_refuse(script, "this end has no begin before it");

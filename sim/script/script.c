@@ -38,7 +38,7 @@ static void run_line(OrrScript *script, const OrrScriptLine *line, uint64_t time
     script->line_number = line->number;
     script->times_left = times_left;
     script->expects_error = orr_arg_flag(&line->args, "expect");
-    script->spent_before = script->spent;
+    script->line_spent = 0;
     if (!orr_script_charge(script, 1) || !orr_script_charge_bytes(script, line->size_bytes))
         return;
     if (!script->sim && !g_str_equal(line->op->name, "device"))
@@ -50,18 +50,24 @@ static void run_line(OrrScript *script, const OrrScriptLine *line, uint64_t time
     g_ptr_array_set_size(script->scratch, 0);
 }
 
+/* The first failure on any thread ends them all. */
+static bool goes_on(const OrrScript *script)
+{
+    return !script->error && !script->main->error;
+}
+
 /* Runs statements[from..to), which will run `times_left` times in all, this time included. Knowing
  * that lets the first round refuse a repetition that would pass the limit. */
 static void run_block(OrrScript *script, const Statement *statements, guint from, guint to,
                       uint64_t times_left)
 {
-    for (guint at = from; at < to && !script->error; at++) {
+    for (guint at = from; at < to && goes_on(script); at++) {
         const Statement *statement = &statements[at];
         run_line(script, &statement->line, times_left);
         if (!statement->end)
             continue;
         uint64_t count = MIN(orr_arg(&statement->line.args, "count")->number, ORR_MAX_COMMANDS);
-        for (uint64_t round = 0; round < count && !script->error; round++)
+        for (uint64_t round = 0; round < count && goes_on(script); round++)
             run_block(script, statements, at + 1, statement->end + 1, times_left * count - round);
         at = statement->end;
     }
@@ -175,6 +181,7 @@ bool orr_script_run(OrrInput *input, bool strict, OrrWorkload *workload, GError 
     g_autoptr(GPtrArray) namespaces = g_ptr_array_new();
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     OrrScript script = {
+        .main = &script,
         .threads = threads,
         .path = orr_input_path(input),
         .sink = &workload->sink,

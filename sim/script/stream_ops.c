@@ -95,15 +95,17 @@ static NamedFence *reservation(OrrScript *script, const OrrArg *line)
 static orr_status submit(OrrScript *script, const OrrArg *line, orr_stream stream, orr_batch *batch)
 {
     NamedFence *reserved = reservation(script, line);
-    if (reserved)
+    if (reserved) {
         batch->fence = reserved->handle;
+        reserved->is_reserved = false; /* for other threads' lines, which run during the call */
+    }
     orr_fence fence = {0};
     orr_status status =
         orr_submit(script->sim, stream, batch, orr_arg_has(line, "fence") ? &fence : NULL);
-    if (reserved)
-        reserved->is_reserved = !fence.id;
-    else
+    if (!reserved)
         orr_script_name_fence(script, line, fence);
+    else if (!fence.id && reserved->handle.id == batch->fence.id)
+        reserved->is_reserved = reserved->is_held;
     return status;
 }
 
@@ -225,14 +227,14 @@ static orr_status run_submit(OrrScript *script, const OrrArg *line)
         .step = orr_arg(line, "step")->number,
     };
     OrrNamedStream *stream = orr_script_stream(script, line);
-    orr_status status = submit(script, line, stream->handle, &batch);
     if (stream->capturing) {
         stream->capturing->commands =
             MAX(stream->capturing->commands, stream->batch_weight.commands);
         stream->capturing->computes |= stream->batch_weight.computes;
     }
+    /* The batch is closed first, since other threads' lines run during the call. */
     *stream = (OrrNamedStream){stream->handle};
-    return status;
+    return submit(script, line, stream->handle, &batch);
 }
 
 static orr_status run_wait(OrrScript *script, const OrrArg *line)

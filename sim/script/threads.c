@@ -1,7 +1,7 @@
 /* A thread touches the script only between entering and leaving, while it has its turn. */
 #include "sim/script/threads.h"
 
-/* Each has the whole limit on work to itself, so they have to be few. */
+/* Each is a thread of the system's, so they have to be few. */
 #define MAX_THREADS 64
 
 typedef struct {
@@ -20,6 +20,10 @@ static void *run_thread(void *data)
     Thread *thread = data;
     orr_thread_enter(thread->script.sim, thread->handle);
     thread->body(&thread->script, thread->data);
+    OrrScript *main_script = thread->script.main;
+    if (!main_script->error)
+        main_script->error = g_steal_pointer(&thread->script.error);
+    g_clear_error(&thread->script.error);
     orr_thread_leave(thread->script.sim);
     return NULL;
 }
@@ -41,6 +45,7 @@ orr_status orr_script_add_thread(OrrScript *script, const char *name, OrrThreadB
     *thread = (Thread){*script, handle, NULL, body, data, forget};
     thread->script.scratch = g_ptr_array_new_with_free_func(g_free);
     thread->script.threads = NULL;
+    thread->script.thread_id = handle.id;
     thread->thread = g_thread_new("workload", run_thread, thread);
     g_ptr_array_add(script->threads, thread);
     return ORR_OK;
@@ -58,9 +63,6 @@ void orr_script_join_all(OrrScript *script)
         g_autofree Thread *thread = script->threads->pdata[i];
         orr_thread_join(script->sim, thread->handle);
         g_thread_join(thread->thread);
-        if (!script->error)
-            script->error = g_steal_pointer(&thread->script.error);
-        g_clear_error(&thread->script.error);
         g_ptr_array_unref(thread->script.scratch);
         thread->forget(thread->data);
     }

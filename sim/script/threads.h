@@ -1,6 +1,6 @@
 /* The host threads of a workload file. Each runs on a thread of the system's, with a copy of the
  * script for its own line, scratch memory and failure. The simulator lets one run at a time, so
- * they share the script's names with no lock. */
+ * they share the script's names with no lock. A thread's failure becomes the main one's. */
 #pragma once
 
 #include "sim/script/op.h"
@@ -13,5 +13,5 @@ orr_status orr_script_add_thread(OrrScript *script, const char *name, OrrThreadB
 
 orr_status orr_script_join(OrrScript *script, const char *name);
 
-/* From the main thread: joins all others, and takes the first of their failures as its own. */
+/* From the main thread: joins all others. */
 void orr_script_join_all(OrrScript *script);

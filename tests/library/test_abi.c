@@ -1,4 +1,4 @@
-/* The promises of version 1: its symbols, the layout of its structs and the values of its enums.
+/* The library's promises: its symbols, the layout of its structs and the values of its enums.
  * Nothing here may change, though a later version may add to it. */
 #include "tests/library/kit.h"
 
@@ -13,7 +13,10 @@ static const char symbols[] =
     "orr_sql orr_status_name orr_stream_create orr_stream_query orr_stream_recover "
     "orr_stream_wait orr_submit orr_switch_get orr_switch_set orr_synchronize orr_think "
     "orr_upload orr_view_check orr_view_close orr_view_open orr_view_read orr_view_write orr_wait "
-    "orr_window_close orr_window_open ";
+    "orr_window_close orr_window_open "
+    /* Since version 2: */
+    "orr_encode_collective orr_stream_open orr_thread_add orr_thread_enter orr_thread_join "
+    "orr_thread_leave ";
 
 /* The names that `pattern` finds in one or two source files. */
 static GPtrArray *find_names(const char *pattern, const char *first, const char *second)
@@ -207,10 +210,21 @@ static const struct {
     IS(ORR_FORCE_CRASH, 5), IS(ORR_MATERIALIZE_FAILS, 14), IS(ORR_CLEAR_CATALOGUE, 5),
     IS(ORR_ON_DEVICE, 1), IS(ORR_HOLD_WORKER, 2), IS(ORR_HOLD_PASS, 5), IS(ORR_OOM, 2),
     IS(ORR_HAZARD, 24), IS(ORR_MAX_RANK, 16),
+/* Since version 2: */
+#define T orr_collective
+    SIZE(32), AT(size, 0), AT(communicator, 8), AT(rank, 16), AT(ranks, 20), AT(bytes, 24),
+#undef T
+#define T orr_thread
+    SIZE(16), AT(id, 0), AT(owner, 8),
+#undef T
+#define T orr_stream_options
+    SIZE(24), AT(size, 0), AT(name, 8), AT(device, 16), AT(order, 20),
+#undef T
+    IS(ORR_ORDER_BLOCKING, 1), IS(ORR_ORDER_LEGACY, 2), IS(ORR_COUNT_HOST_THREADS, 18),
     /* clang-format on */
 };
 
-TEST(abi, layouts_and_values_are_those_of_version_1)
+TEST(abi, layouts_and_values_are_those_that_were_released)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(pins) && sizeof(void *) == 8; i++)
         ck_assert_msg(pins[i].is == pins[i].was, "%s is at %zu, and was at %zu", pins[i].what,

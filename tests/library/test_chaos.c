@@ -1,5 +1,6 @@
-/* Seeded calls in no sensible order, stale handles and faults among them. Whatever each returns,
- * the record must be whole and consistent, and a replay must give it again. */
+/* Seeded calls in no sensible order, stale handles and faults among them, from one host thread or
+ * from several. Whatever each returns, the record must be whole and consistent, and a replay must
+ * give it again. */
 #include "tests/library/kit.h"
 
 enum {
@@ -9,6 +10,7 @@ enum {
 };
 
 static GRand *dice;
+static int actions_left;
 static orr_buffer buffers[KEPT];
 static orr_stream streams[KEPT];
 static orr_fence fences[KEPT];
@@ -71,7 +73,11 @@ static void encode(orr_stream stream)
     command.source = ANY(buffers);
     command.merge = command.op == ORR_OP_BIND;
     command.invocation = command.op == ORR_OP_REPLAY ? &(orr_work){1, 1} : NULL;
-    orr_encode(sim, stream, &command);
+    if (below(25) == 0)
+        orr_encode_collective(sim, stream, &command,
+                              &(orr_collective){.communicator = "c", .rank = below(2), .ranks = 2});
+    else
+        orr_encode(sim, stream, &command);
 }
 
 static void submit_some(void)
@@ -120,7 +126,7 @@ static void use_fences(void)
             orr_fence_reserve(sim, &fences[slot]);
         break;
     case 7:
-        streams[slot] = new_stream(NULL);
+        OK(orr_stream_open(sim, &(orr_stream_options){.order = below(3)}, &streams[slot]));
         break;
     default:
         OK(orr_think(sim, below(100)));
@@ -149,22 +155,46 @@ static void use_faults(void)
     }
 }
 
-TEST_LOOP(chaos, any_calls_leave_a_consistent_record, 10)
+/* The threads share the dice and the handles, which only the one that has its turn touches. */
+static void *act(void *thread)
 {
     static void (*const actions[])(void) = {use_memory,  use_memory, submit_some, submit_some,
                                             submit_some, use_fences, use_fences,  use_faults};
-    start_with((orr_options){.database = "run.db",
-                             .settings = "submit_ns=9 latency_ns=5 gap_ns=2 wake_ns=3 query_ns=4 "
-                                         "memory_bytes=400 upload_bytes_per_s=1GB"});
+    if (thread)
+        OK(orr_thread_enter(sim, *(orr_thread *)thread));
+    while (actions_left-- > 0)
+        actions[below(G_N_ELEMENTS(actions))]();
+    return NULL;
+}
+
+TEST_LOOP(chaos, any_calls_leave_a_consistent_record, 36)
+{
+    static const char *const settings[] = {
+        "submit_ns=9 latency_ns=5 gap_ns=2 wake_ns=3 query_ns=4",
+        "submit_ns=8 wake_ns=8 alloc_ns=8 queue_depth=2 copy_engines=2",
+        "queue_depth=1 copy_engines=1",
+    };
+    g_autofree char *all =
+        g_strconcat(settings[_i % 3], " memory_bytes=400 upload_bytes_per_s=1GB", NULL);
+    start_with((orr_options){.database = "run.db", .settings = all});
     dice = g_rand_new_with_seed((uint32_t)_i);
     for (int i = 0; i < KEPT; i++)
         buffers[i] = buffer_of(SIZE);
-    for (int i = 0; i < ACTIONS; i++)
-        actions[below(G_N_ELEMENTS(actions))]();
-    g_rand_free(dice);
+    actions_left = ACTIONS;
+    orr_thread handles[2];
+    GThread *threads[2];
+    int added = _i % 2 ? 2 : 0;
+    for (int i = 0; i < added; i++) {
+        OK(orr_thread_add(sim, NULL, &handles[i]));
+        threads[i] = g_thread_new(NULL, act, &handles[i]);
+    }
+    act(NULL);
     OK(orr_shutdown(sim));
+    for (int i = 0; i < added; i++)
+        g_thread_join(threads[i]);
+    g_rand_free(dice);
 
-    assert_sql("select count(*) > 20, count(*) = max(id) from command", "1|1");
+    assert_sql("select count(*) > 10, count(*) = max(id) from command", "1|1");
     assert_sql("select count(*) = max(id) from fence_row", "1");
     assert_sql("select count(*) = max(id) from allocation", "1");
     assert_sql("select count(*) from command a join command b using (stream_id) "

@@ -136,6 +136,30 @@ TEST(sharing, ranks_must_agree_on_the_collective)
     EXPECT(ORR_INVALID, orr_encode_collective(sim, MAIN, &launch, &(orr_collective){.ranks = 1}));
 }
 
+TEST(sharing, many_communicators_take_linear_time)
+{
+    start_with((orr_options){0});
+    for (int i = 0; i < 50000; i++) {
+        char name[16];
+        g_snprintf(name, sizeof name, "c%d", i);
+        orr_encode_collective(sim, MAIN, &(orr_command){.name = "k"},
+                              &(orr_collective){.communicator = name, .ranks = 2});
+    }
+    OK(TRY_SUBMIT(MAIN, 0));
+    OK(orr_shutdown(sim));
+    assert_count(ORR_COUNT_DEADLOCKS, 50000);
+}
+
+TEST(sharing, polling_for_free_gets_past_a_transfer_that_has_just_asked_for_its_engine)
+{
+    start("copy_engines=1");
+    orr_fence fence = DISPATCH(MAIN, .op = ORR_OP_UPLOAD, .duration_ns = 70,
+                               .transfer = {buffer_of(1), .from = "", .bytes = 1});
+    while (state_of(fence) == ORR_FENCE_PENDING)
+        continue;
+    ck_assert_int_eq(orr_now(sim), 70);
+}
+
 TEST(sharing, a_run_keeps_its_cost_model)
 {
     start_with((orr_options){.device = "h100", .settings = "gap_ns=7", .database = ":memory:"});

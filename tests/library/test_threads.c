@@ -154,6 +154,150 @@ TEST(threads, shutting_down_joins_them)
     assert_sql("select count(*) from command", "2");
 }
 
+static void force_pending(void)
+{
+    OK(orr_think(sim, 5));
+    OK(orr_force(sim, fence.id, ORR_FORCE_PENDING, NULL));
+}
+
+TEST(threads, may_force_a_fence_that_another_is_waiting_for)
+{
+    start(NULL);
+    fence = DISPATCH(MAIN, .name = "k", .duration_ns = 100);
+    Worker worker;
+    spawn(&worker, "fault", force_pending);
+    EXPECT(ORR_INDETERMINATE, orr_wait(sim, fence));
+    assert_contains(LAST->message, "held pending");
+    join(&worker);
+}
+
+static void wait_and_think(void)
+{
+    OK(orr_wait(sim, fence));
+    OK(orr_think(sim, 50));
+}
+
+TEST_LOOP(threads, one_that_is_held_has_not_left, 8)
+{
+    start(NULL);
+    fence = DISPATCH(MAIN, .name = "k", .duration_ns = 100);
+    OK(orr_hold(sim, ORR_HOLD_WAIT, ORR_HOLD_ARM, NULL));
+    Worker worker;
+    spawn(&worker, "held", wait_and_think);
+    OK(orr_hold(sim, ORR_HOLD_WAIT, ORR_HOLD_AWAIT, NULL));
+    for (int i = 0; i < 20; i++) {
+        OK(orr_think(sim, 10));
+        g_usleep(50);
+    }
+    EXPECT(ORR_INDETERMINATE, orr_thread_join(sim, worker.handle));
+    assert_contains(LAST->message, "is held");
+    OK(orr_hold(sim, ORR_HOLD_WAIT, ORR_HOLD_RELEASE, NULL));
+    join(&worker);
+    ck_assert_int_eq(orr_now(sim), 250);
+    assert_sql("select name, start_ns, end_ns from host_call where thread_id = 2 order by id",
+               "orr_wait|200|200;orr_thread_leave|250|250");
+}
+
+static void wait_until_shutdown(void)
+{
+    EXPECT(ORR_CONTRACT, orr_wait(sim, fence));
+}
+
+TEST(threads, shutting_down_lets_a_held_one_go)
+{
+    start(NULL);
+    fence = DISPATCH(MAIN, .name = "k", .duration_ns = 100);
+    OK(orr_hold(sim, ORR_HOLD_WAIT, ORR_HOLD_ARM, NULL));
+    Worker worker;
+    spawn(&worker, "held", wait_until_shutdown);
+    OK(orr_shutdown(sim));
+    g_thread_join(worker.thread);
+}
+
+static void *think_as_main(void *data G_GNUC_UNUSED)
+{
+    for (int i = 0; i < 200; i++) {
+        OK(orr_think(sim, 1));
+        OK(orr_thread_leave(sim));
+    }
+    return NULL;
+}
+
+TEST(threads, of_the_system_may_share_the_main_one)
+{
+    start(NULL);
+    Worker worker;
+    spawn(&worker, "a", think_and_launch);
+    GThread *twin = g_thread_new(NULL, think_as_main, NULL);
+    think_as_main(NULL);
+    g_thread_join(twin);
+    join(&worker);
+    ck_assert_int_ge(orr_now(sim), 400);
+}
+
+static TestRun replay_lines(const char *lines)
+{
+    const char *text = test_keep(g_strdelimit(g_strdup(lines), "'", '"'));
+    return ORRERY("replay", test_write("lines.jsonl", text), "-o", "run.db");
+}
+
+static const char *const good_files[] = {
+    /* Each has its own scopes. */
+    "{'op': 'thread_add', 'thread': 'a'}\n{'op': 'begin', 'scope': 'load'}\n"
+    "{'op': 'think', 'ns': 20}\n{'op': 'end', 'scope': 'load'}\n{'op': 'thread_leave'}\n"
+    "{'op': 'think', 'ns': 10}\n{'op': 'begin', 'scope': 'step'}\n{'op': 'think', 'ns': 20}\n"
+    "{'op': 'end', 'scope': 'step'}",
+    /* A batch that is being submitted takes no more commands. */
+    "{'op': 'device', 'submit_ns': 10}\n{'op': 'thread_add', 'thread': 'a'}\n"
+    "{'op': 'dispatch', 'kernel': 'k', 'fence': 'f'}\n{'op': 'thread_leave'}\n"
+    "{'op': 'encode'}\n{'op': 'dispatch', 'kernel': 'k'}\n{'op': 'submit'}",
+    /* Nor is its reserved fence on offer. */
+    "{'op': 'device', 'submit_ns': 10}\n{'op': 'fence_reserve', 'fence': 'f'}\n"
+    "{'op': 'thread_add', 'thread': 'a'}\n{'op': 'dispatch', 'kernel': 'k', 'fence': 'f'}\n"
+    "{'op': 'thread_leave'}\n{'op': 'dispatch', 'kernel': 'k', 'fence': 'f'}",
+    /* A full queue runs over before a wait is called vain. */
+    "{'op': 'device', 'queue_depth': 1}\n{'op': 'fence_reserve', 'fence': 'f'}\n"
+    "{'op': 'thread_add', 'thread': 'a'}\n{'op': 'wait', 'fence': 'f'}\n{'op': 'thread_leave'}\n"
+    "{'op': 'collective', 'kernel': 'k', 'communicator': 'c', 'rank': 0, 'ranks': 2}\n"
+    "{'op': 'dispatch', 'kernel': 'k', 'fence': 'f'}\n"
+    "{'op': 'collective', 'kernel': 'k', 'communicator': 'c', 'rank': 1, 'ranks': 2, "
+    "'stream': 's'}",
+    /* What is imported while a seal moves its bytes is not lost. */
+    "{'op': 'device', 'transfer_ns': 10, 'capabilities': ['weight_import']}\n"
+    "{'op': 'alloc', 'buffer': 'w', 'bytes': 1, 'usage': 'weights'}\n"
+    "{'op': 'thread_add', 'thread': 'a'}\n{'op': 'import', 'buffer': 'w', 'data': [2]}\n"
+    "{'op': 'thread_leave'}\n{'op': 'import', 'buffer': 'w', 'data': [1]}\n"
+    "{'op': 'import_end', 'seal': true}\n{'op': 'import_end', 'seal': true}\n"
+    "{'op': 'download', 'buffer': 'w', 'expect_data': [2]}",
+    /* One that waits for a job is inside its engine. */
+    "{'op': 'operation', 'operation': 'o', 'ports': [{'type': 'u8', 'shape': [2], "
+    "'access': 'write'}]}\n{'op': 'define', 'kernel': 'o', 'fixed_ns': 100}\n"
+    "{'op': 'engine_create', 'providers': [{'id': 'p', 'operation': 'o', 'encode_ns': 200}]}\n"
+    "{'op': 'plan_create', 'plan': 'p', 'values': [{'name': 'y', 'type': 'u8', 'shape': [2]}], "
+    "'nodes': [{'id': 'n', 'operation': 'o', 'values': ['y']}], 'outputs': ['y']}\n"
+    "{'op': 'job_submit', 'job': 'j', 'plan': 'p'}\n{'op': 'thread_add', 'thread': 'a'}\n"
+    "{'op': 'think', 'ns': 10}\n{'op': 'job_submit', 'job': 'k', 'plan': 'p', 'expect': 'busy'}\n"
+    "{'op': 'engine_destroy', 'expect': 'busy'}\n{'op': 'thread_leave'}\n"
+    "{'op': 'job_wait', 'job': 'j'}",
+};
+
+TEST_LOOP(threads, in_a_workload_file_keep_out_of_each_others_way, G_N_ELEMENTS(good_files))
+{
+    test_expect_success(replay_lines(good_files[_i]));
+}
+
+TEST(threads, a_wait_for_a_buffer_counts_though_another_came_first)
+{
+    test_expect_success(
+        replay_lines("{'op': 'alloc', 'buffer': 'b', 'bytes': 1}\n"
+                     "{'op': 'dispatch', 'kernel': 'k', 'writes': ['b'], 'ns': 100}\n"
+                     "{'op': 'thread_add', 'thread': 'a'}\n{'op': 'download', 'buffer': 'b'}\n"
+                     "{'op': 'thread_leave'}\n{'op': 'think', 'ns': 150}\n"
+                     "{'op': 'download', 'buffer': 'b'}"));
+    ORRERY_OK("replay", "run.db", "--scale", "kernel=2", "-o", "slow.db");
+    ck_assert_str_eq(test_sql("slow.db", "select start_ns from download"), "200;200");
+}
+
 TEST(threads, refuse_misuse)
 {
     start(NULL);
@@ -180,12 +324,21 @@ static const struct {
      "line 2: a thread cannot shut down"},
     {"{'op': 'thread_add', 'thread': 'a'}\n{'op': 'wait', 'fence': 'f'}\n{'op': 'thread_leave'}",
      "line 2:"},
+    /* The first failure is the one reported, and not what follows from it. */
+    {"{'op': 'thread_add', 'thread': 'a'}\n{'op': 'free', 'buffer': 'b'}\n"
+     "{'op': 'fence_reserve', 'fence': 'f'}\n{'op': 'thread_leave'}\n"
+     "{'op': 'thread_join', 'thread': 'a'}\n{'op': 'fence_release', 'fence': 'f'}",
+     "line 2: no buffer"},
+    /* Threads share the limit on work. */
+    {"{'op': 'thread_add', 'thread': 'a'}\n{'op': 'repeat', 'count': 200}\n{'op': 'repeat_end'}\n"
+     "{'op': 'thread_leave'}\n{'op': 'thread_join', 'thread': 'a'}\n"
+     "{'op': 'repeat', 'count': 99999900}\n{'op': 'repeat_end'}",
+     "past the limit"},
 };
 
 TEST_LOOP(threads, in_a_workload_file_are_checked, G_N_ELEMENTS(bad_files))
 {
-    char *text = g_strdelimit(g_strdup(bad_files[_i].lines), "'", '"');
-    TestRun run = ORRERY("replay", test_write("bad.jsonl", test_keep(text)));
+    TestRun run = replay_lines(bad_files[_i].lines);
     ck_assert_int_eq(run.status, 2);
     assert_contains(run.err, bad_files[_i].says);
 }
