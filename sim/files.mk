@@ -6,8 +6,9 @@ program_sources += \
 	sim/cli/command.h \
 	sim/cli/compare.c \
 	sim/cli/compare_data.c \
-	sim/cli/compare_output.h \
+	sim/cli/compare_data.h \
 	sim/cli/compare_text.c \
+	sim/cli/compare_text.h \
 	sim/cli/explore.c \
 	sim/cli/export.c \
 	sim/cli/heap.h \
@@ -65,6 +66,7 @@ library_sources += \
 	sim/analysis/explore/explore.h \
 	sim/analysis/explore/function.c \
 	sim/analysis/explore/report.c \
+	sim/analysis/explore/report.h \
 	sim/analysis/explore/runner.c \
 	sim/analysis/explore/runner.h \
 	sim/analysis/explore/trial.c \

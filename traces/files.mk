@@ -8,6 +8,7 @@ library_sources += \
 	traces/export/outcome.c \
 	traces/export/outcome.h \
 	traces/export/restate.c \
+	traces/export/restate.h \
 	traces/ferrum/ferrum.c \
 	traces/ferrum/ferrum.h \
 	traces/ferrum/line.c \
@@ -20,7 +21,6 @@ library_sources += \
 	traces/input/source.h \
 	traces/json/json.c \
 	traces/json/json.h \
-	traces/json/number.c \
 	traces/json/reader.c \
 	traces/json/reader.h \
 	traces/json/repairs.c \
@@ -28,6 +28,8 @@ library_sources += \
 	traces/json/scan.h \
 	traces/json/string.c \
 	traces/json/string.h \
+	traces/json/value.c \
+	traces/json/value.h \
 	traces/json/vocabulary.h \
 	traces/json/writer.c \
 	traces/json/writer.h \
@@ -77,6 +79,7 @@ library_sources += \
 	traces/snapshot/undo.h \
 	traces/store/block.h \
 	traces/store/database.c \
+	traces/store/database.h \
 	traces/store/load.c \
 	traces/store/packer.c \
 	traces/store/packer.h \

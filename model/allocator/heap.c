@@ -1,6 +1,8 @@
 /* Chains of blocks and their indexes. A block is out of every index while it changes. */
 #include "model/allocator/heap.h"
 
+#include "model/base/sort.h"
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Blocks and slabs both begin with their range. */
@@ -43,36 +45,6 @@ static int by_owner(const void *left, const void *right)
     if (!order)
         order = COMPARE(a->owner.graph_pool, b->owner.graph_pool);
     return order ? order : COMPARE(a->small, b->small);
-}
-
-typedef enum {
-    AT_OR_BEFORE = -1,
-    AT_OR_AFTER = 1
-} Side;
-
-typedef struct {
-    const void *key;
-    GCompareFunc compare;
-    Side side;
-    const void *best;
-} Search;
-
-static int search_step(const void *item, const void *data)
-{
-    Search *search = (Search *)data;
-    int order = search->compare(search->key, item);
-    if (order * (int)search->side > 0)
-        return order;
-    search->best = item;
-    return -(int)search->side;
-}
-
-/* GTree has no bounds before GLib 2.68, but a search that never matches passes the nearest key. */
-static void *nearest(GTree *tree, GCompareFunc compare, const void *key, Side side)
-{
-    Search search = {key, compare, side, NULL};
-    g_tree_search(tree, search_step, &search);
-    return (void *)search.best;
 }
 
 void orr_heap_init(OrrHeap *heap, int64_t large_slab_bytes)
@@ -160,7 +132,8 @@ static void account(OrrHeap *heap, OrrHeapBlock *block, int64_t sign)
 
 OrrHeapSlab *orr_heap_slab_at(const OrrHeap *heap, int64_t address)
 {
-    return nearest(heap->slabs, by_address, &(OrrBlock){.address = address}, AT_OR_BEFORE);
+    return orr_tree_nearest(heap->slabs, by_address, &(OrrBlock){.address = address},
+                            ORR_AT_OR_BEFORE);
 }
 
 static bool is_vacant(const OrrHeap *heap, OrrBlock range)
@@ -252,35 +225,39 @@ OrrHeapBlock *orr_heap_change(OrrHeap *heap, OrrHeapBlock *block, OrrBlock range
 
 OrrHeapBlock *orr_bin_free_from(const OrrBin *bin, int64_t bytes)
 {
-    return nearest(bin->free, by_size, &(OrrHeapBlock){.range.bytes = bytes}, AT_OR_AFTER);
+    return orr_tree_nearest(bin->free, by_size, &(OrrHeapBlock){.range.bytes = bytes},
+                            ORR_AT_OR_AFTER);
 }
 
 OrrHeapBlock *orr_bin_next_free(const OrrHeapBlock *block)
 {
     OrrHeapBlock key = {.range = {block->range.address + 1, block->range.bytes}, .age = block->age};
-    return nearest(block->bin->free, by_size, &key, AT_OR_AFTER);
+    return orr_tree_nearest(block->bin->free, by_size, &key, ORR_AT_OR_AFTER);
 }
 
 OrrHeapBlock *orr_bin_largest_free(const OrrBin *bin)
 {
-    return nearest(bin->free, by_size, &(OrrHeapBlock){.range.bytes = INT64_MAX}, AT_OR_BEFORE);
+    return orr_tree_nearest(bin->free, by_size, &(OrrHeapBlock){.range.bytes = INT64_MAX},
+                            ORR_AT_OR_BEFORE);
 }
 
 OrrHeapBlock *orr_bin_unmapped_from(const OrrBin *bin, int64_t address)
 {
-    return nearest(bin->unmapped, by_place, &(OrrHeapBlock){.range.address = address}, AT_OR_AFTER);
+    return orr_tree_nearest(bin->unmapped, by_place, &(OrrHeapBlock){.range.address = address},
+                            ORR_AT_OR_AFTER);
 }
 
 OrrHeapBlock *orr_bin_last_unmapped(const OrrBin *bin)
 {
-    return nearest(bin->unmapped, by_place, &(OrrHeapBlock){.range.address = INT64_MAX},
-                   AT_OR_BEFORE);
+    return orr_tree_nearest(bin->unmapped, by_place, &(OrrHeapBlock){.range.address = INT64_MAX},
+                            ORR_AT_OR_BEFORE);
 }
 
 OrrHeapBlock *orr_heap_spare_at(const OrrHeap *heap, int64_t address, bool in_graph_pool)
 {
     OrrHeapBlock key = {.range.address = address,
                         .bin = &(OrrBin){.owner.graph_pool = in_graph_pool}};
-    OrrHeapBlock *block = nearest(heap->spare, by_graph_then_place, &key, AT_OR_BEFORE);
+    OrrHeapBlock *block =
+        orr_tree_nearest(heap->spare, by_graph_then_place, &key, ORR_AT_OR_BEFORE);
     return block && (block->bin->owner.graph_pool != 0) == in_graph_pool ? block : NULL;
 }

@@ -68,3 +68,6 @@ GQuark orr_error_quark(void);
 
 /* Sets *error and returns false, so that a refusal is one statement. */
 bool orr_fail(GError **error, OrrErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* The same for a function that returns a pointer. */
+#define ORR_FAIL_NULL(...) (orr_fail(__VA_ARGS__), NULL)

@@ -1,4 +1,4 @@
-/* Sorting by keys, a binary search and a selection. */
+/* Sorting by keys, two searches and a selection. */
 #include "model/base/sort.h"
 
 static int by_key(const void *left, const void *right, void *data G_GNUC_UNUSED)
@@ -30,6 +30,31 @@ size_t orr_sort_find(const OrrSortKey *keys, size_t count, int64_t major)
             high = middle;
     }
     return low;
+}
+
+typedef struct {
+    const void *key;
+    GCompareFunc compare;
+    OrrTreeSide side;
+    const void *best;
+} Search;
+
+static int search_step(const void *item, const void *data)
+{
+    Search *search = (Search *)data;
+    int order = search->compare(search->key, item);
+    if (order * (int)search->side > 0)
+        return order;
+    search->best = item;
+    return -(int)search->side;
+}
+
+/* GTree has no bounds before GLib 2.68, but a search that never matches passes the nearest key. */
+void *orr_tree_nearest(GTree *tree, GCompareFunc compare, const void *key, OrrTreeSide side)
+{
+    Search search = {key, compare, side, NULL};
+    g_tree_search(tree, search_step, &search);
+    return (void *)search.best;
 }
 
 /* Hoare's selection. The pivot is drawn by a fixed generator, so that no ordinary pattern in the

@@ -1,4 +1,4 @@
-/* Sorting ids by integer keys, and medians. */
+/* Sorting ids by integer keys, searching, and medians. */
 #pragma once
 
 #include "model/base/base.h"
@@ -14,6 +14,14 @@ void orr_sort_keys(OrrSortKey *keys, size_t count);
 
 /* The first index whose `major` is not below `major`. */
 size_t orr_sort_find(const OrrSortKey *keys, size_t count, int64_t major);
+
+typedef enum {
+    ORR_AT_OR_BEFORE = -1,
+    ORR_AT_OR_AFTER = 1
+} OrrTreeSide;
+
+/* The key of `tree`, whose order is `compare`, that is nearest to `key` on that side; or NULL. */
+void *orr_tree_nearest(GTree *tree, GCompareFunc compare, const void *key, OrrTreeSide side);
 
 /* The value that `fraction` of `values` do not exceed, by nearest rank from below. Reorders them.
  * ORR_NULL if there are none. */

@@ -15,6 +15,10 @@ OrrLabel orr_count(int64_t count);               /* "22,290" */
 OrrLabel orr_share(int64_t part, int64_t whole); /* "42.1%"; "-" when `whole` is 0 */
 OrrLabel orr_change(int64_t from, int64_t to);   /* "+3.2%"; "-" when `from` is 0 */
 
+/* `format` is as "%.6g". */
+OrrLabel orr_real(const char *format, double real);
+OrrLabel orr_label_append(OrrLabel label, const char *text);
+
 /* Each returns false unless all of `text` is such a value. */
 bool orr_parse_number(const char *text, double *out_number); /* finite and decimal */
 bool orr_parse_size(const char *text, int64_t *out_bytes);   /* "4096", "24GiB", "1.5 GB" */

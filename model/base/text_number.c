@@ -34,12 +34,16 @@ static const Unit size_units[] = {
 
 static const OrrLabel unknown = {"-"};
 
-static OrrLabel label_of(const char *format, double value, const char *separator, const char *unit)
+OrrLabel orr_real(const char *format, double real)
 {
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
     OrrLabel label;
-    g_snprintf(label.text, sizeof label.text, "%s%s%s",
-               g_ascii_formatd(digits, sizeof digits, format, value), separator, unit);
+    g_ascii_formatd(label.text, sizeof label.text, format, real);
+    return label;
+}
+
+OrrLabel orr_label_append(OrrLabel label, const char *text)
+{
+    g_strlcat(label.text, text, sizeof label.text);
     return label;
 }
 
@@ -58,7 +62,8 @@ static OrrLabel with_unit(int64_t value, const Unit *units)
         format = "%.0f";
     else if (size >= 9.995)
         format = "%.1f";
-    return label_of(format, value < 0 ? -size : size, " ", unit->name);
+    return orr_label_append(orr_label_append(orr_real(format, value < 0 ? -size : size), " "),
+                            unit->name);
 }
 
 OrrLabel orr_duration(OrrTime ns)
@@ -90,7 +95,7 @@ OrrLabel orr_count(int64_t count)
 /* What rounds to nothing has no minus sign. */
 static OrrLabel percent(const char *format, double fraction)
 {
-    return label_of(format, fabs(fraction) < 0.0005 ? 0 : 100 * fraction, "", "%");
+    return orr_label_append(orr_real(format, fabs(fraction) < 0.0005 ? 0 : 100 * fraction), "%");
 }
 
 OrrLabel orr_share(int64_t part, int64_t whole)

@@ -1,6 +1,8 @@
 /* Best-fit slices of pages, joined with their free neighbours when they are given back. */
 #include "model/memory/pool.h"
 
+#include "model/base/sort.h"
+
 #include <inttypes.h>
 
 #define SLICE_ALIGNMENT 32
@@ -55,8 +57,7 @@ void orr_pools_clear(OrrPools *pools)
     g_tree_unref(pools->free_slices[ORR_POOL_AUTOMATIC]);
     g_tree_unref(pools->free_slices[ORR_POOL_PERSISTENT]);
     g_array_unref(pools->windows);
-    if (pools->caching)
-        orr_caching_free(pools->caching);
+    orr_caching_free(pools->caching);
 }
 
 /* `sign` is 1 or -1, here and below. */
@@ -106,29 +107,16 @@ static void set_free(OrrPools *pools, OrrSlice *slice, bool free)
         g_tree_remove(pools->free_slices[slice->pool], slice);
 }
 
-typedef struct {
-    uint64_t bytes;
-    OrrSlice *best;
-} Fit;
-
-static int seek_fit(const void *slice, const void *data)
-{
-    Fit *fit = (Fit *)data;
-    if (((const OrrSlice *)slice)->bytes < fit->bytes)
-        return 1;
-    fit->best = (OrrSlice *)slice;
-    return -1;
-}
-
 static OrrSlice *reuse(OrrPools *pools, orr_pool pool, uint64_t bytes)
 {
-    Fit fit = {bytes, NULL};
-    if (pool != ORR_POOL_DEDICATED)
-        g_tree_search(pools->free_slices[pool], seek_fit, &fit);
-    if (!fit.best || (pool == ORR_POOL_PERSISTENT && fit.best->bytes != bytes))
+    if (pool == ORR_POOL_DEDICATED)
         return NULL;
-    set_free(pools, fit.best, false);
-    return fit.best;
+    OrrSlice *best = orr_tree_nearest(pools->free_slices[pool], compare_slices,
+                                      &(OrrSlice){.bytes = bytes}, ORR_AT_OR_AFTER);
+    if (!best || (pool == ORR_POOL_PERSISTENT && best->bytes != bytes))
+        return NULL;
+    set_free(pools, best, false);
+    return best;
 }
 
 static OrrSlice *new_page(OrrPools *pools, orr_pool pool, uint64_t bytes)

@@ -22,7 +22,7 @@ OrrFailure *orr_failure_new(OrrFailures *failures, orr_status kind, const char *
     return failure;
 }
 
-OrrFailure *orr_failure_find(const OrrFailures *failures, OrrId id)
+static OrrFailure *find_failure(const OrrFailures *failures, OrrId id)
 {
     return id ? g_hash_table_lookup(failures->held, GUINT_TO_POINTER(id)) : NULL;
 }
@@ -46,7 +46,7 @@ void orr_taint_set(OrrFailures *failures, OrrRanges *taint, uint64_t offset, uin
     else if (orr_ranges_empty(taint))
         return;
     ORR_EACH_RUN (run, taint, offset, offset + bytes)
-        orr_failure_drop(failures, orr_failure_find(failures, run.value), run.end - run.start);
+        orr_failure_drop(failures, find_failure(failures, run.value), run.end - run.start);
     orr_ranges_set(taint, offset, offset + bytes, failure ? failure->id : 0);
 }
 
@@ -65,12 +65,12 @@ void orr_taint_copy(OrrFailures *failures, OrrRanges *to, uint64_t to_offset, co
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(OrrRun));
     ORR_EACH_RUN (run, from, from_offset, from_offset + bytes) {
         if (run.value)
-            orr_failure_find(failures, run.value)->holds++;
+            find_failure(failures, run.value)->holds++;
         g_array_append_val(runs, run);
     }
     for (guint i = 0; i < runs->len; i++) {
         OrrRun run = g_array_index(runs, OrrRun, i);
-        OrrFailure *failure = orr_failure_find(failures, run.value);
+        OrrFailure *failure = find_failure(failures, run.value);
         orr_taint_set(failures, to, run.start - from_offset + to_offset, run.end - run.start,
                       failure);
         orr_failure_drop(failures, failure, 1);
@@ -88,14 +88,14 @@ OrrFailure *orr_taint_first(const OrrFailures *failures, const OrrRanges *taint,
 {
     if (orr_ranges_empty(taint))
         return NULL;
-    return orr_failure_find(failures, orr_taint_first_run(taint, offset, bytes).value);
+    return find_failure(failures, orr_taint_first_run(taint, offset, bytes).value);
 }
 
 void orr_taint_collect(const OrrFailures *failures, const OrrRanges *taint, uint64_t offset,
                        uint64_t bytes, GPtrArray *roots)
 {
     ORR_EACH_RUN (run, taint, offset, offset + bytes) {
-        OrrFailure *failure = orr_failure_find(failures, run.value);
+        OrrFailure *failure = find_failure(failures, run.value);
         if (failure && !g_ptr_array_find(roots, failure, NULL))
             g_ptr_array_add(roots, failure);
     }

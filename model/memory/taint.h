@@ -26,7 +26,6 @@ void orr_failures_clear(OrrFailures *failures);
 
 /* A new failure, which the caller holds once. */
 OrrFailure *orr_failure_new(OrrFailures *failures, orr_status kind, const char *message);
-OrrFailure *orr_failure_find(const OrrFailures *failures, OrrId id);
 void orr_failure_drop(OrrFailures *failures, OrrFailure *failure, uint64_t holds);
 void orr_failure_count_skip(OrrFailure *failure, const char *kernel);
 

@@ -158,7 +158,6 @@ char **orr_cli_parse(const OrrCliCommand *command, int argc, char **argv,
         orr_fail(&problem, ORR_ERROR_USAGE, "unexpected argument '%s'", arguments[most]);
     if (!problem)
         return g_steal_pointer(&arguments);
-    orr_fail(error, ORR_ERROR_USAGE, "%s\nusage: orrery %s %s\nsee 'orrery %s --help'",
-             problem->message, command->name, command->arguments, command->name);
-    return NULL;
+    return ORR_FAIL_NULL(error, ORR_ERROR_USAGE, "%s\nusage: orrery %s %s\nsee 'orrery %s --help'",
+                         problem->message, command->name, command->arguments, command->name);
 }

@@ -4,7 +4,8 @@
 #include "sim/analysis/compare/budget.h"
 #include "sim/analysis/compare/exact.h"
 #include "sim/cli/command.h"
-#include "sim/cli/compare_output.h"
+#include "sim/cli/compare_data.h"
+#include "sim/cli/compare_text.h"
 #include "sim/cli/run_flags.h"
 #include "sim/cli/terminal.h"
 #include "traces/output/output.h"
@@ -19,23 +20,6 @@ static const struct {
                {"markdown", orr_comparison_write_markdown},
                {"json", orr_comparison_write_json},
                {"junit", orr_comparison_write_junit}};
-
-typedef struct {
-    OrrCliFlags replay;
-    char *budget;
-    char *format;
-    char *baseline;
-    gboolean exact;
-} Flags;
-
-static void flags_clear(Flags *flags)
-{
-    orr_cli_flags_clear(&flags->replay);
-    g_free(flags->budget);
-    g_free(flags->format);
-    g_free(flags->baseline);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
 /* One of the two runs. A baseline file gives only `saved`. */
 typedef struct {
@@ -74,7 +58,8 @@ static bool is_baseline(const char *path)
     return start && strcmp(start->str, ORR_BASELINE_MARK) == 0;
 }
 
-static bool load_run(Side *side, const char *path, const Flags *flags, GError **error)
+static bool load_run(Side *side, const char *path, const OrrExperimentOptions *options,
+                     GError **error)
 {
     if (is_baseline(path)) {
         orr_fail(error, ORR_ERROR_USAGE,
@@ -83,7 +68,7 @@ static bool load_run(Side *side, const char *path, const Flags *flags, GError **
                  path);
         return false;
     }
-    side->source = orr_experiment_open((const char *[]){path, NULL}, &flags->replay.options, error);
+    side->source = orr_experiment_open((const char *[]){path, NULL}, options, error);
     if (!side->source || !orr_experiment_simulate(side->source, error))
         return false;
     const OrrReplay *replay = side->source->result->replay;
@@ -99,10 +84,11 @@ static bool load_run(Side *side, const char *path, const Flags *flags, GError **
     return side->sampled;
 }
 
-static bool load_base(Side *side, const char *path, const Flags *flags, GError **error)
+static bool load_base(Side *side, const char *path, const OrrExperimentOptions *options,
+                      GError **error)
 {
     if (!is_baseline(path))
-        return load_run(side, path, flags, error) &&
+        return load_run(side, path, options, error) &&
                orr_sampled_run_make_base(side->sampled, error);
     g_autoptr(GString) text = orr_cli_read_file(path, SIZE_MAX, error);
     side->stats = side->saved = text ? orr_baseline_parse(text->str, text->len, path, error) : NULL;
@@ -139,20 +125,19 @@ static void check_digests(OrrComparison *comparison, const Side *base, const Sid
     g_array_append_val(comparison->checks, check);
 }
 
-static bool gate(const char *const *paths, const Flags *flags, const OrrBudget *budget,
-                 OrrComparisonWriter *write, GError **error)
+static bool gate(const char *const *paths, const OrrExperimentOptions *options,
+                 const OrrBudget *budget, bool exact, OrrComparisonWriter *write, GError **error)
 {
     g_auto(Side) base = {0};
     g_auto(Side) new = {0};
-    if (!load_base(&base, paths[ORR_BASE], flags, error) ||
-        !load_run(&new, paths[ORR_NEW], flags, error) ||
-        !consult(&base, budget, flags->exact, true, error) ||
-        !consult(&new, budget, flags->exact, false, error))
+    if (!load_base(&base, paths[ORR_BASE], options, error) ||
+        !load_run(&new, paths[ORR_NEW], options, error) ||
+        !consult(&base, budget, exact, true, error) || !consult(&new, budget, exact, false, error))
         return false;
     g_autoptr(OrrComparison) comparison = orr_compare(base.stats, new.sampled, error);
     if (!comparison || !orr_budget_apply(budget, comparison, error))
         return false;
-    if (flags->exact)
+    if (exact)
         check_digests(comparison, &base, &new);
     if (comparison->checks->len == 0)
         return orr_fail(error, ORR_ERROR_INPUT,
@@ -166,17 +151,17 @@ static bool gate(const char *const *paths, const Flags *flags, const OrrBudget *
     return orr_comparison_failures(comparison) == 0;
 }
 
-static bool save(const char *path, const Flags *flags, const OrrBudget *budget, GError **error)
+static bool save(const char *path, const char *baseline, const OrrExperimentOptions *options,
+                 const OrrBudget *budget, GError **error)
 {
-    if (g_str_has_suffix(flags->baseline, ".gz"))
+    if (g_str_has_suffix(baseline, ".gz"))
         return orr_fail(error, ORR_ERROR_USAGE,
                         "a baseline is plain text: give it a name that does not end in .gz");
     g_auto(Side) side = {0};
-    if (!load_run(&side, path, flags, error) || !orr_sampled_run_make_base(side.sampled, error) ||
+    if (!load_run(&side, path, options, error) || !orr_sampled_run_make_base(side.sampled, error) ||
         !consult(&side, budget, true, true, error))
         return false;
-    g_autoptr(OrrOutput) output =
-        orr_output_open(flags->baseline, "a baseline", ORR_BASELINE_MARK, error);
+    g_autoptr(OrrOutput) output = orr_output_open(baseline, "a baseline", ORR_BASELINE_MARK, error);
     if (!output)
         return false;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -190,38 +175,40 @@ static OrrComparisonWriter *find_format(const char *word, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (!word || strcmp(word, formats[i].word) == 0)
             return formats[i].write;
-    orr_fail(error, ORR_ERROR_USAGE, "--format %s: choose text, markdown, json or junit", word);
-    return NULL;
+    return ORR_FAIL_NULL(error, ORR_ERROR_USAGE,
+                         "--format %s: choose text, markdown, json or junit", word);
 }
 
 static bool run(const OrrCliCommand *command, int argc, char **argv, GError **error)
 {
-    g_auto(Flags) flags = {0};
-    orr_cli_flags_init(&flags.replay);
+    g_autofree char *budget_path = NULL, *format = NULL, *baseline = NULL;
+    gboolean exact = FALSE;
+    g_auto(OrrCliFlags) flags = {0};
+    orr_cli_flags_init(&flags);
     const GOptionEntry entries[] = {
-        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &flags.budget,
+        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &budget_path,
          "Take limits on metrics and queries from this key file", "FILE"},
-        {"exact", 0, 0, G_OPTION_ARG_NONE, &flags.exact,
+        {"exact", 0, 0, G_OPTION_ARG_NONE, &exact,
          "Demand equal digests, and show the first row that differs", NULL},
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags.format,
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
          "text (the default), markdown, json or junit", "FORMAT"},
-        {"save-baseline", 0, 0, G_OPTION_ARG_FILENAME, &flags.baseline,
+        {"save-baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline,
          "Boil one run down to a small file that can stand as BASE", "FILE"},
         {0},
     };
-    const GOptionEntry *const tables[] = {entries, flags.replay.input_entries, NULL};
+    const GOptionEntry *const tables[] = {entries, flags.input_entries, NULL};
     g_auto(GStrv) paths = orr_cli_parse(command, argc, argv, tables, 1, 2, error);
-    if (!paths || !orr_cli_flags_read(&flags.replay, ORR_OWN_KEEP, error))
+    if (!paths || !orr_cli_flags_read(&flags, ORR_OWN_KEEP, error))
         return false;
-    if (!flags.baseline == !paths[1])
+    if (!baseline == !paths[1])
         return orr_fail(error, ORR_ERROR_USAGE,
                         "give BASE and NEW to compare, or one run with --save-baseline FILE");
-    OrrComparisonWriter *write = find_format(flags.format, error);
-    g_autoptr(OrrBudget) budget = write ? read_budget(flags.budget, error) : NULL;
+    OrrComparisonWriter *write = find_format(format, error);
+    g_autoptr(OrrBudget) budget = write ? read_budget(budget_path, error) : NULL;
     if (!budget)
         return false;
-    return flags.baseline ? save(paths[0], &flags, budget, error)
-                          : gate((const char *const *)paths, &flags, budget, write, error);
+    return baseline ? save(paths[0], baseline, &flags.options, budget, error)
+                    : gate((const char *const *)paths, &flags.options, budget, exact, write, error);
 }
 
 const OrrCliCommand orr_cli_compare = {

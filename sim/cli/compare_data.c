@@ -1,5 +1,5 @@
 /* A comparison for programs: all of it as JSON, and its checks as JUnit XML. */
-#include "sim/cli/compare_output.h"
+#include "sim/cli/compare_data.h"
 
 #include "model/base/text.h"
 #include "traces/json/writer.h"

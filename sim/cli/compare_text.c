@@ -1,5 +1,5 @@
 /* A comparison for people: the verdict, its reasons, and then the three findings. */
-#include "sim/cli/compare_output.h"
+#include "sim/cli/compare_text.h"
 
 #include "model/base/text.h"
 #include "traces/table/printer.h"
@@ -36,20 +36,14 @@ static OrrPrinter *begin_table(const Page *page, const char *const *headings)
     return orr_printer_new(page->out, options, headings);
 }
 
-static void put_cell(OrrPrinter *table, char *text)
-{
-    orr_printer_text(table, text);
-    g_free(text);
-}
-
 static void put_row(OrrPrinter *table, const char *label, const char *unit,
                     const double values[ORR_RUNS])
 {
     orr_printer_text(table, label);
-    put_cell(table, orr_metric_text(unit, values[ORR_BASE]));
-    put_cell(table, orr_metric_text(unit, values[ORR_NEW]));
-    put_cell(table,
-             values[ORR_BASE] == values[ORR_NEW] ? g_strdup("") : orr_relative_change(values));
+    orr_printer_text(table, orr_metric_text(unit, values[ORR_BASE]).text);
+    orr_printer_text(table, orr_metric_text(unit, values[ORR_NEW]).text);
+    orr_printer_text(table,
+                     values[ORR_BASE] == values[ORR_NEW] ? "" : orr_relative_change(values).text);
 }
 
 static void put_rest(const Page *page, guint count)

@@ -3,7 +3,7 @@
 #include "sim/cli/terminal.h"
 
 #include "model/base/text.h"
-#include "sim/analysis/explore/explore.h"
+#include "sim/analysis/explore/report.h"
 #include "sim/scenario/readers.h"
 #include "sim/script/script.h"
 
@@ -42,7 +42,7 @@ static bool choose_workload(char **words, OrrExploreOptions *options, GError **e
     if (words[1])
         return orr_fail(error, ORR_ERROR_USAGE, "a workload file takes no argument such as '%s'",
                         words[1]);
-    options->subject = (OrrSubject){.function = try_workload, .data = words[0]};
+    options->subject = (OrrExplored){.function = try_workload, .data = words[0]};
     options->faults = 0;
     g_autoptr(GError) problem = NULL;
     if (execute_workload(words[0], &problem) || problem->code == ORR_ERROR_CHECK)
@@ -55,7 +55,7 @@ static bool choose_subject(char **words, OrrExploreOptions *options, GError **er
 {
     if (is_workload(words[0]))
         return choose_workload(words, options, error);
-    options->subject = (OrrSubject){.argv = (const char *const *)words};
+    options->subject = (OrrExplored){.argv = (const char *const *)words};
     g_autofree char *found = g_find_program_in_path(words[0]);
     if (found)
         return true;

@@ -41,14 +41,13 @@ static const OrrCliCommand *find_command(const char *name, GError **error)
             return commands[i];
         names[i + 2] = commands[i]->name;
     }
-    if (g_file_test(name, G_FILE_TEST_IS_REGULAR)) {
-        orr_fail(error, ORR_ERROR_USAGE, "a command comes first: try 'orrery replay %s'", name);
-        return NULL;
-    }
+    if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        return ORR_FAIL_NULL(error, ORR_ERROR_USAGE,
+                             "a command comes first: try 'orrery replay %s'", name);
     g_autofree char *nearest = orr_text_nearest(name, names, G_N_ELEMENTS(names), 1);
-    orr_fail(error, ORR_ERROR_USAGE, "unknown %s '%s'; did you mean %s? See 'orrery --help'",
-             name[0] == '-' ? "flag" : "command", name, nearest);
-    return NULL;
+    return ORR_FAIL_NULL(error, ORR_ERROR_USAGE,
+                         "unknown %s '%s'; did you mean %s? See 'orrery --help'",
+                         name[0] == '-' ? "flag" : "command", name, nearest);
 }
 
 static bool asks_for_help(const char *word)

@@ -107,14 +107,13 @@ static void print_device(const OrrWorkload *workload, const OrrMemoryFigures *fi
 
 void orr_memory_summary_print(const OrrMemoryReplay *replay, FILE *out)
 {
-    size_t count = 0;
-    const OrrMemoryFigures *figures = orr_memory_figures(replay, &count);
+    const OrrMemoryFigures *figures = (void *)replay->figures->data;
     size_t left_out = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < replay->figures->len; i++) {
         if (figures[i].peak.allocated_bytes == ORR_NULL)
             continue;
         if (i < MOST_DEVICES || figures[i].failure_count)
-            print_device(orr_memory_workload(replay), &figures[i], out);
+            print_device(replay->workload, &figures[i], out);
         else
             left_out++;
     }
@@ -181,12 +180,11 @@ static void write_device(const OrrWorkload *workload, const OrrMemoryFigures *fi
 
 void orr_memory_summary_write(const OrrMemoryReplay *replay, OrrJsonWriter *json)
 {
-    size_t count = 0;
-    const OrrMemoryFigures *figures = orr_memory_figures(replay, &count);
-    if (count == 0)
+    const OrrMemoryFigures *figures = (void *)replay->figures->data;
+    if (replay->figures->len == 0)
         return;
     orr_json_begin_array(json, "memory");
-    for (size_t i = 0; i < count; i++)
-        write_device(orr_memory_workload(replay), &figures[i], json);
+    for (size_t i = 0; i < replay->figures->len; i++)
+        write_device(replay->workload, &figures[i], json);
     orr_json_end(json);
 }

@@ -11,27 +11,6 @@
 
 #define ATTACHED_NAME "other"
 
-typedef struct {
-    OrrCliFlags replay;
-    char *format;
-    char *file;
-    char **settings;
-    char **attachments;
-    gboolean exact;
-    gboolean list;
-    gboolean show;
-} Flags;
-
-static void clear_flags(Flags *flags)
-{
-    orr_cli_flags_clear(&flags->replay);
-    g_free(flags->format);
-    g_free(flags->file);
-    g_strfreev(flags->settings);
-    g_strfreev(flags->attachments);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, clear_flags)
-
 static void list_queries(OrrPrintOptions options)
 {
     g_auto(GStrv) names = orr_named_queries();
@@ -73,37 +52,32 @@ static char *read_sql(const char *path, GError **error)
 }
 
 /* Takes the query off the end of `arguments`, unless it comes from elsewhere. */
-static char *take_sql(const Flags *flags, char **arguments, GError **error)
+static char *take_sql(const char *file, char **arguments, GError **error)
 {
     guint count = g_strv_length(arguments);
-    if (flags->file && count > 0)
-        return read_sql(flags->file, error);
+    if (file && count > 0)
+        return read_sql(file, error);
     if (count == 1 && !isatty(STDIN_FILENO) && g_file_test(arguments[0], G_FILE_TEST_EXISTS))
         return read_sql("-", error);
-    if (count < 2) {
-        orr_fail(error, ORR_ERROR_USAGE,
-                 "give a run and a query, as in 'orrery query run.db @kernels'; --list names the "
-                 "queries");
-        return NULL;
-    }
-    for (guint i = 0; i + 1 < count; i++) {
-        if (*arguments[i] == '@' && !g_file_test(arguments[i], G_FILE_TEST_EXISTS)) {
-            orr_fail(error, ORR_ERROR_USAGE,
-                     "the query comes last, and its parameters go with -p, as in 'orrery query "
-                     "run.db @kernels -p top=5'");
-            return NULL;
-        }
-    }
+    if (count < 2)
+        return ORR_FAIL_NULL(
+            error, ORR_ERROR_USAGE,
+            "give a run and a query, as in 'orrery query run.db @kernels'; --list names the "
+            "queries");
+    for (guint i = 0; i + 1 < count; i++)
+        if (*arguments[i] == '@' && !g_file_test(arguments[i], G_FILE_TEST_EXISTS))
+            return ORR_FAIL_NULL(
+                error, ORR_ERROR_USAGE,
+                "the query comes last, and its parameters go with -p, as in 'orrery query "
+                "run.db @kernels -p top=5'");
     g_autofree char *word = g_steal_pointer(&arguments[count - 1]);
     if (*word == '@')
         return g_strdup(orr_named_query(word + 1, error));
     if (strcmp(word, "-") == 0 || g_file_test(word, G_FILE_TEST_IS_REGULAR) ||
         (g_str_has_suffix(word, ".sql") && !strchr(word, ' ')))
         return read_sql(word, error);
-    if (orr_named_query(word, NULL)) {
-        orr_fail(error, ORR_ERROR_USAGE, "a query's name starts with @: try @%s", word);
-        return NULL;
-    }
+    if (orr_named_query(word, NULL))
+        return ORR_FAIL_NULL(error, ORR_ERROR_USAGE, "a query's name starts with @: try @%s", word);
     return g_steal_pointer(&word);
 }
 
@@ -144,59 +118,56 @@ static bool print_results(GPtrArray *statements, const char *sql, OrrPrintOption
     return true;
 }
 
-static bool answer(sqlite3 *database, const char *sql, const Flags *flags, OrrPrintOptions options,
-                   GError **error)
-{
-    for (char **attachment = flags->attachments; attachment && *attachment; attachment++)
-        if (!attach(database, *attachment, error))
-            return false;
-    g_autoptr(GPtrArray) statements =
-        orr_query_prepare(database, sql, (const char *const *)flags->settings, error);
-    return statements && print_results(statements, sql, options, error);
-}
-
 static bool run(const OrrCliCommand *command, int argc, char **argv, GError **error)
 {
-    g_auto(Flags) flags = {0};
-    orr_cli_flags_init(&flags.replay);
+    g_autofree char *format = NULL, *file = NULL;
+    g_auto(GStrv) settings = NULL;
+    g_auto(GStrv) attachments = NULL;
+    gboolean exact = FALSE, list = FALSE, show = FALSE;
+    g_auto(OrrCliFlags) flags = {0};
+    orr_cli_flags_init(&flags);
     const GOptionEntry entries[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags.format,
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
          "table (the default), csv, json or markdown", "FORMAT"},
-        {"file", 'f', 0, G_OPTION_ARG_FILENAME, &flags.file,
-         "Read the SQL from this file; - is stdin", "FILE"},
-        {"param", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.settings,
+        {"file", 'f', 0, G_OPTION_ARG_FILENAME, &file, "Read the SQL from this file; - is stdin",
+         "FILE"},
+        {"param", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &settings,
          "Give the parameter :NAME a value; repeatable", "NAME=VALUE"},
-        {"attach", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.attachments,
+        {"attach", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &attachments,
          "Read a second run as NAME.command and so on; NAME is '" ATTACHED_NAME "' unless given",
          "[NAME=]RUN"},
-        {"exact", 0, 0, G_OPTION_ARG_NONE, &flags.exact,
+        {"exact", 0, 0, G_OPTION_ARG_NONE, &exact,
          "Show whole names and plain numbers; in CSV, do not guard against formulas", NULL},
-        {"list", 0, 0, G_OPTION_ARG_NONE, &flags.list, "Name the built-in queries", NULL},
-        {"show", 0, 0, G_OPTION_ARG_NONE, &flags.show,
+        {"list", 0, 0, G_OPTION_ARG_NONE, &list, "Name the built-in queries", NULL},
+        {"show", 0, 0, G_OPTION_ARG_NONE, &show,
          "Print the SQL of @NAME, with its parameters, instead of running it", NULL},
         {0},
     };
-    const GOptionEntry *const tables[] = {entries, flags.replay.input_entries,
-                                          flags.replay.whatif_entries, NULL};
+    const GOptionEntry *const tables[] = {entries, flags.input_entries, flags.whatif_entries, NULL};
     g_auto(GStrv) arguments = orr_cli_parse(command, argc, argv, tables, 0, G_MAXUINT, error);
     OrrPrintOptions options = orr_cli_print_options();
-    options.exact = flags.exact;
-    if (!arguments || !orr_style_parse(flags.format, &options.style, error) ||
-        !orr_cli_flags_read(&flags.replay, ORR_OWN_KEEP, error))
+    options.exact = exact;
+    if (!arguments || !orr_style_parse(format, &options.style, error) ||
+        !orr_cli_flags_read(&flags, ORR_OWN_KEEP, error))
         return false;
-    if (flags.list) {
+    if (list) {
         list_queries(options);
         return true;
     }
-    if (flags.show)
+    if (show)
         return show_query(*arguments ? arguments[g_strv_length(arguments) - 1] : NULL, error);
 
-    g_autofree char *sql = take_sql(&flags, arguments, error);
+    g_autofree char *sql = take_sql(file, arguments, error);
     g_autoptr(OrrExperiment) source =
-        sql ? orr_experiment_open((const char *const *)arguments, &flags.replay.options, error)
-            : NULL;
-    return source && orr_experiment_tabulate(source, error) &&
-           answer(source->database, sql, &flags, options, error);
+        sql ? orr_experiment_open((const char *const *)arguments, &flags.options, error) : NULL;
+    if (!source || !orr_experiment_tabulate(source, error))
+        return false;
+    for (char **attachment = attachments; attachment && *attachment; attachment++)
+        if (!attach(source->database, *attachment, error))
+            return false;
+    g_autoptr(GPtrArray) statements =
+        orr_query_prepare(source->database, sql, (const char *const *)settings, error);
+    return statements && print_results(statements, sql, options, error);
 }
 
 const OrrCliCommand orr_cli_query = {

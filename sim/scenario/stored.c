@@ -49,12 +49,9 @@ static bool refuse(const OrrStored *stored, GError **error)
 /* Rows go through the same parsers as flags, which check them. */
 static bool read_what_ifs(sqlite3 *database, OrrScenario *scenario)
 {
-    g_autoptr(sqlite3_stmt) rows = NULL;
-    sqlite3_prepare_v2(
-        database,
-        "SELECT (SELECT text FROM name WHERE id = flag_id), "
-        "(SELECT text FROM name WHERE id = argument_id) FROM what_if_row ORDER BY id",
-        -1, &rows, NULL);
+    g_autoptr(sqlite3_stmt) rows = orr_database_prepare(
+        database, "SELECT (SELECT text FROM name WHERE id = flag_id), "
+                  "(SELECT text FROM name WHERE id = argument_id) FROM what_if_row ORDER BY id");
     int result;
     while ((result = sqlite3_step(rows)) == SQLITE_ROW)
         if (!orr_scenario_parse(scenario, (const char *)sqlite3_column_text(rows, 0),
@@ -75,11 +72,9 @@ bool orr_stored_scenario(const OrrStored *stored, OrrScenario *scenario, GError 
 
 static bool read_durations(sqlite3 *database, OrrDag *dag)
 {
-    g_autoptr(sqlite3_stmt) rows = NULL;
-    sqlite3_prepare_v2(database,
-                       "SELECT end_ns - start_ns - coalesce(peer_wait_ns, 0) FROM command_row "
-                       "ORDER BY id",
-                       -1, &rows, NULL);
+    g_autoptr(sqlite3_stmt) rows = orr_database_prepare(
+        database, "SELECT end_ns - start_ns - coalesce(peer_wait_ns, 0) FROM command_row "
+                  "ORDER BY id");
     OrrId id = 1;
     for (; id < dag->commands->len && sqlite3_step(rows) == SQLITE_ROW; id++) {
         OrrTime duration_ns = sqlite3_column_int64(rows, 0);

@@ -35,7 +35,7 @@ static const struct {
 TEST_LOOP(pickle, reads_data_in_old_and_new_protocols, G_N_ELEMENTS(protocols))
 {
     g_autoptr(OrrPickle) pickle = read_bytes(protocols[_i].bytes, protocols[_i].size, NULL);
-    const OrrPickleValue *root = orr_pickle_root(pickle);
+    const OrrPickleValue *root = pickle->root;
     const OrrPickleValue *list = orr_pickle_get(root, "n");
     ck_assert_uint_eq(orr_pickle_length(list), 3);
     ck_assert_int_eq(orr_pickle_integer(list->items[0], 0), -2);

@@ -79,7 +79,7 @@ TEST(packer, skips_the_lock_page)
     };
     OrrDraft *draft = orr_draft_new("run.db", &(OrrFileKind){.name = "a test"}, NULL);
     sqlite3 *database = NULL;
-    sqlite3_open(orr_draft_name(draft), &database);
+    sqlite3_open(draft->temporary, &database);
     sqlite3_exec(database, "pragma page_size = 8192; pragma journal_mode = off", NULL, NULL, NULL);
     ck_assert_int_eq(orr_schema_create_tables(database), SQLITE_OK);
     uint32_t pages = GUINT32_TO_BE((1 << 30) / ORR_PAGE_BYTES - 3);

@@ -4,6 +4,7 @@
 #include "model/workload/recording.h"
 #include "traces/export/events.h"
 #include "traces/export/outcome.h"
+#include "traces/export/restate.h"
 #include "traces/kineto/kineto.h"
 
 /* How every export begins, so that one can be told from a recording. */
@@ -415,7 +416,7 @@ bool orr_export(sqlite3 *database, const char *database_path, const OrrExportOpt
 
     if (workload->source.simulated ||
         strcmp(text_of(&exporter, workload->source.format), "ferrum") == 0)
-        orr_outcome_restate_calls(workload);
+        orr_restate_calls(workload);
     complete_correlations(workload);
     write_trace(&exporter);
     return orr_output_finish(output, error);

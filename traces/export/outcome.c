@@ -145,21 +145,18 @@ OrrWorkload *orr_outcome_load(sqlite3 *database, const char *path, GError **erro
     /* The store numbers the rows of an unfinished run anew. Only the library leaves such a run,
      * and what it records is what it simulated. */
     bool unfinished = workload->source.partial && workload->source.simulated;
-    if (!unfinished && !overlay_all(database, workload)) {
-        orr_fail(error, ORR_ERROR_INPUT,
-                 "%s is damaged: its simulated rows do not fit its workload; replay it again",
-                 path);
-        return NULL;
-    }
+    if (!unfinished && !overlay_all(database, workload))
+        return ORR_FAIL_NULL(
+            error, ORR_ERROR_INPUT,
+            "%s is damaged: its simulated rows do not fit its workload; replay it again", path);
     return g_steal_pointer(&workload);
 }
 
 OrrSpan *orr_outcome_step_windows(sqlite3 *database, const OrrWorkload *workload)
 {
     OrrSpan *windows = g_new0(OrrSpan, orr_workload_count(workload, ORR_TABLE_PROCESS) + 1);
-    g_autoptr(sqlite3_stmt) rows = NULL;
-    sqlite3_prepare_v2(database, orr_asset_find("traces/export/windows.sql")->text, -1, &rows,
-                       NULL);
+    g_autoptr(sqlite3_stmt) rows =
+        orr_database_prepare(database, orr_asset_find("traces/export/windows.sql")->text);
     while (sqlite3_step(rows) == SQLITE_ROW) {
         OrrId process;
         OrrSpan span;

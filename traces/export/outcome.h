@@ -10,8 +10,3 @@ OrrWorkload *orr_outcome_load(sqlite3 *database, const char *path, GError **erro
 /* By process: from the start of the first row of `step` to the end of its last, on the host. The
  * caller frees the array. */
 OrrSpan *orr_outcome_step_windows(sqlite3 *database, const OrrWorkload *workload);
-
-/* Replaces the calls of a runtime that is not CUDA with those that CUDA would need: a launch for
- * each command or segment, and an event with a wait for each dependency on the device. Of the
- * references to calls, only those of commands and other calls stay true. */
-void orr_outcome_restate_calls(OrrWorkload *workload);

@@ -1,5 +1,5 @@
 /* Restates another runtime's dependencies as CUDA calls, which take no time. */
-#include "traces/export/outcome.h"
+#include "traces/export/restate.h"
 
 #include "model/base/sort.h"
 #include "model/workload/recording.h"
@@ -151,7 +151,7 @@ static void restate_call(Restater *restater, OrrId id)
     }
 }
 
-void orr_outcome_restate_calls(OrrWorkload *workload)
+void orr_restate_calls(OrrWorkload *workload)
 {
     OrrId command_count = orr_workload_count(workload, ORR_TABLE_COMMAND);
     OrrId call_count = orr_workload_count(workload, ORR_TABLE_CALL);

@@ -1,6 +1,8 @@
 /* The JSON writer. */
 #include "traces/json/writer.h"
 
+#include "model/base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -142,9 +144,7 @@ void orr_json_put_integer(OrrJsonWriter *writer, const char *key, int64_t intege
 
 void orr_json_put_number(OrrJsonWriter *writer, const char *key, double number)
 {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(text, sizeof text, "%.15g", number);
-    orr_json_put_raw(writer, key, isfinite(number) ? text : NULL);
+    orr_json_put_raw(writer, key, isfinite(number) ? orr_real("%.15g", number).text : NULL);
 }
 
 void orr_json_put_bool(OrrJsonWriter *writer, const char *key, bool truth)

@@ -10,15 +10,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-struct OrrDraft {
-    OrrFileKind kind;
-    char *path; /* as the user gave it */
-    char *target;
-    char *temporary; /* its name until it is published */
-    int descriptor;
-    int failure; /* errno */
-};
-
 static void (*watcher)(const char *name);
 
 void orr_draft_watch(void (*created)(const char *name))
@@ -46,13 +37,6 @@ bool orr_draft_write(OrrDraft *draft, const void *bytes, size_t size, int64_t of
         else if (errno != EINTR)
             draft->failure = errno;
     }
-    return !draft->failure;
-}
-
-bool orr_draft_resize(OrrDraft *draft, int64_t size)
-{
-    if (!draft->failure && ftruncate(draft->descriptor, size) != 0)
-        draft->failure = errno;
     return !draft->failure;
 }
 
@@ -99,10 +83,9 @@ static char *resolve(const char *path)
 
 OrrDraft *orr_draft_new(const char *path, const OrrFileKind *kind, GError **error)
 {
-    if (!*path) {
-        orr_fail(error, ORR_ERROR_USAGE, "cannot write %s: its name is empty", kind->name);
-        return NULL;
-    }
+    if (!*path)
+        return ORR_FAIL_NULL(error, ORR_ERROR_USAGE, "cannot write %s: its name is empty",
+                             kind->name);
     OrrDraft *draft = g_new0(OrrDraft, 1);
     draft->kind = *kind;
     draft->path = g_strdup(path);
@@ -128,11 +111,10 @@ OrrDraft *orr_draft_new_scratch(GError **error)
 {
     g_autofree char *name = NULL;
     int descriptor = g_file_open_tmp("orrery-XXXXXX", &name, NULL);
-    if (descriptor < 0) {
-        orr_fail(error, ORR_ERROR_IO, "cannot make a temporary file in %s: %s. Set TMPDIR",
-                 g_get_tmp_dir(), g_strerror(errno));
-        return NULL;
-    }
+    if (descriptor < 0)
+        return ORR_FAIL_NULL(error, ORR_ERROR_IO,
+                             "cannot make a temporary file in %s: %s. Set TMPDIR", g_get_tmp_dir(),
+                             g_strerror(errno));
     OrrDraft *draft = g_new(OrrDraft, 1);
     *draft = (OrrDraft){.temporary = g_canonicalize_filename(name, NULL), .descriptor = descriptor};
     return draft;
@@ -170,24 +152,4 @@ bool orr_draft_publish(OrrDraft *draft, GError **error)
         return fail_system(draft, error);
     g_clear_pointer(&draft->temporary, g_free);
     return true;
-}
-
-int orr_draft_errno(const OrrDraft *draft)
-{
-    return draft->failure;
-}
-
-int orr_draft_descriptor(const OrrDraft *draft)
-{
-    return draft->descriptor;
-}
-
-const char *orr_draft_name(const OrrDraft *draft)
-{
-    return draft->temporary;
-}
-
-const char *orr_draft_target(const OrrDraft *draft)
-{
-    return draft->target;
 }

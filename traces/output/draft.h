@@ -14,7 +14,15 @@ typedef struct {
     const char *sidecars[3]; /* suffixes of the files that belong to the one replaced */
 } OrrFileKind;
 
-typedef struct OrrDraft OrrDraft;
+/* Others only read its fields. */
+typedef struct {
+    OrrFileKind kind;
+    char *path;      /* as the user gave it */
+    char *target;    /* that path, absolute and with links followed */
+    char *temporary; /* its absolute name, until it is published or unlinked */
+    int descriptor;
+    int failure; /* the errno of a read or write that failed, or 0 */
+} OrrDraft;
 
 /* Refuses a `path` that it may not replace. The texts of `kind` must outlive the draft. */
 OrrDraft *orr_draft_new(const char *path, const OrrFileKind *kind, GError **error);
@@ -36,19 +44,6 @@ void orr_draft_free(OrrDraft *draft);
 /* A read past the end gives zeroes and false. After a failure, writes do nothing. */
 bool orr_draft_read(OrrDraft *draft, void *bytes, size_t size, int64_t offset);
 bool orr_draft_write(OrrDraft *draft, const void *bytes, size_t size, int64_t offset);
-bool orr_draft_resize(OrrDraft *draft, int64_t size);
-
-/* The errno of the one of those that failed, or 0. */
-int orr_draft_errno(const OrrDraft *draft);
-
-/* The open file, which the draft owns. */
-int orr_draft_descriptor(const OrrDraft *draft);
-
-/* Its absolute temporary name, until it is published or unlinked. */
-const char *orr_draft_name(const OrrDraft *draft);
 
 /* Puts the file at its path in one step. */
 bool orr_draft_publish(OrrDraft *draft, GError **error);
-
-/* That path, absolute and with links followed. */
-const char *orr_draft_target(const OrrDraft *draft);

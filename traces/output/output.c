@@ -36,7 +36,7 @@ OrrOutput *orr_output_open(const char *path, const char *kind, const char *mark,
         output->draft = orr_draft_new(path, &(OrrFileKind){kind, .marks = {{0, mark}}}, error);
         if (!output->draft)
             return NULL;
-        descriptor = dup(orr_draft_descriptor(output->draft));
+        descriptor = dup(output->draft->descriptor);
     }
     if (descriptor >= 0)
         output->file = gzdopen(descriptor, g_str_has_suffix(path, ".gz") ? "wb3" : "wbT");

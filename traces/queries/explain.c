@@ -85,9 +85,8 @@ static void append_place(GString *text, const char *sql, const char *place)
 static GPtrArray *known_names(sqlite3 *database, const char *sql, bool columns)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    const char *list = orr_named_query("relations", NULL);
-    g_autoptr(sqlite3_stmt) relations = NULL;
-    sqlite3_prepare_v2(database, list, -1, &relations, NULL);
+    g_autoptr(sqlite3_stmt) relations =
+        orr_database_prepare(database, orr_named_query("relations", NULL));
     while (sqlite3_step(relations) == SQLITE_ROW) {
         const char *relation = (const char *)sqlite3_column_text(relations, 0);
         if (!columns) {

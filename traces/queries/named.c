@@ -32,10 +32,10 @@ const char *orr_named_query(const char *name, GError **error)
     g_auto(GStrv) names = orr_named_queries();
     g_autofree char *nearest =
         orr_text_nearest(name, (const char *const *)names, g_strv_length(names), 1);
-    orr_fail(error, ORR_ERROR_USAGE,
-             "there is no query @%s; did you mean %s? 'orrery query --list' names them all", name,
-             nearest);
-    return NULL;
+    return ORR_FAIL_NULL(
+        error, ORR_ERROR_USAGE,
+        "there is no query @%s; did you mean %s? 'orrery query --list' names them all", name,
+        nearest);
 }
 
 char *orr_named_query_summary(const char *sql)

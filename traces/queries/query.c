@@ -30,8 +30,7 @@ bool orr_query_attach(sqlite3 *database, const char *name, sqlite3 *other, const
                       GError **error)
 {
     g_autofree char *uri = path ? orr_database_uri(path) : g_strdup(""); /* a temporary file */
-    g_autoptr(sqlite3_stmt) statement = NULL;
-    sqlite3_prepare_v2(database, "ATTACH ? AS ?", -1, &statement, NULL);
+    g_autoptr(sqlite3_stmt) statement = orr_database_prepare(database, "ATTACH ? AS ?");
     sqlite3_bind_text(statement, 1, uri, -1, SQLITE_TRANSIENT);
     sqlite3_bind_text(statement, 2, name, -1, SQLITE_TRANSIENT);
     if (sqlite3_step(statement) != SQLITE_DONE)

@@ -7,17 +7,11 @@
 
 #define SLAB_VALUES 4096
 
-typedef struct Slab {
-    struct Slab *next;
+typedef struct OrrPickleSlab {
+    struct OrrPickleSlab *next;
     size_t count;
     OrrPickleValue values[SLAB_VALUES];
 } Slab;
-
-struct OrrPickle {
-    Slab *slabs;
-    const OrrPickleValue *root;
-    int64_t item_count;
-};
 
 typedef struct {
     OrrPickle *pickle;
@@ -421,16 +415,6 @@ void orr_pickle_free(OrrPickle *pickle)
         g_free(slab);
     }
     g_free(pickle);
-}
-
-const OrrPickleValue *orr_pickle_root(const OrrPickle *pickle)
-{
-    return pickle->root;
-}
-
-int64_t orr_pickle_item_count(const OrrPickle *pickle)
-{
-    return pickle->item_count;
 }
 
 const OrrPickleValue *orr_pickle_get(const OrrPickleValue *dict, const char *key)

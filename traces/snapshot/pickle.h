@@ -30,16 +30,15 @@ struct OrrPickleValue {
     bool sealed;  /* it is part of another value, and can take no more items */
 };
 
-typedef struct OrrPickle OrrPickle;
+typedef struct {
+    const OrrPickleValue *root;
+    int64_t item_count; /* in all containers together: a bound for any walk without repeats */
+    struct OrrPickleSlab *slabs; /* private */
+} OrrPickle;
 
 OrrPickle *orr_pickle_read(OrrInput *input, GError **error);
 void orr_pickle_free(OrrPickle *pickle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrPickle, orr_pickle_free)
-
-const OrrPickleValue *orr_pickle_root(const OrrPickle *pickle);
-
-/* The number of items in all containers together: a bound for any walk without repeats. */
-int64_t orr_pickle_item_count(const OrrPickle *pickle);
 
 /* These take NULL or a value of another type, and then give NULL, 0 or `otherwise`. */
 const OrrPickleValue *orr_pickle_get(const OrrPickleValue *dict, const char *key);

@@ -288,9 +288,9 @@ bool orr_snapshot_read(OrrInput *input, OrrRecording *recording, GError **error)
         .process = orr_workload_add(workload, ORR_TABLE_PROCESS, &(OrrProcess){.rank = ORR_NULL32}),
         .stacks = stacks,
         .graph_pools = graph_pools,
-        .visits_left = orr_pickle_item_count(pickle),
+        .visits_left = pickle->item_count,
         .room_bytes = ORR_MAX_MEMORY_BYTES};
-    bool sound = read_snapshot(&reader, orr_pickle_root(pickle));
+    bool sound = read_snapshot(&reader, pickle->root);
     for (size_t i = 0; i < MOST_DEVICES; i++) {
         g_clear_pointer(&reader.histories[i].entries, g_array_unref);
         g_clear_pointer(&reader.histories[i].slabs, g_array_unref);

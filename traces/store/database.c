@@ -1,5 +1,5 @@
-/* Opens SQLite files that others wrote. */
-#include "traces/store/store.h"
+/* A file that others wrote is opened read-only, with its triggers and schema untrusted. */
+#include "traces/store/database.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,20 +60,18 @@ static int configure(sqlite3 *database)
 
 sqlite3 *orr_database_open(const char *path, GError **error)
 {
-    if (access(path, R_OK) != 0) {
-        orr_fail(error, ORR_ERROR_IO, "cannot read %s: %s", path, g_strerror(errno));
-        return NULL;
-    }
+    if (access(path, R_OK) != 0)
+        return ORR_FAIL_NULL(error, ORR_ERROR_IO, "cannot read %s: %s", path, g_strerror(errno));
     g_autofree char *uri = orr_database_uri(path);
     g_autoptr(sqlite3) database = NULL;
     if (sqlite3_open_v2(uri, &database, OPEN_FLAGS, NULL) == SQLITE_OK &&
         configure(database) == SQLITE_OK)
         return g_steal_pointer(&database);
-    orr_fail(error, ORR_ERROR_INPUT,
-             "%s cannot be read as an SQLite database (%s): if it was cut short or damaged, copy "
-             "or make it again",
-             path, sqlite3_errmsg(database));
-    return NULL;
+    return ORR_FAIL_NULL(
+        error, ORR_ERROR_INPUT,
+        "%s cannot be read as an SQLite database (%s): if it was cut short or damaged, copy "
+        "or make it again",
+        path, sqlite3_errmsg(database));
 }
 
 sqlite3 *orr_database_open_scratch(void)
@@ -84,17 +82,22 @@ sqlite3 *orr_database_open_scratch(void)
     return database;
 }
 
+sqlite3_stmt *orr_database_prepare(sqlite3 *database, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
+    return statement;
+}
+
 int64_t orr_database_integer(sqlite3 *database, const char *sql)
 {
-    g_autoptr(sqlite3_stmt) statement = NULL;
-    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
+    g_autoptr(sqlite3_stmt) statement = orr_database_prepare(database, sql);
     return sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
 }
 
 char *orr_database_text(sqlite3 *database, const char *sql)
 {
-    g_autoptr(sqlite3_stmt) statement = NULL;
-    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
+    g_autoptr(sqlite3_stmt) statement = orr_database_prepare(database, sql);
     return sqlite3_step(statement) == SQLITE_ROW
                ? g_strdup((const char *)sqlite3_column_text(statement, 0))
                : NULL;

@@ -237,9 +237,8 @@ static void complete_tree(OrrPacker *packer, Tree *tree)
 
 static bool find_roots(OrrPacker *packer, sqlite3 *database)
 {
-    g_autoptr(sqlite3_stmt) root = NULL;
-    sqlite3_prepare_v2(database, "SELECT rootpage FROM sqlite_master WHERE name = ?", -1, &root,
-                       NULL);
+    g_autoptr(sqlite3_stmt) root =
+        orr_database_prepare(database, "SELECT rootpage FROM sqlite_master WHERE name = ?");
     for (OrrTable table = 0; root && table < ORR_TABLE_COUNT; table++) {
         sqlite3_bind_text(root, 1, orr_table_info(table)->name, -1, SQLITE_STATIC);
         if (sqlite3_step(root) != SQLITE_ROW)

@@ -19,5 +19,5 @@ OrrPacker *orr_packer_new(OrrDraft *draft, sqlite3 *database);
 /* False, with nothing added, unless the block's ids ascend from those that its table has. */
 bool orr_packer_add(OrrPacker *packer, const OrrRowBlock *block);
 
-/* Completes the tables and frees the packer. A failure shows in orr_draft_errno(). */
+/* Completes the tables and frees the packer. A failure shows in the draft's `failure`. */
 void orr_packer_close(OrrPacker *packer);

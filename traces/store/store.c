@@ -1,7 +1,6 @@
 /* The sink: hashes rows, gathers them into blocks, and decides when they are committed. */
 #include "traces/store/store.h"
 
-#include "model/rows/digest.h"
 #include "traces/store/writer.h"
 
 #include <string.h>

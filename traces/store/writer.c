@@ -61,7 +61,7 @@ static bool check(OrrWriter *writer, int result)
 {
     if (writer->failure || result == SQLITE_OK || result == SQLITE_DONE)
         return !writer->failure;
-    int cause = writer->draft ? orr_draft_errno(writer->draft) : 0;
+    int cause = writer->draft ? writer->draft->failure : 0;
     if (!cause && result == SQLITE_IOERR)
         cause = sqlite3_system_errno(writer->database);
     const char *reason = cause              ? g_strerror(cause)
@@ -110,9 +110,8 @@ static bool open_database(OrrWriter *writer)
     if (writer->failure)
         return false;
     /* Nobody else opens a draft, so it takes no locks, which some network file systems refuse. */
-    int result = writer->draft
-                     ? open_file(orr_draft_name(writer->draft), "unix-none", &writer->database)
-                     : open_file(":memory:", NULL, &writer->database);
+    int result = writer->draft ? open_file(writer->draft->temporary, "unix-none", &writer->database)
+                               : open_file(":memory:", NULL, &writer->database);
     if (scratch)
         orr_draft_unlink(writer->draft);
     if (check(writer, result) && execute(writer, DRAFT_SETTINGS "BEGIN") &&
@@ -129,7 +128,7 @@ static bool begin(OrrWriter *writer)
         return false;
     if (writer->packer) {
         g_clear_pointer(&writer->packer, orr_packer_close);
-        check(writer, orr_draft_errno(writer->draft) ? SQLITE_IOERR : SQLITE_OK);
+        check(writer, writer->draft->failure ? SQLITE_IOERR : SQLITE_OK);
     }
     if (sqlite3_get_autocommit(writer->database) && execute(writer, "BEGIN") &&
         !writer->schema_complete)
@@ -156,7 +155,7 @@ static bool publish_and_reopen(OrrWriter *writer, GError **error)
     if (!orr_draft_publish(writer->draft, error))
         return false;
     sqlite3_close(g_steal_pointer(&writer->database));
-    check(writer, open_file(orr_draft_target(writer->draft), NULL, &writer->database));
+    check(writer, open_file(writer->draft->target, NULL, &writer->database));
     g_clear_pointer(&writer->draft, orr_draft_free);
     sqlite3_busy_timeout(writer->database, ORR_BUSY_TIMEOUT_MS);
     execute(writer, LIVE_SETTINGS);
@@ -170,7 +169,7 @@ static bool go_live(OrrWriter *writer, GError **error)
 {
     if (!orr_writer_commit(writer, error))
         return false;
-    int lock = lock_folder_of(orr_draft_target(writer->draft));
+    int lock = lock_folder_of(writer->draft->target);
     bool live = publish_and_reopen(writer, error);
     if (lock >= 0) {
         flock(lock, LOCK_UN); /* a child that was forked meanwhile would keep it */

@@ -43,8 +43,8 @@ static char *cell_text(const Grid *grid, size_t row, size_t column, size_t width
         return orr_text_shorten(value.text,
                                 grid->options->exact || grid->columns[column].prose ? 0 : width);
     if (grid->options->exact && value.type != ORR_VALUE_NULL)
-        return orr_value_exact(value);
-    return orr_value_readable(value, grid->columns[column].unit);
+        return g_strdup(orr_value_exact(value).text);
+    return g_strdup(orr_value_readable(value, grid->columns[column].unit).text);
 }
 
 /* The next line of `*text`, which moves past it: whole words, unless one is wider than the line. */

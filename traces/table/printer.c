@@ -63,12 +63,10 @@ static void put_csv_text(OrrPrinter *printer, const char *text)
 
 static void put_csv(OrrPrinter *printer, size_t column, OrrValue value)
 {
-    if (value.type == ORR_VALUE_TEXT) {
+    if (value.type == ORR_VALUE_TEXT)
         put_csv_text(printer, value.text);
-    } else {
-        g_autofree char *number = orr_value_exact(value);
-        g_string_append(printer->pending, number);
-    }
+    else
+        g_string_append(printer->pending, orr_value_exact(value).text);
     g_string_append_c(printer->pending, column + 1 < printer->column_count ? ',' : '\n');
 }
 
@@ -77,12 +75,10 @@ static void put_json(OrrPrinter *printer, size_t column, OrrValue value)
     const char *key = printer->headings[column];
     if (column == 0)
         orr_json_begin_object(&printer->json, NULL);
-    if (value.type == ORR_VALUE_INTEGER || (value.type == ORR_VALUE_REAL && isfinite(value.real))) {
-        g_autofree char *number = orr_value_exact(value);
-        orr_json_put_raw(&printer->json, key, number);
-    } else {
+    if (value.type == ORR_VALUE_INTEGER || (value.type == ORR_VALUE_REAL && isfinite(value.real)))
+        orr_json_put_raw(&printer->json, key, orr_value_exact(value).text);
+    else
         orr_json_put_string(&printer->json, key, value.type == ORR_VALUE_TEXT ? value.text : NULL);
-    }
     if (column + 1 == printer->column_count)
         orr_json_end(&printer->json);
 }

@@ -1,8 +1,6 @@
 /* Units by a column's name, and numbers as text. */
 #include "traces/table/value.h"
 
-#include "model/base/text.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -74,27 +72,21 @@ OrrUnit orr_unit_of(const char *heading, size_t *out_length)
     return unit;
 }
 
-static char *format_real(const char *format, double real)
+OrrLabel orr_value_exact(OrrValue value)
 {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    return g_strdup(g_ascii_formatd(text, sizeof text, format, real));
-}
-
-char *orr_value_exact(OrrValue value)
-{
+    OrrLabel label = {""};
     if (value.type == ORR_VALUE_INTEGER)
-        return g_strdup_printf("%" PRId64, value.integer);
+        g_snprintf(label.text, sizeof label.text, "%" PRId64, value.integer);
     if (value.type != ORR_VALUE_REAL)
-        return g_strdup("");
-    g_autofree char *text = format_real("%.15g", value.real);
-    return g_ascii_strtod(text, NULL) == value.real ? g_steal_pointer(&text)
-                                                    : format_real("%.17g", value.real);
+        return label;
+    label = orr_real("%.15g", value.real);
+    return g_ascii_strtod(label.text, NULL) == value.real ? label : orr_real("%.17g", value.real);
 }
 
-char *orr_value_readable(OrrValue value, OrrUnit unit)
+OrrLabel orr_value_readable(OrrValue value, OrrUnit unit)
 {
     if (value.type == ORR_VALUE_NULL)
-        return g_strdup("-");
+        return (OrrLabel){"-"};
     bool whole = value.type == ORR_VALUE_INTEGER;
     double real = whole ? (double)value.integer : value.real;
     if (!(fabs(real) < 0x1p62))
@@ -102,19 +94,16 @@ char *orr_value_readable(OrrValue value, OrrUnit unit)
     int64_t integer = whole ? value.integer : (int64_t)(real + (real < 0 ? -0.5 : 0.5));
     switch (unit) {
     case ORR_UNIT_DURATION:
-        return g_strdup(orr_duration(integer).text);
+        return orr_duration(integer);
     case ORR_UNIT_INSTANT:
-        return g_strconcat(orr_count(integer).text, " ns", NULL);
+        return orr_label_append(orr_count(integer), " ns");
     case ORR_UNIT_SIZE:
-        return g_strdup(orr_size(integer).text);
+        return orr_size(integer);
     case ORR_UNIT_RATE:
-        return g_strconcat(orr_size(integer).text, "/s", NULL);
-    case ORR_UNIT_PERCENT: {
-        g_autofree char *number = format_real("%.1f", real);
-        return g_strconcat(number, "%", NULL);
-    }
+        return orr_label_append(orr_size(integer), "/s");
+    case ORR_UNIT_PERCENT:
+        return orr_label_append(orr_real("%.1f", real), "%");
     default:
-        return whole ? orr_value_exact(value)
-                     : format_real(fabs(real) < 1e5 ? "%.6g" : "%.0f", real);
+        return whole ? orr_value_exact(value) : orr_real(fabs(real) < 1e5 ? "%.6g" : "%.0f", real);
     }
 }

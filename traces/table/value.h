@@ -1,7 +1,7 @@
 /* One value of a printed table, and how it reads. */
 #pragma once
 
-#include "model/base/base.h"
+#include "model/base/text.h"
 
 typedef struct {
     enum {
@@ -30,8 +30,8 @@ typedef enum {
  * `out_length` is how much of the heading still needs showing once the cells carry that unit. */
 OrrUnit orr_unit_of(const char *heading, size_t *out_length);
 
-/* A number or a null for people. The caller frees it. */
-char *orr_value_readable(OrrValue value, OrrUnit unit);
+/* A number or a null for people. */
+OrrLabel orr_value_readable(OrrValue value, OrrUnit unit);
 
-/* A number in the fewest digits that read back as the same; null is "". The caller frees it. */
-char *orr_value_exact(OrrValue value);
+/* A number in the fewest digits that read back as the same; null is "". */
+OrrLabel orr_value_exact(OrrValue value);

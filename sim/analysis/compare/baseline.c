@@ -48,9 +48,7 @@ static void put_name(GString *out, const OrrRunStats *stats, OrrName name)
 
 static void put_number(GString *out, const char *format, double number)
 {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_string_append_printf(
-        out, "\t%s", isnan(number) ? "-" : g_ascii_formatd(text, sizeof text, format, number));
+    g_string_append_printf(out, "\t%s", isnan(number) ? "-" : orr_real(format, number).text);
 }
 
 static void put_values(GString *out, const OrrRunStats *stats)
@@ -226,10 +224,9 @@ static bool has_periods(const OrrRunStats *stats)
 
 static OrrRunStats *refuse(const char *path, size_t line, const char *problem, GError **error)
 {
-    orr_fail(error, ORR_ERROR_INPUT,
-             "%s, line %zu: the baseline %s; make it again with --save-baseline", path, line,
-             problem);
-    return NULL;
+    return ORR_FAIL_NULL(error, ORR_ERROR_INPUT,
+                         "%s, line %zu: the baseline %s; make it again with --save-baseline", path,
+                         line, problem);
 }
 
 OrrRunStats *orr_baseline_parse(const char *text, size_t length, const char *path, GError **error)

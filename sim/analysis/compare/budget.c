@@ -199,12 +199,11 @@ OrrBudget *orr_budget_parse(const char *text, size_t length, const char *path, G
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(GError) failure = NULL;
     if (!g_utf8_validate_len(text, length, NULL) ||
-        !g_key_file_load_from_data(file, text, length, G_KEY_FILE_KEEP_TRANSLATIONS, &failure)) {
-        orr_fail(error, ORR_ERROR_INPUT,
-                 "%s is no budget (%s); write [%s] and then lines such as 'period_ns = +5%%'", path,
-                 failure ? failure->message : "it is not UTF-8 text", LIMITS_GROUP);
-        return NULL;
-    }
+        !g_key_file_load_from_data(file, text, length, G_KEY_FILE_KEEP_TRANSLATIONS, &failure))
+        return ORR_FAIL_NULL(
+            error, ORR_ERROR_INPUT,
+            "%s is no budget (%s); write [%s] and then lines such as 'period_ns = +5%%'", path,
+            failure ? failure->message : "it is not UTF-8 text", LIMITS_GROUP);
     g_autoptr(OrrBudget) budget = budget_new(path);
     g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
     for (char **group = groups; *group; group++)
@@ -212,12 +211,11 @@ OrrBudget *orr_budget_parse(const char *text, size_t length, const char *path, G
             return NULL;
     guint own = budget->limits->len;
     add_defaults(budget, file);
-    if (own == 0 && budget->limits->len == G_N_ELEMENTS(defaults)) {
-        orr_fail(error, ORR_ERROR_INPUT,
-                 "%s sets no limit; write [%s] and then lines such as 'period_ns = +5%%'", path,
-                 LIMITS_GROUP);
-        return NULL;
-    }
+    if (own == 0 && budget->limits->len == G_N_ELEMENTS(defaults))
+        return ORR_FAIL_NULL(
+            error, ORR_ERROR_INPUT,
+            "%s sets no limit; write [%s] and then lines such as 'period_ns = +5%%'", path,
+            LIMITS_GROUP);
     return g_steal_pointer(&budget);
 }
 
@@ -337,7 +335,7 @@ bool orr_budget_apply(const OrrBudget *budget, OrrComparison *comparison, GError
         check.name = orr_text_printable(limit->name);
         check.limit = orr_text_printable(limit->text);
         check.text = isnan(check.values[ORR_BASE])
-                         ? orr_metric_text(limit->name, check.values[ORR_NEW])
+                         ? g_strdup(orr_metric_text(limit->name, check.values[ORR_NEW]).text)
                          : orr_change_text(limit->name, check.values);
         check.passed = holds(limit, check.values);
         g_array_append_val(comparison->checks, check);

@@ -124,8 +124,8 @@ bool orr_counts_measure(OrrSampledRun *sampled, GError **error)
     if (metrics[ORR_METRIC_DISPATCHES] > 0)
         metrics[ORR_METRIC_REPLAYED] =
             100 * metrics[ORR_METRIC_REPLAYED] / metrics[ORR_METRIC_DISPATCHES];
-    metrics[ORR_METRIC_PEAK_MEMORY] = measured(orr_memory_peak_allocated_bytes(memory));
-    metrics[ORR_METRIC_PEAK_RESERVED] = measured(orr_memory_peak_reserved_bytes(memory));
+    metrics[ORR_METRIC_PEAK_MEMORY] = measured(memory->peak_allocated_bytes);
+    metrics[ORR_METRIC_PEAK_RESERVED] = measured(memory->peak_reserved_bytes);
     metrics[ORR_METRIC_ERRORS] = (double)count_errors(workload);
     if (!workload->source.simulated)
         forget_unmeasured(workload, metrics);

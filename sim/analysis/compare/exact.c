@@ -2,7 +2,8 @@
 #include "sim/analysis/compare/exact.h"
 
 #include "model/base/text.h"
-#include "traces/store/store.h"
+#include "model/rows/rows.h"
+#include "traces/store/database.h"
 
 #include <string.h>
 
@@ -84,10 +85,9 @@ static char *compare_rows(OrrTable table, sqlite3_stmt *base, sqlite3_stmt *new)
 static char *compare_table(OrrTable table, sqlite3 *base, sqlite3 *new)
 {
     g_autofree char *sql = select_hashed(table);
-    g_autoptr(sqlite3_stmt) of_base = NULL;
-    g_autoptr(sqlite3_stmt) of_new = NULL;
-    if (!sql || sqlite3_prepare_v2(base, sql, -1, &of_base, NULL) != SQLITE_OK ||
-        sqlite3_prepare_v2(new, sql, -1, &of_new, NULL) != SQLITE_OK)
+    g_autoptr(sqlite3_stmt) of_base = sql ? orr_database_prepare(base, sql) : NULL;
+    g_autoptr(sqlite3_stmt) of_new = sql ? orr_database_prepare(new, sql) : NULL;
+    if (!of_base || !of_new)
         return NULL;
     /* No table has more rows, though a view in its place might never end. */
     for (int64_t count = 0; count <= UINT32_MAX >> ORR_POINT_KIND_BITS; count++) {

@@ -5,27 +5,25 @@
 
 #include <math.h>
 
-char *orr_relative_change(const double values[ORR_RUNS])
+OrrLabel orr_relative_change(const double values[ORR_RUNS])
 {
     double share = (values[ORR_NEW] - values[ORR_BASE]) / fabs(values[ORR_BASE]);
-    if (!(fabs(share) < 1e6))
-        return g_strdup("-");
-    return g_strdup(orr_change(1000000, 1000000 + llround(1e6 * share)).text);
+    return orr_change(1000000, fabs(share) < 1e6 ? 1000000 + llround(1e6 * share) : ORR_NULL);
 }
 
 char *orr_change_text(const char *name, const double values[ORR_RUNS])
 {
-    g_autofree char *before = orr_metric_text(name, values[ORR_BASE]);
-    g_autofree char *after = orr_metric_text(name, values[ORR_NEW]);
-    g_autofree char *change = orr_relative_change(values);
-    return change[1] ? g_strdup_printf("%s -> %s (%s)", before, after, change)
-                     : g_strdup_printf("%s -> %s", before, after);
+    OrrLabel before = orr_metric_text(name, values[ORR_BASE]);
+    OrrLabel after = orr_metric_text(name, values[ORR_NEW]);
+    OrrLabel change = orr_relative_change(values);
+    return change.text[1] ? g_strdup_printf("%s -> %s (%s)", before.text, after.text, change.text)
+                          : g_strdup_printf("%s -> %s", before.text, after.text);
 }
 
 static void append_signed(GString *text, const char *name, double value)
 {
-    g_autofree char *magnitude = orr_metric_text(name, fabs(value));
-    g_string_append_printf(text, "%c%s", value < 0 ? '-' : '+', magnitude);
+    g_string_append_printf(text, "%c%s", value < 0 ? '-' : '+',
+                           orr_metric_text(name, fabs(value)).text);
 }
 
 static void append_name(GString *text, const OrrDelta *delta, OrrName name, size_t columns)
@@ -71,11 +69,12 @@ static void append_overall(GString *text, const OrrReason *reason)
 {
     const double *values = reason->delta.count;
     bool replay = reason->kind == ORR_REASON_REPLAY;
-    g_autofree char *before = orr_metric_text(replay ? "percent" : "_ns", values[ORR_BASE]);
-    g_autofree char *after = orr_metric_text(replay ? "percent" : "_ns", values[ORR_NEW]);
-    g_string_append_printf(
-        text, "%s %s (%s -> %s %s)", values[ORR_NEW] < values[ORR_BASE] ? "lost" : "gained",
-        replay ? "graph replay" : "overlap", before, after, replay ? "of dispatches" : "per step");
+    OrrLabel before = orr_metric_text(replay ? "percent" : "_ns", values[ORR_BASE]);
+    OrrLabel after = orr_metric_text(replay ? "percent" : "_ns", values[ORR_NEW]);
+    g_string_append_printf(text, "%s %s (%s -> %s %s)",
+                           values[ORR_NEW] < values[ORR_BASE] ? "lost" : "gained",
+                           replay ? "graph replay" : "overlap", before.text, after.text,
+                           replay ? "of dispatches" : "per step");
 }
 
 static void append_change(GString *text, const OrrComparison *comparison, const OrrReason *reason,
@@ -90,13 +89,13 @@ static void append_change(GString *text, const OrrComparison *comparison, const 
         return;
     }
     g_autofree char *subject = orr_reason_subject(comparison, reason, columns);
-    g_autofree char *change = orr_relative_change(delta->own_ns);
+    OrrLabel change = orr_relative_change(delta->own_ns);
     g_string_append_printf(text, "%s %s", subject,
                            reason->kind == ORR_REASON_CHANGED  ? "does other work"
                            : reason->kind == ORR_REASON_SLOWER ? "is slower"
                                                                : "is faster");
-    if (change[1])
-        g_string_append_printf(text, " (%s)", change);
+    if (change.text[1])
+        g_string_append_printf(text, " (%s)", change.text);
 }
 
 char *orr_reason_text(const OrrComparison *comparison, const OrrReason *reason, size_t columns)

@@ -3,6 +3,11 @@
 
 #include "sim/analysis/compare/compare.h"
 
+#include <stdio.h>
+
+typedef void OrrComparisonWriter(const OrrComparison *comparison, const char *const paths[ORR_RUNS],
+                                 FILE *out);
+
 /* "gemm under forward on rank 3". Names are cut to `columns`; 0 leaves them whole. */
 char *orr_reason_subject(const OrrComparison *comparison, const OrrReason *reason, size_t columns);
 
@@ -10,7 +15,7 @@ char *orr_reason_subject(const OrrComparison *comparison, const OrrReason *reaso
 char *orr_reason_text(const OrrComparison *comparison, const OrrReason *reason, size_t columns);
 
 /* "+3.2%"; "-" where there is no such share. */
-char *orr_relative_change(const double values[ORR_RUNS]);
+OrrLabel orr_relative_change(const double values[ORR_RUNS]);
 
 /* "5.88 ms -> 6.60 ms (+12.2%)", in the unit that `name` ends with. */
 char *orr_change_text(const char *name, const double values[ORR_RUNS]);

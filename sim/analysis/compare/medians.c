@@ -23,7 +23,7 @@ typedef struct {
 
 static OrrId work_of(const OrrSampledRun *sampled, OrrId slot)
 {
-    return g_array_index(sampled->slots, OrrSlot, slot).work;
+    return g_array_index(sampled->slots, OrrSampleSlot, slot).work;
 }
 
 static OrrFamily family_of(const OrrSampledRun *sampled, OrrId work)

@@ -30,7 +30,7 @@ OrrMetric orr_metric_find(const char *name)
     return metric;
 }
 
-char *orr_metric_text(const char *name, double value)
+OrrLabel orr_metric_text(const char *name, double value)
 {
     size_t length = 0;
     OrrUnit unit = orr_unit_of(name, &length);

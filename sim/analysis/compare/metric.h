@@ -34,5 +34,5 @@ extern const OrrMetricInfo orr_metrics[ORR_METRIC_COUNT];
 /* ORR_METRIC_COUNT if there is none of that name. */
 OrrMetric orr_metric_find(const char *name);
 
-/* A figure for people, in the unit that `name` ends with; NAN is "-". The caller frees it. */
-char *orr_metric_text(const char *name, double value);
+/* A figure for people, in the unit that `name` ends with; NAN is "-". */
+OrrLabel orr_metric_text(const char *name, double value);

@@ -55,7 +55,7 @@ OrrSampledRun *orr_sampled_run_new(const OrrReplay *replay, GError **error)
         .steady = orr_steady_new(replay),
         .stats = orr_stats_new(),
         .samples = g_array_new(FALSE, FALSE, sizeof(OrrSample)),
-        .slots = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrSlot)), 1),
+        .slots = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrSampleSlot)), 1),
         .steps = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrId)), 1),
     };
     describe(sampled);
@@ -122,7 +122,7 @@ static void set_costs(const OrrSampledRun *sampled, const OrrRetiming *retimings
         const OrrSample *sample = &g_array_index(sampled->samples, OrrSample, i);
         if ((sample->kind == ORR_COST_LAG) != lags)
             continue;
-        OrrId work = g_array_index(sampled->slots, OrrSlot, sample->slot).work;
+        OrrId work = g_array_index(sampled->slots, OrrSampleSlot, sample->slot).work;
         OrrTime cost_ns = sample->cost_ns;
         if (retimings)
             cost_ns = retime(orr_stats_work(sampled->stats, work), &retimings[work], cost_ns);

@@ -69,13 +69,13 @@ static OrrId next_slot(Sampler *sampler, OrrId work)
     GArray *slots = sampler->sampled->slots;
     Turn *turn = &g_array_index(sampler->turns, Turn, work);
     OrrId *link = turn->slot && turn->step == sampler->step
-                      ? &g_array_index(slots, OrrSlot, turn->slot).next
+                      ? &g_array_index(slots, OrrSampleSlot, turn->slot).next
                       : &turn->first_slot;
     if (!*link)
         *link = slots->len;
     *turn = (Turn){sampler->step, turn->first_slot, *link};
     if (turn->slot == slots->len)
-        g_array_append_vals(slots, &(OrrSlot){.work = work}, 1);
+        g_array_append_vals(slots, &(OrrSampleSlot){.work = work}, 1);
     return turn->slot;
 }
 

@@ -24,13 +24,13 @@ typedef struct {
 typedef struct {
     OrrId work;
     OrrId next; /* occurrence */
-} OrrSlot;
+} OrrSampleSlot;
 
 typedef struct {
     OrrSteadySteps *steady;
     OrrRunStats *stats;
     GArray *samples; /* OrrSample */
-    GArray *slots;   /* OrrSlot, from 1 */
+    GArray *slots;   /* OrrSampleSlot, from 1 */
     GArray *steps;   /* OrrId, by work: how many steady steps its rank has */
 } OrrSampledRun;
 

@@ -274,13 +274,12 @@ OrrExploration *orr_exploration_run(const OrrExploreOptions *options, GError **e
 
     if (!run_trials(&explorer, 0, 1, take_first_outcome, error))
         return NULL;
-    if (!result->simulators && !explorer.went_wrong) {
-        orr_fail(error, ORR_ERROR_USAGE,
-                 "the run made no simulator, so there is nothing to explore. It must call "
-                 "orr_create() of this version of liborrery, and keep " ORR_BOARD_VARIABLE
-                 " in its environment");
-        return NULL;
-    }
+    if (!result->simulators && !explorer.went_wrong)
+        return ORR_FAIL_NULL(
+            error, ORR_ERROR_USAGE,
+            "the run made no simulator, so there is nothing to explore. It must call "
+            "orr_create() of this version of liborrery, and keep " ORR_BOARD_VARIABLE
+            " in its environment");
     if (!run_trials(&explorer, 1, result->trials->len - 1, take_outcome, error))
         return NULL;
 

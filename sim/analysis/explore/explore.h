@@ -9,7 +9,7 @@
 #define ORR_ALL_FAULTS INT32_MAX
 
 typedef struct {
-    OrrSubject subject;
+    OrrExplored subject;
     const char *only; /* the name of a trial to run alone, and not captive */
     int seeds;
     int faults;         /* the most calls to fail, of each point and simulator */
@@ -47,9 +47,3 @@ static inline const OrrTrial *orr_finding_trial(const OrrExploration *exploratio
     return &g_array_index(exploration->trials, OrrTrial,
                           g_array_index(finding->trials, size_t, which));
 }
-
-/* The report, for a terminal. The caller frees it. */
-char *orr_exploration_text(const OrrExploration *exploration);
-
-/* NULL-terminated words as a shell would take them, each after a blank. The caller frees it. */
-char *orr_shell_words(const char *const *words);

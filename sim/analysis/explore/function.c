@@ -1,6 +1,6 @@
 /* orr_explore(): the library's way in. */
 #include "model/device/problem.h"
-#include "sim/analysis/explore/explore.h"
+#include "sim/analysis/explore/report.h"
 #include "sim/analysis/explore/trial.h"
 #include "sim/api/orrery.h"
 

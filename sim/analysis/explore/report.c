@@ -1,5 +1,6 @@
 /* An exploration as text. */
-#include "sim/analysis/explore/explore.h"
+#include "sim/analysis/explore/report.h"
+
 #include "sim/analysis/explore/trial.h"
 #include "sim/replay/whatif/scenario.h"
 

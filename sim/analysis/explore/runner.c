@@ -100,7 +100,7 @@ static void crash_on_sanitizer_errors(void)
 
 G_GNUC_NORETURN static void become_subject(const OrrRunner *runner, const Run *run, pid_t parent)
 {
-    const OrrSubject *subject = &runner->subject;
+    const OrrExplored *subject = &runner->subject;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (runner->mode == ORR_RUN_CAPTIVE)
         confine();
@@ -174,7 +174,7 @@ static bool finish(const OrrRunner *runner, Run *run, OrrOutcome *out_outcome)
     return true;
 }
 
-static bool run_in_place(const OrrSubject *subject, const OrrTrial *trial, size_t index,
+static bool run_in_place(const OrrExplored *subject, const OrrTrial *trial, size_t index,
                          OrrOutcomeTaker *take, void *data, GError **error)
 {
     Run run = {.index = index};

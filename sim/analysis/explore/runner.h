@@ -8,7 +8,7 @@ typedef struct {
     const char *const *argv;
     int (*function)(void *data);
     void *data;
-} OrrSubject;
+} OrrExplored;
 
 typedef enum {
     ORR_RUN_CAPTIVE,    /* with no input or output, and with a time limit */
@@ -17,7 +17,7 @@ typedef enum {
 } OrrRunMode;
 
 typedef struct {
-    OrrSubject subject;
+    OrrExplored subject;
     OrrRunMode mode;
     int jobs;
     OrrTime timeout_ns; /* 0: none */

@@ -6,16 +6,6 @@
 
 #include <string.h>
 
-struct OrrMemoryReplay {
-    const OrrWorkload *workload;
-    OrrMemoryOptions options;
-    OrrMemoryState *states; /* by event */
-    OrrBlock *places;       /* by allocation */
-    GArray *figures;        /* OrrMemoryFigures, in order of device */
-    OrrMemoryDiagnostic diagnostics[2];
-    size_t diagnostic_count;
-};
-
 static bool is_request(const OrrMemoryEvent *event)
 {
     return event->action == ORR_MEMORY_ALLOC || event->action == ORR_MEMORY_REFUSE;
@@ -257,6 +247,8 @@ static bool replay_device(OrrMemoryReplay *replay, OrrMemoryHistory *history, GE
         return false;
     conclude(replay, history, &figures);
     g_array_append_val(replay->figures, figures);
+    replay->peak_allocated_bytes = MAX(replay->peak_allocated_bytes, figures.peak.allocated_bytes);
+    replay->peak_reserved_bytes = MAX(replay->peak_reserved_bytes, figures.peak_reserved_bytes);
     return true;
 }
 
@@ -376,6 +368,8 @@ OrrMemoryReplay *orr_memory_replay(const OrrWorkload *workload, const OrrMemoryO
     g_autoptr(OrrMemoryReplay) replay = g_new(OrrMemoryReplay, 1);
     *replay = (OrrMemoryReplay){
         .workload = workload,
+        .peak_allocated_bytes = ORR_NULL,
+        .peak_reserved_bytes = ORR_NULL,
         .options = *options,
         .states = g_new(OrrMemoryState, orr_workload_count(workload, ORR_TABLE_MEMORY) + 1),
         .places = g_new(OrrBlock, allocation_count + 1),
@@ -398,34 +392,6 @@ void orr_memory_replay_free(OrrMemoryReplay *replay)
     g_free(replay->places);
     g_array_unref(replay->figures);
     g_free(replay);
-}
-
-const OrrWorkload *orr_memory_workload(const OrrMemoryReplay *replay)
-{
-    return replay->workload;
-}
-
-int64_t orr_memory_peak_allocated_bytes(const OrrMemoryReplay *replay)
-{
-    int64_t bytes = ORR_NULL;
-    for (guint i = 0; i < replay->figures->len; i++)
-        bytes =
-            MAX(bytes, g_array_index(replay->figures, OrrMemoryFigures, i).peak.allocated_bytes);
-    return bytes;
-}
-
-int64_t orr_memory_peak_reserved_bytes(const OrrMemoryReplay *replay)
-{
-    int64_t bytes = ORR_NULL;
-    for (guint i = 0; i < replay->figures->len; i++)
-        bytes = MAX(bytes, g_array_index(replay->figures, OrrMemoryFigures, i).peak_reserved_bytes);
-    return bytes;
-}
-
-const OrrMemoryFigures *orr_memory_figures(const OrrMemoryReplay *replay, size_t *out_count)
-{
-    *out_count = replay->figures->len;
-    return (void *)replay->figures->data;
 }
 
 const OrrMemoryDiagnostic *orr_memory_diagnostics(const OrrMemoryReplay *replay, size_t *out_count)

@@ -3,6 +3,7 @@
  * recorded figures are kept, and compared with the capacity. */
 #pragma once
 
+#include "model/allocator/caching.h"
 #include "model/workload/workload.h"
 
 /* 0 is as recorded. */
@@ -58,7 +59,19 @@ typedef struct {
     const char *message;
 } OrrMemoryDiagnostic;
 
-typedef struct OrrMemoryReplay OrrMemoryReplay;
+typedef struct {
+    const OrrWorkload *workload;
+    GArray *figures; /* OrrMemoryFigures, for each device that has memory events, in order */
+    int64_t peak_allocated_bytes; /* these two are the highest on any one device */
+    int64_t peak_reserved_bytes;
+
+    /* Private. */
+    OrrMemoryOptions options;
+    OrrMemoryState *states; /* by event */
+    OrrBlock *places;       /* by allocation */
+    OrrMemoryDiagnostic diagnostics[2];
+    size_t diagnostic_count;
+} OrrMemoryReplay;
 
 /* Refuses any option on a workload with no memory events. `workload` must outlive the result. */
 OrrMemoryReplay *orr_memory_replay(const OrrWorkload *workload, const OrrMemoryOptions *options,
@@ -66,15 +79,7 @@ OrrMemoryReplay *orr_memory_replay(const OrrWorkload *workload, const OrrMemoryO
 void orr_memory_replay_free(OrrMemoryReplay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrMemoryReplay, orr_memory_replay_free)
 
-const OrrWorkload *orr_memory_workload(const OrrMemoryReplay *replay);
-
-/* The highest on any one device; ORR_NULL if not measured. */
-int64_t orr_memory_peak_allocated_bytes(const OrrMemoryReplay *replay);
-int64_t orr_memory_peak_reserved_bytes(const OrrMemoryReplay *replay);
-
-/* Each array lives as long as the replay. There are figures for each device with memory events,
- * and one diagnostic for each kind. */
-const OrrMemoryFigures *orr_memory_figures(const OrrMemoryReplay *replay, size_t *out_count);
+/* One for each kind. They live as long as the replay. */
 const OrrMemoryDiagnostic *orr_memory_diagnostics(const OrrMemoryReplay *replay, size_t *out_count);
 
 /* Says which request fails first, and why. The caller frees it. */

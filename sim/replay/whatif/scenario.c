@@ -7,6 +7,7 @@
 
 /* Beyond this a scaled run overflows the clock. */
 #define LARGEST_FACTOR 1e6
+#define FACTOR_FORMAT "%.15g"
 
 static const char *const selectors[] = {
     [ORR_CHANGE_KERNEL] = "kernel",         [ORR_CHANGE_COPY] = "copy",
@@ -79,12 +80,6 @@ static bool parse_scale(const OrrWhatIf *what_if G_GNUC_UNUSED, const char *sele
     return true;
 }
 
-static char *print_factor(double factor)
-{
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    return g_strdup(g_ascii_formatd(text, sizeof text, "%.15g", factor));
-}
-
 static char *print_scale(const OrrChange *change)
 {
     GString *text = g_string_new(selectors[change->kind]);
@@ -92,8 +87,7 @@ static char *print_scale(const OrrChange *change)
         g_string_append_printf(text, ":%s", change->glob);
     if (change->rank != ORR_NULL32)
         g_string_append_printf(text, "@%d", change->rank);
-    g_autofree char *factor = print_factor(change->factor);
-    g_string_append_printf(text, "=%s", factor);
+    g_string_append_printf(text, "=%s", orr_real(FACTOR_FORMAT, change->factor).text);
     return g_string_free(text, FALSE);
 }
 
@@ -259,7 +253,7 @@ GArray *orr_scenario_rows(const OrrScenario *scenario, OrrNames *names)
         row.glob = take_name(names, g_strdup(change->glob));
         if (change->kind < G_N_ELEMENTS(selectors)) {
             row.target = orr_names_add(names, selectors[change->kind]);
-            row.factor = take_name(names, print_factor(change->factor));
+            row.factor = orr_names_add(names, orr_real(FACTOR_FORMAT, change->factor).text);
         }
         g_array_append_val(rows, row);
     }

@@ -1,5 +1,6 @@
 /* Decimal text to integers. A double would round away the nanoseconds of a recent timestamp. */
-#include "traces/json/json.h"
+#include "traces/json/value.h"
+
 #include "traces/json/scan.h"
 
 /* Up to this many digits cannot overflow a uint64_t. */
