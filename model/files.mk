@@ -79,10 +79,16 @@ library_sources += \
 	model/rows/work.c \
 	model/rows/work.h \
 	model/workload/calls.c \
+	model/workload/clocks.c \
+	model/workload/damage.h \
+	model/workload/diagnose.c \
+	model/workload/launches.c \
+	model/workload/launches.h \
 	model/workload/nesting.c \
 	model/workload/nesting.h \
 	model/workload/order.c \
 	model/workload/order.h \
+	model/workload/overruns.c \
 	model/workload/recording.c \
 	model/workload/recording.h \
 	model/workload/segments.c \

@@ -46,6 +46,7 @@ test_sources += \
 	tests/limits/cap.h \
 	tests/limits/test_growth.c \
 	tests/limits/test_limits.c \
+	tests/load/test_damage.c \
 	tests/load/test_load.c \
 	tests/load/test_scopes.c \
 	tests/load/trace.h \

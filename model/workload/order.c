@@ -44,3 +44,20 @@ void orr_workload_reorder(OrrWorkload *workload, OrrTable table, OrrSortKey *key
     }
     memset(items, 0, size);
 }
+
+void orr_workload_drop(OrrWorkload *workload, OrrTable table, const bool *dropped)
+{
+    OrrId count = orr_workload_count(workload, table);
+    size_t size = orr_table_info(table)->item_size;
+    char *items = workload->tables[table]->data;
+    g_autofree OrrId *new_ids = g_new0(OrrId, count + 1);
+    OrrId kept = 0;
+    for (OrrId id = 1; id <= count; id++) {
+        if (!dropped[id]) {
+            new_ids[id] = ++kept;
+            memmove(items + kept * size, items + id * size, size);
+        }
+    }
+    g_array_set_size(workload->tables[table], kept + 1);
+    correct_references(workload, table, new_ids);
+}

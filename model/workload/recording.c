@@ -1,6 +1,8 @@
 /* Ties a recording's loose events together: ranks, order and launches. */
 #include "model/workload/recording.h"
 
+#include "model/workload/damage.h"
+#include "model/workload/launches.h"
 #include "model/workload/nesting.h"
 #include "model/workload/order.h"
 
@@ -132,27 +134,15 @@ static OrrId find_call(const Linker *linker, OrrId process, uint32_t correlation
 static void join_launches(const Linker *linker)
 {
     OrrWorkload *workload = linker->workload;
-    int64_t unlaunched = 0;
-    int64_t early = 0;
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
         OrrCommand *command = &orr_commands(workload)[id];
         if (!command->call)
             command->call = find_call(linker, orr_stream_process(workload, command->stream),
                                       command->correlation, command->recorded.start_ns);
-        if (!command->call) {
-            unlaunched++;
-            continue;
-        }
         OrrCall *call = &orr_calls(workload)[command->call];
-        if (call->kind == ORR_CALL_OTHER) /* old profilers have no name for new calls */
+        if (command->call && call->kind == ORR_CALL_OTHER) /* old profilers do not name new calls */
             call->kind = ORR_CALL_LAUNCH;
-        early += command->recorded.start_ns != ORR_NULL &&
-                 command->recorded.start_ns < call->recorded.start_ns;
     }
-    orr_workload_diagnose(workload, ORR_DIAGNOSTIC_NO_LAUNCH, unlaunched,
-                          "device work has no recorded launch, so it only follows stream order");
-    orr_workload_diagnose(workload, ORR_DIAGNOSTIC_CLOCK_SKEW, early,
-                          "device work starts before its launch: the two clocks disagree");
 }
 
 static void join_sync_records(const Linker *linker, const GArray *records)
@@ -221,39 +211,41 @@ static void sort_commands(const Linker *linker)
     orr_workload_reorder(workload, ORR_TABLE_COMMAND, keys);
 }
 
-static void count_overlaps(OrrWorkload *workload)
+/* What is odd about commands, but is kept as recorded. */
+static void count_oddities(OrrRecording *recording)
 {
+    static const struct {
+        OrrDiagnosticKind kind;
+        const char *message;
+    } oddities[] = {
+        {ORR_DIAGNOSTIC_NO_LAUNCH,
+         "device work has no recorded launch, so it only follows stream order"},
+        {ORR_DIAGNOSTIC_CLOCK_SKEW,
+         "device work starts before its launch: the two clocks disagree"},
+        {ORR_DIAGNOSTIC_STREAM_OVERLAP, "device work starts before the work ahead of it on its "
+                                        "stream ends; the overlap is kept"},
+    };
+    const OrrWorkload *workload = recording->workload;
     g_autofree OrrTime *busy_until_ns =
         g_new0(OrrTime, orr_workload_count(workload, ORR_TABLE_STREAM) + 1);
-    int64_t overlaps = 0;
+    int64_t counts[G_N_ELEMENTS(oddities)] = {0};
+    OrrId first_streams[G_N_ELEMENTS(oddities)] = {0};
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
         const OrrCommand *command = &orr_commands(workload)[id];
+        OrrTime start_ns = command->recorded.start_ns;
         OrrTime *until_ns = &busy_until_ns[command->stream];
-        overlaps +=
-            command->recorded.start_ns != ORR_NULL && command->recorded.start_ns < *until_ns;
+        bool timed = start_ns != ORR_NULL;
+        bool found[] = {!command->call,
+                        timed && start_ns < orr_calls(workload)[command->call].recorded.start_ns,
+                        timed && start_ns < *until_ns};
+        for (size_t i = 0; i < G_N_ELEMENTS(oddities); i++)
+            if (found[i] && !counts[i]++)
+                first_streams[i] = command->stream;
         *until_ns = MAX(*until_ns, command->recorded.end_ns);
     }
-    orr_workload_diagnose(workload, ORR_DIAGNOSTIC_STREAM_OVERLAP, overlaps,
-                          "device work starts before the work ahead of it on its stream ends; the "
-                          "overlap is kept");
-}
-
-/* Launches near a recording's end lose their work as a matter of course, so only those before the
- * last one that kept it are counted. */
-static void count_lost_graphs(OrrWorkload *workload)
-{
-    g_autofree bool *has_work = g_new0(bool, orr_workload_count(workload, ORR_TABLE_CALL) + 1);
-    OrrId last = 0;
-    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
-        has_work[orr_commands(workload)[id].call] = true;
-        last = MAX(last, orr_commands(workload)[id].call);
-    }
-    int64_t lost = 0;
-    for (OrrId id = 1; id < last; id++)
-        lost += orr_calls(workload)[id].kind == ORR_CALL_GRAPH_LAUNCH && !has_work[id];
-    orr_workload_diagnose(workload, ORR_DIAGNOSTIC_LOST_GRAPH, lost,
-                          "a graph was launched, but its work was not recorded; the device seems "
-                          "idle while it ran");
+    for (size_t i = 0; i < G_N_ELEMENTS(oddities); i++)
+        orr_recording_diagnose(recording, orr_stream_process(workload, first_streams[i]),
+                               oddities[i].kind, counts[i], "%s", oddities[i].message);
 }
 
 bool orr_recording_link(OrrRecording *recording, GError **error)
@@ -264,6 +256,7 @@ bool orr_recording_link(OrrRecording *recording, GError **error)
     g_autofree OrrTime *bases_ns = orr_workload_bases_ns(workload);
     Linker linker = {.workload = workload, .bases_ns = bases_ns};
 
+    orr_recording_drop_stray_times(recording);
     sort_host_events(&linker);
     classify(workload);
     index_correlations(&linker);
@@ -271,9 +264,13 @@ bool orr_recording_link(OrrRecording *recording, GError **error)
     join_sync_records(&linker, recording->sync_records);
     g_free(linker.correlated);
     sort_commands(&linker);
+    if (orr_recording_drop_wild_starts(recording))
+        sort_commands(&linker);
+    orr_recording_check_launches(recording);
+    if (orr_recording_drop_overruns(recording))
+        sort_commands(&linker);
     orr_workload_nest(workload, bases_ns);
     orr_recording_find_segments(workload);
-    count_overlaps(workload);
-    count_lost_graphs(workload);
+    count_oddities(recording);
     return true;
 }

@@ -21,9 +21,14 @@ typedef struct {
 
 typedef struct {
     OrrWorkload *workload;
-    GArray *sync_records; /* OrrSyncRecord */
-    bool python_frames;   /* keep Python frames as scopes */
+    GArray *sync_records;                 /* OrrSyncRecord */
+    bool python_frames;                   /* keep Python frames as scopes */
+    OrrId first_in[ORR_DIAGNOSTIC_KINDS]; /* the process that first showed each, where known */
 } OrrRecording;
+
+/* orr_workload_diagnose(), for something found in one process. */
+void orr_recording_diagnose(OrrRecording *recording, OrrId process, OrrDiagnosticKind kind,
+                            int64_t count, const char *format, ...) G_GNUC_PRINTF(5, 6);
 
 /* Once, after the last reader:
  * - gives a rank to each process without one, and refuses two processes of one rank;
@@ -31,6 +36,7 @@ typedef struct {
  *   order of events in a file does not matter; outer before inner, and untimed commands by launch;
  * - names each call's kind, and marks as collectives the kernels that are so by name;
  * - joins commands and sync records to calls by process and correlation;
+ * - takes away times that cannot be true, and mends launches that have the wrong work;
  * - nests scopes and calls, and makes a segment of each graph launch's commands;
  * - counts what does not fit in diagnostics. */
 bool orr_recording_link(OrrRecording *recording, GError **error);

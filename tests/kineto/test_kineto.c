@@ -196,15 +196,17 @@ TEST(kineto, overhead_goes_to_the_thread_of_the_call_around_it)
     ck_assert_uint_eq(orr_scopes(workload)[1].thread, orr_calls(workload)[1].thread);
 }
 
+#define LAUNCH_AGAIN CALL("cudaLaunchKernel", 5000020, 2)
+
 static const struct {
     const char *event, *diagnostics;
     OrrId commands;
 } oddities[] = {
-    {KERNEL(0, 0, 1), "untimed_command:1", 2},
-    {KERNEL(0, 5000030, 1), "untimed_command:1", 2},
-    {KERNEL(nan, 5, 1), "bad_value:1 untimed_command:1", 2},
-    {KERNEL(1e30, 5, 1), "untimed_command:1", 2},
-    {KERNEL(5000030, -5, 1), "negative_duration:1", 2},
+    {LAUNCH_AGAIN KERNEL(0, 0, 2), "untimed_command:1", 2},
+    {LAUNCH_AGAIN KERNEL(0, 5000030, 2), "untimed_command:1", 2},
+    {LAUNCH_AGAIN KERNEL(nan, 5, 2), "bad_value:1 untimed_command:1", 2},
+    {LAUNCH_AGAIN KERNEL(1e30, 5, 2), "untimed_command:1", 2},
+    {LAUNCH_AGAIN KERNEL(5000030, -5, 2), "negative_duration:1", 2},
     {"{" HOST "'cat': 'cpu_op', 'name': 'no dur', 'ts': 4}", "untimed_event:1", 1},
     {"{" HOST "'cat': 'new_kind', 'name': 'x', 'ts': 4, 'dur': 1}", "unknown_event:1", 1},
     {"{'ph': 'B', 'cat': 'kernel', 'name': 'x', 'ts': 4}", "unknown_event:1", 1},
