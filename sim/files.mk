@@ -252,6 +252,12 @@ library_sources += \
 	sim/replay/whatif/timings.h \
 	sim/scenario/experiment.c \
 	sim/scenario/experiment.h \
+	sim/scenario/files.c \
+	sim/scenario/files.h \
+	sim/scenario/findings.c \
+	sim/scenario/findings.h \
+	sim/scenario/folder.c \
+	sim/scenario/folder.h \
 	sim/scenario/load.c \
 	sim/scenario/load.h \
 	sim/scenario/readers.c \

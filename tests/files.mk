@@ -47,6 +47,7 @@ test_sources += \
 	tests/limits/test_growth.c \
 	tests/limits/test_limits.c \
 	tests/load/test_damage.c \
+	tests/load/test_folders.c \
 	tests/load/test_load.c \
 	tests/load/test_scopes.c \
 	tests/load/trace.h \

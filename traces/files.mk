@@ -42,12 +42,15 @@ library_sources += \
 	traces/kineto/memory.h \
 	traces/kineto/operators.c \
 	traces/kineto/operators.h \
+	traces/kineto/ranks.c \
+	traces/kineto/ranks.h \
 	traces/kineto/translate.c \
 	traces/kineto/translate.h \
 	traces/nsight/host.c \
 	traces/nsight/memory.c \
 	traces/nsight/nsight.c \
 	traces/nsight/nsight.h \
+	traces/nsight/overhead.c \
 	traces/nsight/reader.c \
 	traces/nsight/reader.h \
 	traces/nsight/scan.c \

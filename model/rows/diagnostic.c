@@ -24,6 +24,11 @@ static const struct {
     [ORR_DIAGNOSTIC_BAD_LINE] = {"bad_line", ORR_SEVERITY_WARNING},
     [ORR_DIAGNOSTIC_SKIPPED_FILE] = {"skipped_file", ORR_SEVERITY_WARNING},
     [ORR_DIAGNOSTIC_UNFINISHED_RUN] = {"unfinished_run", ORR_SEVERITY_WARNING},
+    [ORR_DIAGNOSTIC_COPIED_FILE] = {"copied_file", ORR_SEVERITY_NOTE},
+    [ORR_DIAGNOSTIC_HOST_ONLY_FILE] = {"host_only_file", ORR_SEVERITY_NOTE},
+    [ORR_DIAGNOSTIC_OTHER_WINDOW] = {"other_window", ORR_SEVERITY_NOTE},
+    [ORR_DIAGNOSTIC_MISSING_RANK] = {"missing_rank", ORR_SEVERITY_WARNING},
+    [ORR_DIAGNOSTIC_EMPTY_RANK] = {"empty_rank", ORR_SEVERITY_WARNING},
     [ORR_DIAGNOSTIC_UNKNOWN_EVENT] = {"unknown_event", ORR_SEVERITY_NOTE},
     [ORR_DIAGNOSTIC_IDLE_PROCESS] = {"idle_process", ORR_SEVERITY_NOTE},
     [ORR_DIAGNOSTIC_NEGATIVE_TIME] = {"negative_time", ORR_SEVERITY_NOTE},
@@ -65,10 +70,16 @@ const char *orr_diagnostic_word(OrrDiagnosticKind kind)
     return kinds[kind].word;
 }
 
+OrrDiagnosticKind orr_diagnostic_kind(const char *word)
+{
+    for (OrrDiagnosticKind kind = 0; word && kind < ORR_DIAGNOSTIC_KINDS; kind++)
+        if (strcmp(word, kinds[kind].word) == 0)
+            return kind;
+    return ORR_DIAGNOSTIC_KINDS;
+}
+
 OrrSeverity orr_diagnostic_severity(const char *word)
 {
-    for (int kind = 0; word && kind < ORR_DIAGNOSTIC_KINDS; kind++)
-        if (strcmp(word, kinds[kind].word) == 0)
-            return kinds[kind].severity;
-    return ORR_SEVERITY_UNKNOWN;
+    OrrDiagnosticKind kind = orr_diagnostic_kind(word);
+    return kind < ORR_DIAGNOSTIC_KINDS ? kinds[kind].severity : ORR_SEVERITY_UNKNOWN;
 }

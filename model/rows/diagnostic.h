@@ -27,6 +27,12 @@ typedef enum {
     ORR_DIAGNOSTIC_BAD_LINE,
     ORR_DIAGNOSTIC_SKIPPED_FILE,
     ORR_DIAGNOSTIC_UNFINISHED_RUN,
+    /* Files that are no ranks, and ranks that have no recording. */
+    ORR_DIAGNOSTIC_COPIED_FILE,
+    ORR_DIAGNOSTIC_HOST_ONLY_FILE,
+    ORR_DIAGNOSTIC_OTHER_WINDOW,
+    ORR_DIAGNOSTIC_MISSING_RANK,
+    ORR_DIAGNOSTIC_EMPTY_RANK,
     /* Events that a reader skipped or mended. */
     ORR_DIAGNOSTIC_UNKNOWN_EVENT,
     ORR_DIAGNOSTIC_IDLE_PROCESS,
@@ -75,6 +81,9 @@ typedef enum {
 extern const char *const orr_severity_words[];
 
 const char *orr_diagnostic_word(OrrDiagnosticKind kind);
+
+/* ORR_DIAGNOSTIC_KINDS for a word that is none of orrery's. */
+OrrDiagnosticKind orr_diagnostic_kind(const char *word);
 
 /* Of the kind that is stored as `word`. */
 OrrSeverity orr_diagnostic_severity(const char *word);

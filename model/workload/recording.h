@@ -19,10 +19,19 @@ typedef struct {
     OrrId device;               /* that the call synchronizes, if that is what it does */
 } OrrSyncRecord;
 
+/* What a file says about where it comes from. None of it is stored. 0 is unknown. */
+typedef struct {
+    int64_t pid;
+    uint64_t host; /* a hash of its name */
+    int32_t world_size;
+    bool no_device_work; /* set by a reader that refuses the file for that */
+} OrrOrigin;
+
 typedef struct {
     OrrWorkload *workload;
     GArray *sync_records;                 /* OrrSyncRecord */
     bool python_frames;                   /* keep Python frames as scopes */
+    OrrOrigin origin;                     /* of the file being read */
     OrrId first_in[ORR_DIAGNOSTIC_KINDS]; /* the process that first showed each, where known */
 } OrrRecording;
 

@@ -20,6 +20,8 @@ void orr_cli_flags_init(OrrCliFlags *flags)
                  "Take the scopes with this name as steps", "GLOB"},
                 {"steps", 0, 0, G_OPTION_ARG_FILENAME, &flags->steps,
                  "Only steps A up to B, counting from 0", "A:B"},
+                {"window", 0, 0, G_OPTION_ARG_FILENAME, &flags->window,
+                 "Of a process's traces, take this one and not the last", "N"},
                 {"python-frames", 0, 0, G_OPTION_ARG_NONE, &flags->python_frames,
                  "Keep a trace's Python frames as scopes", NULL},
                 {"strict", 0, 0, G_OPTION_ARG_NONE, &flags->strict,
@@ -46,11 +48,25 @@ void orr_cli_flags_clear(OrrCliFlags *flags)
 {
     g_free(flags->step);
     g_free(flags->steps);
+    g_free(flags->window);
     for (size_t i = 0; flags->what_ifs && orr_what_ifs[i].flag; i++)
         g_strfreev(flags->what_ifs[i].arguments);
     g_free(flags->what_ifs);
     g_free(flags->whatif_entries);
     orr_scenario_free(flags->scenario);
+}
+
+static bool read_window(OrrCliFlags *flags, GError **error)
+{
+    gint64 position = 0;
+    if (!g_ascii_string_to_signed(flags->window, 10, INT32_MIN, INT32_MAX, &position, NULL))
+        return orr_fail(error, ORR_ERROR_USAGE,
+                        "--window %s: write a position, counting from 0, or from the end if "
+                        "negative",
+                        flags->window);
+    flags->window_position = (int32_t)position;
+    flags->options.window = &flags->window_position;
+    return true;
 }
 
 bool orr_cli_flags_read(OrrCliFlags *flags, OrrOwnWhatIfs own_what_ifs, GError **error)
@@ -71,6 +87,8 @@ bool orr_cli_flags_read(OrrCliFlags *flags, OrrOwnWhatIfs own_what_ifs, GError *
                 !orr_scenario_parse(flags->scenario, flag, *argument, error))
                 return false;
     }
+    if (flags->window && !read_window(flags, error))
+        return false;
     return !flags->steps ||
            orr_step_options_parse_range(&flags->options.steps, flags->steps, error);
 }

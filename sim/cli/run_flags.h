@@ -5,7 +5,7 @@
 
 typedef struct {
     /* Tables for orr_cli_parse(). */
-    GOptionEntry input_entries[5]; /* --step, --steps, --python-frames, --strict */
+    GOptionEntry input_entries[6]; /* --step, --steps, --window, --python-frames, --strict */
     GOptionEntry *whatif_entries;
 
     OrrExperimentOptions options; /* what they mean, after orr_cli_flags_read() */
@@ -13,6 +13,8 @@ typedef struct {
     /* Private: what was typed. */
     char *step;
     char *steps;
+    char *window;
+    int32_t window_position;
     gboolean python_frames;
     gboolean strict;
     struct OrrCliWhatIf *what_ifs; /* one for each of orr_what_ifs */

@@ -13,7 +13,9 @@ static void warn(const OrrExperiment *experiment, char *message)
     g_free(message);
 }
 
-static void warn_of(const OrrExperiment *experiment, const OrrDiagnostic *diagnostic)
+/* `places` may be NULL. */
+static void warn_of(const OrrExperiment *experiment, const OrrDiagnostic *diagnostic,
+                    GHashTable *places)
 {
     const OrrWorkload *workload = experiment->workload;
     const char *kind = orr_workload_text(workload, diagnostic->kind);
@@ -21,8 +23,10 @@ static void warn_of(const OrrExperiment *experiment, const OrrDiagnostic *diagno
     if (g_str_equal(kind, orr_diagnostic_word(ORR_DIAGNOSTIC_LEAK)) &&
         g_str_equal(orr_workload_text(workload, workload->source.format), "workload"))
         return;
-    warn(experiment, g_strdup_printf("%s (%s): %s", kind, orr_count(diagnostic->count).text,
-                                     orr_workload_text(workload, diagnostic->message)));
+    const char *place = places ? g_hash_table_lookup(places, kind) : NULL;
+    warn(experiment, g_strdup_printf("%s (%s): %s%s%s%s", kind, orr_count(diagnostic->count).text,
+                                     orr_workload_text(workload, diagnostic->message),
+                                     place ? " [" : "", place ? place : "", place ? "]" : ""));
 }
 
 OrrExperiment *orr_experiment_of(OrrInput *input, const OrrExperimentOptions *options)
@@ -55,15 +59,17 @@ OrrExperiment *orr_experiment_open(const char *const *paths, const OrrExperiment
 static bool load(OrrExperiment *experiment, GError **error)
 {
     const OrrListener *listener = &experiment->options.listener;
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     OrrLoadOptions options = {experiment->options.python_frames, experiment->options.strict,
-                              listener->progress.report ? &listener->progress : NULL};
+                              listener->progress.report ? &listener->progress : NULL,
+                              experiment->options.window, places};
     OrrWorkload *workload = experiment->workload =
         experiment->input ? orr_load_input(experiment->input, &options, error)
                           : orr_load((const char *const *)experiment->paths, &options, error);
     if (listener->loaded)
         listener->loaded(listener->progress.data);
     for (OrrId id = 1; workload && id <= orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC); id++)
-        warn_of(experiment, &orr_diagnostics(workload)[id]);
+        warn_of(experiment, &orr_diagnostics(workload)[id], places);
     return workload;
 }
 
@@ -103,7 +109,7 @@ bool orr_experiment_simulate(OrrExperiment *experiment, GError **error)
         replay = experiment->changed = replay_changed(experiment, scenario, error);
     experiment->result = replay ? orr_result_new(replay, scenario, error) : NULL;
     for (guint i = 0; experiment->result && i < replay->dag->diagnostics->len; i++)
-        warn_of(experiment, &g_array_index(replay->dag->diagnostics, OrrDiagnostic, i));
+        warn_of(experiment, &g_array_index(replay->dag->diagnostics, OrrDiagnostic, i), NULL);
     return experiment->result;
 }
 

@@ -25,7 +25,8 @@ typedef struct {
     const OrrScenario *scenario;
     OrrOwnWhatIfs own_what_ifs;
     OrrStepOptions steps;
-    bool narrowed; /* `steps` has a range, and the database shows only that */
+    bool narrowed;         /* `steps` has a range, and the database shows only that */
+    const int32_t *window; /* as in OrrLoadOptions */
     bool python_frames;
     bool strict;
     OrrListener listener;

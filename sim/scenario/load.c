@@ -1,36 +1,83 @@
-/* Reads each input with its reader, and checks that several make one run. */
+/* Reads each input with its reader, and checks that several make one run. What a file is shows only
+ * once it has been read, so if some turn out not to belong, the others are read again. */
 #include "sim/scenario/load.h"
 
+#include "sim/scenario/findings.h"
+#include "sim/scenario/folder.h"
 #include "sim/scenario/readers.h"
 #include "traces/store/store.h"
-
-#include <string.h>
 
 typedef struct {
     OrrRecording recording;
     const OrrLoadOptions *options;
-    GPtrArray *paths; /* the file of each process, from 0 */
+    GArray *files;    /* OrrFile */
+    bool are_ranks;   /* they came as a folder or a list */
+    bool has_profile; /* a profiler's recording has been read */
     bool needs_link;
 } Loader;
 
-/* Refuses a file whose commands, those from `first` on, are too many or hold no timed work. */
-static bool check_work(const OrrWorkload *workload, OrrId first, bool cut, const char *path,
-                       const OrrReader *reader, GError **error)
+static OrrFile *file_at(const Loader *loader, guint index)
 {
-    OrrId last = orr_workload_count(workload, ORR_TABLE_COMMAND);
-    if (last > ORR_MAX_COMMANDS)
+    return &g_array_index(loader->files, OrrFile, index);
+}
+
+static void clear_recording(OrrRecording *recording)
+{
+    g_clear_pointer(&recording->workload, orr_workload_free);
+    g_clear_pointer(&recording->sync_records, g_array_unref);
+}
+
+static void start_recording(Loader *loader)
+{
+    clear_recording(&loader->recording);
+    loader->recording =
+        (OrrRecording){.workload = orr_workload_new(),
+                       .sync_records = g_array_new(FALSE, FALSE, sizeof(OrrSyncRecord)),
+                       .python_frames = loader->options->python_frames};
+}
+
+static void loader_clear(Loader *loader)
+{
+    clear_recording(&loader->recording);
+    g_array_unref(loader->files);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
+
+static bool check_limits(const OrrWorkload *workload, const char *path, GError **error)
+{
+    if (orr_workload_count(workload, ORR_TABLE_COMMAND) > ORR_MAX_COMMANDS)
         return orr_fail(error, ORR_ERROR_INPUT,
                         "%s: past the limit of %d commands. Record fewer steps", path,
                         ORR_MAX_COMMANDS);
-    for (OrrId id = first; id <= last; id++)
+    if (orr_workload_count(workload, ORR_TABLE_PROCESS) > ORR_MAX_RANKS)
+        return orr_fail(error, ORR_ERROR_INPUT, "%s: past the limit of %d ranks. Give fewer", path,
+                        ORR_MAX_RANKS);
+    return true;
+}
+
+static bool has_timed_work(const OrrWorkload *workload, OrrId first)
+{
+    for (OrrId id = first; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++)
         if (orr_commands(workload)[id].recorded.start_ns != ORR_NULL)
             return true;
-    if (first <= last)
+    return false;
+}
+
+/* Refuses the file just read if its commands, those from `first` on, hold no timed work. */
+static bool check_work(OrrRecording *recording, OrrId first, const char *path,
+                       const OrrReader *reader, GError **error)
+{
+    const OrrWorkload *workload = recording->workload;
+    if (has_timed_work(workload, first))
+        return true;
+    recording->origin.no_device_work = true;
+    if (first <= orr_workload_count(workload, ORR_TABLE_COMMAND))
         return orr_fail(error, ORR_ERROR_INPUT,
                         "%s has no device work with usable times: all are zero, missing or out of "
                         "range. Record it again",
                         path);
-    if (cut)
+    if (workload->source.partial)
         return orr_fail(error, ORR_ERROR_INPUT,
                         "%s is cut short, with no device work before the cut. Let the profiler "
                         "finish writing, then copy it again",
@@ -39,66 +86,77 @@ static bool check_work(const OrrWorkload *workload, OrrId first, bool cut, const
                     path, reader->how_to_record);
 }
 
-/* Refuses the file just read, at `path`, if it repeats a rank or brings too many. */
-static bool check_ranks(Loader *loader, const char *path, GError **error)
+/* Notes what a file added to the workload, whose tables had the lengths `before`. */
+static void note_file(Loader *loader, OrrFile *file, const guint *before)
 {
-    const OrrWorkload *workload = loader->recording.workload;
-    const OrrProcess *processes = orr_processes(workload);
-    if (orr_workload_count(workload, ORR_TABLE_PROCESS) > ORR_MAX_RANKS)
-        return orr_fail(error, ORR_ERROR_INPUT, "%s: past the limit of %d ranks. Give fewer", path,
-                        ORR_MAX_RANKS);
-    for (OrrId id = loader->paths->len + 1; id <= orr_workload_count(workload, ORR_TABLE_PROCESS);
-         id++) {
-        g_ptr_array_add(loader->paths, g_strdup(path));
-        for (OrrId other = 1; other < id && processes[id].rank != ORR_NULL32; other++)
-            if (processes[other].rank == processes[id].rank)
-                return orr_fail(error, ORR_ERROR_INPUT,
-                                "%s and %s are both rank %d. Give one file for each rank; to set "
-                                "two runs side by side, use `orrery compare`",
-                                (const char *)loader->paths->pdata[other - 1], path,
-                                processes[id].rank);
+    OrrRecording *recording = &loader->recording;
+    const OrrWorkload *workload = recording->workload;
+    file->was_read = true;
+    file->origin = recording->origin;
+    file->first_process = before[ORR_TABLE_PROCESS];
+    file->process_count = workload->tables[ORR_TABLE_PROCESS]->len - file->first_process;
+    if (!file->process_count || !loader->needs_link)
+        return;
+    file->rank = orr_processes(workload)[file->first_process].rank;
+    if (loader->files->len > 1)
+        orr_file_describe(file, workload, before);
+    for (OrrId id = before[ORR_TABLE_DIAGNOSTIC];
+         id <= orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC); id++) {
+        OrrDiagnosticKind kind =
+            orr_diagnostic_kind(orr_workload_text(workload, orr_diagnostics(workload)[id].kind));
+        if (kind < ORR_DIAGNOSTIC_KINDS)
+            recording->first_in[kind] = file->first_process;
     }
-    return true;
 }
 
-static bool read_checked(Loader *loader, const OrrReader *reader, const OrrReading *reading,
-                         GError **error)
+/* Takes `refusal`. In a folder, a file that is no rank's recording is only passed over. */
+static bool refuse_file(OrrFile *file, GError *refusal, GError **error)
 {
-    OrrWorkload *workload = loader->recording.workload;
-    OrrId first = orr_workload_count(workload, ORR_TABLE_COMMAND) + 1;
-    bool was_partial = workload->source.partial;
-    workload->source.partial = false;
-    loader->needs_link = !reader->linked;
-    if (!reader->read(reading, &loader->recording, error))
-        return false;
-    bool cut = workload->source.partial;
-    workload->source.partial |= was_partial;
-    const char *path = orr_input_path(reading->input);
-    return reader->whole_run || (check_work(workload, first, cut, path, reader, error) &&
-                                 check_ranks(loader, path, error));
-}
-
-/* How a file was given. */
-typedef enum {
-    ALONE,
-    IN_LIST,
-    IN_FOLDER, /* which may also hold files that are no recordings */
-} Company;
-
-/* Takes `refusal`. In a folder, a file that is no rank's recording is only counted. */
-static bool refuse_file(Loader *loader, Company company, GError *refusal, GError **error)
-{
-    if (company != IN_FOLDER || refusal->code != ORR_ERROR_INPUT) {
+    if (!file->in_folder || refusal->code != ORR_ERROR_INPUT) {
         g_propagate_error(error, refusal);
         return false;
     }
-    orr_workload_diagnose(loader->recording.workload, ORR_DIAGNOSTIC_SKIPPED_FILE, 1,
-                          "a file in the folder was skipped: %s", refusal->message);
+    orr_file_pass_over(file, ORR_FILE_NO_RECORDING, g_strdup(refusal->message));
     g_error_free(refusal);
     return true;
 }
 
-static bool read_input(Loader *loader, OrrInput *input, Company company, GError **error)
+static bool read_checked(Loader *loader, OrrFile *file, const OrrReader *reader,
+                         const OrrReading *reading, GError **error)
+{
+    OrrRecording *recording = &loader->recording;
+    OrrWorkload *workload = recording->workload;
+    guint before[ORR_TABLE_COUNT];
+    for (OrrTable table = 0; table < ORR_TABLE_COUNT; table++)
+        before[table] = workload->tables[table]->len;
+    bool was_partial = workload->source.partial;
+    workload->source.partial = false;
+    recording->origin = (OrrOrigin){0};
+    loader->needs_link = !reader->linked;
+
+    GError *refusal = NULL;
+    bool is_profile = !reader->whole_run && !reader->memory_only;
+    bool sound = reader->read(reading, recording, &refusal) &&
+                 (reader->whole_run || check_limits(workload, file->path, &refusal)) &&
+                 (!is_profile ||
+                  check_work(recording, before[ORR_TABLE_COMMAND], file->path, reader, &refusal));
+    workload->source.partial |= was_partial;
+    loader->has_profile |= sound && is_profile;
+    note_file(loader, file, before);
+    if (sound)
+        return true;
+    if (reader->memory_only) /* any pickle looks like a snapshot at first */
+        return refuse_file(file, refusal, error);
+    if (!file->origin.no_device_work) {
+        g_propagate_error(error, refusal);
+        return false;
+    }
+    orr_file_pass_over(file, ORR_FILE_EMPTY_RANK, g_strdup(refusal->message));
+    g_error_free(refusal);
+    return true;
+}
+
+static bool read_input(Loader *loader, OrrFile *file, OrrInput *input, GError **error)
 {
     OrrReading reading = {input, .strict = loader->options->strict};
     if (!orr_reading_open_database(&reading, error))
@@ -106,119 +164,151 @@ static bool read_input(Loader *loader, OrrInput *input, Company company, GError 
     g_autoptr(sqlite3) database G_GNUC_UNUSED = reading.database;
     GError *refusal = NULL;
     const OrrReader *reader = orr_reader_find(&reading, &refusal);
-    if (reader && (company == ALONE || !reader->whole_run))
-        return read_checked(loader, reader, &reading, error);
+    file->is_snapshot = reader && reader->memory_only;
+    if (file->is_snapshot && loader->has_profile)
+        return true; /* it will not be chosen */
+    if (reader && (!loader->are_ranks || !reader->whole_run))
+        return read_checked(loader, file, reader, &reading, error);
     if (reader)
         orr_fail(&refusal, ORR_ERROR_INPUT,
                  "%s is %s, and only profilers' recordings, one for each rank, can be combined%s",
-                 orr_input_path(input), reader->whole_run,
-                 company == IN_LIST ? ". Give it alone" : "");
-    return refuse_file(loader, company, refusal, error);
+                 file->path, reader->whole_run, file->in_folder ? "" : ". Give it alone");
+    return refuse_file(file, refusal, error);
 }
 
-static bool read_file(Loader *loader, const char *path, Company company, GError **error)
+static bool read_kept_files(Loader *loader, GError **error)
 {
-    GError *refusal = NULL;
-    g_autoptr(OrrInput) input = orr_input_open(path, loader->options->progress, &refusal);
-    return input ? read_input(loader, input, company, error)
-                 : refuse_file(loader, company, refusal, error);
-}
-
-/* "rank2" before "rank10", in any locale. */
-static int in_natural_order(const void *left, const void *right)
-{
-    static const char digits[] = "0123456789";
-    const char *first = *(const char *const *)left;
-    const char *second = *(const char *const *)right;
-    for (const char *a = first, *b = second; *a || *b;) {
-        size_t a_digits = strspn(a, digits);
-        size_t b_digits = strspn(b, digits);
-        if (a_digits && b_digits && a_digits != b_digits)
-            return a_digits < b_digits ? -1 : 1;
-        size_t length = a_digits && b_digits ? a_digits : 1;
-        int order = strncmp(a, b, length);
-        if (order)
-            return order;
-        a += length;
-        b += length;
-    }
-    return 0;
-}
-
-static GPtrArray *list_files(const char *folder, GError **error)
-{
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, &failure);
-    if (!listing) {
-        orr_fail(error, ORR_ERROR_IO, "%s", failure->message);
-        return NULL;
-    }
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (name[0] != '.' && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            g_ptr_array_add(paths, g_steal_pointer(&path));
-    }
-    g_ptr_array_sort(paths, in_natural_order);
-    return paths;
-}
-
-static bool read_folder(Loader *loader, const char *folder, GError **error)
-{
-    g_autoptr(GPtrArray) paths = list_files(folder, error);
-    if (!paths)
-        return false;
-    guint processes_before = loader->paths->len;
-    for (guint i = 0; i < paths->len; i++)
-        if (!read_file(loader, paths->pdata[i], IN_FOLDER, error))
+    start_recording(loader);
+    for (guint i = 0; i < loader->files->len; i++) {
+        OrrFile *file = file_at(loader, i);
+        if (file->use != ORR_FILE_KEPT)
+            continue;
+        if (file->was_read && !g_file_test(file->path, G_FILE_TEST_IS_REGULAR))
+            return orr_fail(error, ORR_ERROR_INPUT,
+                            "%s cannot be read twice, as it must be because another input is no "
+                            "rank. Save it to a file",
+                            file->path);
+        GError *refusal = NULL;
+        g_autoptr(OrrInput) input = orr_input_open(file->path, loader->options->progress, &refusal);
+        if (!(input ? read_input(loader, file, input, error) : refuse_file(file, refusal, error)))
             return false;
-    if (loader->paths->len > processes_before)
-        return true;
+    }
+    return true;
+}
 
-    const OrrWorkload *workload = loader->recording.workload;
-    OrrId latest = orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC);
+static void add_file(Loader *loader, const char *path, bool in_folder)
+{
+    OrrFile file = {.path = g_strdup(path), .in_folder = in_folder, .rank = ORR_NULL32};
+    g_array_append_val(loader->files, file);
+}
+
+static bool refuse_folder(const char *folder, const char *reason, GError **error)
+{
     return orr_fail(error, ORR_ERROR_INPUT,
                     "%s is a folder with no profiler's recording directly in it; %s", folder,
-                    paths->len
-                        ? orr_workload_text(workload, orr_diagnostics(workload)[latest].message)
-                        : "give a file, or a folder of one for each rank");
+                    reason);
 }
 
-static Loader loader_new(const OrrLoadOptions *options)
+static bool add_folder(Loader *loader, const char *folder, GError **error)
 {
-    return (Loader){
-        .recording = {.workload = orr_workload_new(),
-                      .sync_records = g_array_new(FALSE, FALSE, sizeof(OrrSyncRecord)),
-                      .python_frames = options->python_frames},
-        .options = options,
-        .paths = g_ptr_array_new_with_free_func(g_free),
-    };
+    g_autoptr(GPtrArray) paths = orr_folder_list(folder, error);
+    if (!paths)
+        return false;
+    for (guint i = 0; i < paths->len; i++)
+        add_file(loader, paths->pdata[i], true);
+    loader->are_ranks = true;
+    return paths->len ||
+           refuse_folder(folder, "give a file, or a folder of one for each rank", error);
 }
 
-/* Frees the loader. Returns its workload, linked, if all was read. */
-static OrrWorkload *loader_finish(Loader *loader, bool all_read, GError **error)
+/* If no file is kept, the first one that has no device work says best why. */
+static bool check_any_kept(const Loader *loader, GError **error)
 {
-    g_autoptr(OrrWorkload) workload = loader->recording.workload;
-    bool linked =
-        all_read && (!loader->needs_link || orr_recording_link(&loader->recording, error));
-    g_array_unref(loader->recording.sync_records);
-    g_ptr_array_unref(loader->paths);
-    return linked ? g_steal_pointer(&workload) : NULL;
+    const OrrFile *empty = NULL;
+    for (guint i = 0; i < loader->files->len; i++) {
+        if (file_at(loader, i)->use == ORR_FILE_KEPT)
+            return true;
+        if (!empty && file_at(loader, i)->use == ORR_FILE_EMPTY_RANK)
+            empty = file_at(loader, i);
+    }
+    if (empty)
+        return orr_fail(error, ORR_ERROR_INPUT, "%s", empty->reason);
+    g_autofree char *folder = g_path_get_dirname(file_at(loader, 0)->path);
+    return refuse_folder(folder, file_at(loader, 0)->reason, error);
+}
+
+static bool choose_files(Loader *loader, GError **error)
+{
+    const OrrLoadOptions *options = loader->options;
+    if (!check_any_kept(loader, error) ||
+        !orr_files_choose(loader->files, options->window ? *options->window : -1, error))
+        return false;
+    for (guint i = 0; i < loader->files->len; i++)
+        if (file_at(loader, i)->was_read && file_at(loader, i)->use != ORR_FILE_KEPT)
+            return read_kept_files(loader, error);
+    return true;
+}
+
+static bool check_ranks(const Loader *loader, GError **error)
+{
+    const OrrProcess *processes = orr_processes(loader->recording.workload);
+    g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL); /* by rank */
+    for (guint i = 0; i < loader->files->len; i++) {
+        const OrrFile *file = file_at(loader, i);
+        for (OrrId j = 0; file->use == ORR_FILE_KEPT && j < file->process_count; j++) {
+            int32_t rank = processes[file->first_process + j].rank;
+            const char *other = g_hash_table_lookup(paths, GINT_TO_POINTER(rank));
+            if (other && rank != ORR_NULL32)
+                return orr_fail(error, ORR_ERROR_INPUT,
+                                "%s and %s are both rank %d. Give one file for each rank; to set "
+                                "two runs side by side, use `orrery compare`",
+                                other, file->path, rank);
+            g_hash_table_insert(paths, GINT_TO_POINTER(rank), file->path);
+        }
+    }
+    return true;
+}
+
+static bool link_files(Loader *loader, GError **error)
+{
+    OrrWorkload *workload = loader->recording.workload;
+    orr_findings_number_ranks(loader->files, workload);
+    if (!check_ranks(loader, error) || !orr_recording_link(&loader->recording, error))
+        return false;
+    if (loader->has_profile && !has_timed_work(workload, 1))
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s has no device work with usable times: all contradict the host's. "
+                        "Record it again",
+                        file_at(loader, 0)->path);
+    orr_findings_add(loader->files, &loader->recording, loader->are_ranks, loader->options->places);
+    return true;
+}
+
+/* Once every file has been read. */
+static OrrWorkload *finish(Loader *loader, GError **error)
+{
+    if (!choose_files(loader, error) || (loader->needs_link && !link_files(loader, error)))
+        return NULL;
+    return g_steal_pointer(&loader->recording.workload);
 }
 
 OrrWorkload *orr_load(const char *const *paths, const OrrLoadOptions *options, GError **error)
 {
-    Loader loader = loader_new(options);
-    bool all_read = true;
-    for (size_t i = 0; paths[i] && all_read; i++)
-        all_read = g_file_test(paths[i], G_FILE_TEST_IS_DIR)
-                       ? read_folder(&loader, paths[i], error)
-                       : read_file(&loader, paths[i], paths[1] ? IN_LIST : ALONE, error);
-    return loader_finish(&loader, all_read, error);
+    g_auto(Loader)
+        loader = {.options = options, .files = orr_files_new(), .are_ranks = paths[1] != NULL};
+    for (size_t i = 0; paths[i]; i++) {
+        if (!g_file_test(paths[i], G_FILE_TEST_IS_DIR))
+            add_file(&loader, paths[i], false);
+        else if (!add_folder(&loader, paths[i], error))
+            return NULL;
+    }
+    return read_kept_files(&loader, error) ? finish(&loader, error) : NULL;
 }
 
 OrrWorkload *orr_load_input(OrrInput *input, const OrrLoadOptions *options, GError **error)
 {
-    Loader loader = loader_new(options);
-    return loader_finish(&loader, read_input(&loader, input, ALONE, error), error);
+    g_auto(Loader) loader = {.options = options, .files = orr_files_new()};
+    add_file(&loader, orr_input_path(input), false);
+    start_recording(&loader);
+    return read_input(&loader, file_at(&loader, 0), input, error) ? finish(&loader, error) : NULL;
 }

@@ -103,8 +103,7 @@ static const OrrReader readers[] = {
                       "torch.profiler.profile()"},
     {"nsight", "Nsight Systems SQLite exports", probe_nsight, read_nsight,
      .how_to_record = "Record a program that uses the GPU, with `nsys profile --trace=cuda,nvtx`"},
-    {"snapshot", "PyTorch memory snapshots", probe_snapshot, read_snapshot,
-     .whole_run = "a memory snapshot"},
+    {"snapshot", "PyTorch memory snapshots", probe_snapshot, read_snapshot, .memory_only = true},
     {"ferrum", "ferrum traces", probe_ferrum, read_ferrum,
      .how_to_record =
          "Record with full profile detail, which adds the vnext.device_native_work lines"},

@@ -22,6 +22,7 @@ typedef struct {
     /* A whole run cannot be combined with other files as ranks; this says what it is. NULL for a
      * profiler's recording, which can. */
     const char *whole_run;
+    bool memory_only;          /* it has no device work, and combines only with its like */
     bool linked;               /* it gives a finished workload: orr_recording_link() is not run */
     const char *how_to_record; /* for a recording that has no device work */
 } OrrReader;

@@ -180,3 +180,17 @@ TEST(export, replaces_only_another_export)
     ck_assert_int_eq(ORRERY("export", test_write("notes", "no run"), "-o", "new.json").status, 2);
     ck_assert(!g_file_test("new.json", G_FILE_TEST_EXISTS));
 }
+
+TEST(export, says_which_device_a_synchronize_is_for)
+{
+    test_write("a.json",
+               test_json("[{'cat':'kernel','name':'k','pid':1,'tid':7,'ts':10,'dur':5},"
+                         "{'cat':'kernel','name':'k','pid':3,'tid':7,'ts':10,'dur':5},"
+                         "{'cat':'cuda_runtime','name':'cudaDeviceSynchronize','pid':9,'tid':9,"
+                         "'ts':11,'dur':6,'args':{'correlation':4}},"
+                         "{'cat':'cuda_sync','name':'Context Sync','pid':3,'tid':-1,'ts':11,"
+                         "'dur':6,'args':{'correlation':4,'device':3,'stream':-1}}]"));
+    ORRERY_OK("export", "a.json", "-o", "b.json");
+    g_autoptr(OrrWorkload) workload = test_load("b.json");
+    ck_assert_int_eq(orr_devices(workload)[orr_calls(workload)[1].device].ordinal, 3);
+}

@@ -51,7 +51,7 @@ TEST(load, refuses_what_makes_no_run)
                     "a.json and b.json are both rank 2");
     assert_contains(test_refusal("a.json", test_write("w.jsonl", test_json("{'op': 'think'}"))),
                     "w.jsonl is a workload file");
-    assert_contains(test_refusal("a.json", test_write("c.json", "[]")),
+    assert_contains(test_refusal(test_write("c.json", "[]"), test_write("d.json", "[]")),
                     "c.json has no device work");
     g_mkdir("job", 0700);
     assert_contains(test_refusal("job"), "job is a folder with no profiler's recording");

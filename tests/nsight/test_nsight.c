@@ -249,3 +249,15 @@ TEST(nsight, a_start_end_range_takes_no_work_from_a_range_that_it_outlasts)
     replay(RANGES "(50, 900, 59, " TID ", 'forward'), (60, null, 60, " TID ", 'lost')");
     assert_sql("select operator from command", "forward");
 }
+
+TEST(nsight, overhead_inside_a_call_is_a_scope_that_takes_no_work)
+{
+    replay("create table CUPTI_ACTIVITY_KIND_OVERHEAD(start, end, globalTid, nameId);"
+           "create table PROFILER_OVERHEAD(start, end, globalTid, nameId);"
+           "insert into StringIds values (20, 'Module Loading'), (21, 'Flush');"
+           "insert into CUPTI_ACTIVITY_KIND_OVERHEAD values (100, 150, " TID ", 20);"
+           "insert into PROFILER_OVERHEAD values (160, 170, " TID ", 21), (300, 400, " TID ", 21),"
+           "  (160, 170, " TID " + 1, 21)");
+    assert_sql("select kind, name from scope", "overhead|Module Loading;overhead|Flush");
+    assert_sql("select operator from command", "null");
+}

@@ -154,6 +154,18 @@ static void write_sync_record(OrrExporter *exporter, const OrrCall *call)
     orr_trace_end_args(exporter);
 }
 
+static void write_context_sync(OrrExporter *exporter, const OrrCall *call)
+{
+    static const char kind[] = "Context Sync";
+    orr_trace_begin_span(exporter, "cuda_sync", kind, orr_device_track(exporter, call->device, -1),
+                         call->recorded);
+    orr_json_put_string(&exporter->json, "cuda_sync_kind", kind);
+    orr_trace_put_number(exporter, "stream", -1);
+    orr_trace_put_number(exporter, "correlation", call->correlation);
+    orr_trace_put_int32(exporter, "device", orr_devices(exporter->workload)[call->device].ordinal);
+    orr_trace_end_args(exporter);
+}
+
 /* A launch that a what-if added needs the name of a real CUDA call. */
 static const char *call_name(const OrrExporter *exporter, const OrrCall *call)
 {
@@ -178,7 +190,10 @@ static void write_calls(OrrExporter *exporter)
             orr_trace_put_number(exporter, "External id", call->scope);
         orr_trace_put_number(exporter, "correlation", call->correlation);
         orr_trace_end_args(exporter);
-        write_sync_record(exporter, call);
+        if (call->device)
+            write_context_sync(exporter, call);
+        else
+            write_sync_record(exporter, call);
     }
 }
 

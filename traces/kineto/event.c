@@ -14,6 +14,7 @@ static const OrrWord arguments[] = {
     {"device", ORR_FIELD_DEVICE},
     {"inDevice", ORR_FIELD_DEVICE}, /* of a peer copy */
     {"stream", ORR_FIELD_STREAM},
+    {"sycl queue", ORR_FIELD_STREAM},
     {"bytes", ORR_FIELD_BYTES},
     {"size", ORR_FIELD_BYTES},     /* of a HIP call */
     {"kind", ORR_FIELD_DIRECTION}, /* likewise */
@@ -56,6 +57,8 @@ static const OrrWord categories[] = {
     {"cuda_runtime", ORR_KINETO_CALL},
     {"cuda_driver", ORR_KINETO_CALL},
     {"Runtime", ORR_KINETO_CALL},
+    {"xpu_runtime", ORR_KINETO_XPU_CALL},
+    {"xpu_driver", ORR_KINETO_XPU_CALL},
     {"kernel", ORR_KINETO_KERNEL},
     {"Kernel", ORR_KINETO_KERNEL},
     {"gpu_memcpy", ORR_KINETO_COPY},
@@ -127,8 +130,9 @@ static void read_identity(OrrKinetoEvent *event, OrrKinetoField field, OrrJson *
     if (orr_json_integer(value, &event->numbers[field]))
         return;
     event->numbers[field] = number_for_name(value->text);
-    if (field == ORR_FIELD_TID && value->type == ORR_JSON_STRING)
-        read_text(event, ORR_FIELD_TID_TEXT, json, value);
+    if (value->type == ORR_JSON_STRING)
+        read_text(event, field == ORR_FIELD_TID ? ORR_FIELD_TID_TEXT : ORR_FIELD_PID_TEXT, json,
+                  value);
 }
 
 static bool read_extents(OrrJson *json, int32_t extents[3])

@@ -11,6 +11,7 @@ typedef enum {
     ORR_KINETO_PYTHON,
     ORR_KINETO_OVERHEAD,
     ORR_KINETO_CALL,
+    ORR_KINETO_XPU_CALL,
     ORR_KINETO_KERNEL,
     ORR_KINETO_COPY,
     ORR_KINETO_FILL,
@@ -47,8 +48,9 @@ typedef enum {
     ORR_FIELD_RESERVED_BYTES,
     /* Texts; a list is kept as JSON: */
     ORR_FIELD_NAME,
-    ORR_FIELD_TID_TEXT, /* where the tid is not a number */
-    ORR_FIELD_LABEL,    /* the name that a metadata event gives */
+    ORR_FIELD_PID_TEXT, /* where the pid is not a number */
+    ORR_FIELD_TID_TEXT,
+    ORR_FIELD_LABEL, /* the name that a metadata event gives */
     ORR_FIELD_SHAPES,
     ORR_FIELD_TYPES,
     ORR_FIELD_COLLECTIVE,

@@ -2,7 +2,7 @@
 #include "traces/kineto/kineto.h"
 
 #include "traces/json/repairs.h"
-#include "traces/kineto/translate.h"
+#include "traces/kineto/ranks.h"
 
 typedef struct {
     OrrJson *json;
@@ -73,10 +73,20 @@ static void read_devices(Reader *reader)
 static void read_rank(Reader *reader)
 {
     OrrJsonValue value;
-    int64_t rank;
-    while (orr_json_next(reader->json, &value))
-        if (orr_json_is(value.key, "rank") && read_amount(&value, INT32_MAX, &rank))
-            reader->process.rank = (int32_t)rank;
+    int64_t number;
+    while (orr_json_next(reader->json, &value)) {
+        if (orr_json_is(value.key, "rank") && read_amount(&value, INT32_MAX, &number))
+            reader->process.rank = (int32_t)number;
+        else if (orr_json_is(value.key, "world_size") && read_amount(&value, INT32_MAX, &number))
+            reader->translator->recording->origin.world_size = (int32_t)number;
+    }
+}
+
+static void read_host(Reader *reader, OrrJsonText name)
+{
+    OrrOrigin *origin = &reader->translator->recording->origin;
+    for (size_t i = 0; i < name.length; i++)
+        origin->host = orr_hash_mix(origin->host, (unsigned char)name.bytes[i]);
 }
 
 static void read_outline(Reader *reader)
@@ -97,6 +107,8 @@ static void read_outline(Reader *reader)
         if (orr_json_is(value.key, "baseTimeNanoseconds") &&
             read_amount(&value, ORR_MAX_TIME, &base_ns))
             reader->process.base_ns = base_ns;
+        if (orr_json_is(value.key, "host_name") && value.type == ORR_JSON_STRING)
+            read_host(reader, value.text);
         for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
             if (orr_json_is(value.key, sections[i].key) &&
                 orr_json_enter(reader->json, sections[i].type)) {
@@ -155,6 +167,24 @@ static void describe_devices(const Reader *reader, OrrId first_process)
     }
 }
 
+/* Refuses a trace that would be misread. */
+static bool check_dialect(const OrrKinetoTranslator *translator, const char *path, GError **error)
+{
+    if (translator->is_ascend &&
+        orr_workload_count(translator->workload, ORR_TABLE_COMMAND) < translator->first_command)
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s is a trace of an Ascend NPU, which orrery does not read. Open it in "
+                        "MindStudio Insight or analyze it with msprof-analyze; for orrery, record "
+                        "the program on an NVIDIA, AMD or Intel GPU",
+                        path);
+    if (orr_kineto_is_jumbled(translator))
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "%s holds several processes whose correlations repeat, and nothing tells "
+                        "whose device work is whose. Give the files that it was merged from",
+                        path);
+    return true;
+}
+
 bool orr_kineto_read(OrrInput *input, OrrRecording *recording, GError **error)
 {
     OrrWorkload *workload = recording->workload;
@@ -168,12 +198,16 @@ bool orr_kineto_read(OrrInput *input, OrrRecording *recording, GError **error)
     g_autoptr(GArray) devices = g_array_new(FALSE, FALSE, sizeof(OrrDevice));
     Reader reader = {json, workload, event, translator, unknown, devices, false};
     if (!read_text(&reader, orr_input_path(input), error) ||
-        !orr_json_report(json, input, workload, error))
+        !orr_json_report(json, input, workload, error) ||
+        !check_dialect(translator, orr_input_path(input), error))
         return false;
 
     orr_kineto_translator_finish(translator);
     describe_devices(&reader, process);
     if (orr_processes(workload)[process].rank == ORR_NULL32)
-        orr_processes(workload)[process] = reader.process;
+        orr_processes(workload)[process].rank = reader.process.rank;
+    for (OrrId id = process; id <= orr_workload_count(workload, ORR_TABLE_PROCESS); id++)
+        orr_processes(workload)[id].base_ns = reader.process.base_ns;
+    orr_kineto_rank_labels(translator);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The reader of the PyTorch profiler's (Kineto's) Chrome traces: CUDA and ROCm, since 2021. */
+/* The reader of the PyTorch profiler's (Kineto's) Chrome traces: CUDA, ROCm and XPU. */
 #pragma once
 
 #include "model/workload/recording.h"
@@ -8,5 +8,5 @@
  * name for each pid, in order of its args.rank. */
 #define ORR_KINETO_RANK_EVENT "process_rank"
 
-/* Adds the trace as one process. What it mends or skips is counted in diagnostics. */
+/* Adds a process for each rank in it. What it mends or skips is counted in diagnostics. */
 bool orr_kineto_read(OrrInput *input, OrrRecording *recording, GError **error);

@@ -4,6 +4,7 @@
 #include "traces/kineto/kineto.h"
 #include "traces/kineto/memory.h"
 #include "traces/kineto/operators.h"
+#include "traces/kineto/ranks.h"
 
 typedef OrrKinetoTranslator Translator;
 typedef OrrKinetoEvent Event;
@@ -19,6 +20,8 @@ OrrKinetoTranslator *orr_kineto_translator_new(OrrRecording *recording, OrrId pr
         .first_command = orr_workload_count(recording->workload, ORR_TABLE_COMMAND) + 1,
         .earliest_ns = ORR_MAX_TIME,
         .processes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .labels = orr_names_new(),
+        .labelled = g_array_new(FALSE, FALSE, sizeof(OrrId)),
         .track_ids = orr_names_new(),
         .tracks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrKinetoTrack)), 1),
         .call_sizes = g_array_new(FALSE, FALSE, sizeof(OrrKinetoCallSize)),
@@ -33,6 +36,8 @@ OrrKinetoTranslator *orr_kineto_translator_new(OrrRecording *recording, OrrId pr
 void orr_kineto_translator_free(OrrKinetoTranslator *translator)
 {
     g_hash_table_unref(translator->processes);
+    orr_names_free(translator->labels);
+    g_array_unref(translator->labelled);
     orr_names_free(translator->track_ids);
     g_array_unref(translator->tracks);
     g_array_unref(translator->call_sizes);
@@ -105,17 +110,25 @@ static bool host_span_of(Translator *translator, const Event *event, OrrSpan *ou
 
 static OrrKinetoTrack *track_of(Translator *translator, const Event *event)
 {
+    OrrId labelled =
+        orr_kineto_has(event, ORR_FIELD_PID_TEXT)
+            ? orr_kineto_labelled_process(translator, orr_kineto_text(event, ORR_FIELD_PID_TEXT))
+            : 0;
     int64_t key[] = {orr_kineto_number(event, ORR_FIELD_PID, 0),
-                     orr_kineto_number(event, ORR_FIELD_TID, 0)};
+                     orr_kineto_number(event, ORR_FIELD_TID, 0), labelled};
     OrrKinetoTrack *last =
         &g_array_index(translator->tracks, OrrKinetoTrack, translator->last_track);
-    if (translator->last_track && last->pid == key[0] && last->tid == key[1])
+    if (translator->last_track && last->pid == key[0] && last->tid == key[1] &&
+        last->labelled == labelled)
         return last;
 
     OrrId id = orr_names_add_bytes(translator->track_ids, (const char *)key, sizeof key);
     if (id == translator->tracks->len) {
-        OrrId process = GPOINTER_TO_UINT(g_hash_table_lookup(translator->processes, &key[0]));
-        OrrKinetoTrack track = {key[0], key[1], .process = process ? process : translator->process};
+        OrrId process = labelled
+                            ? labelled
+                            : GPOINTER_TO_UINT(g_hash_table_lookup(translator->processes, &key[0]));
+        OrrKinetoTrack track = {key[0], key[1], labelled,
+                                .process = process ? process : translator->process};
         g_array_append_val(translator->tracks, track);
     }
     translator->last_track = id;
@@ -127,6 +140,9 @@ static OrrId thread_of(Translator *translator, const Event *event)
     OrrKinetoTrack *track = track_of(translator, event);
     if (!track->thread) {
         track->thread = orr_workload_thread(translator->workload, track->process, track->tid);
+        OrrOrigin *origin = &translator->recording->origin;
+        translator->several_pids |= origin->pid && track->pid != origin->pid;
+        origin->pid = MAX(origin->pid, track->pid);
         if (!track->label)
             track->label = name_of(translator, event, ORR_FIELD_TID_TEXT);
     }
@@ -194,6 +210,20 @@ static void add_overhead(Translator *translator, const Event *event)
     g_array_append_val(translator->overheads, scope);
 }
 
+/* Intel's calls that wait for a queue. Those that launch are known by their work. */
+static bool is_xpu_wait(const char *name)
+{
+    static const char *const waits[] = {"urQueueFinish",
+                                        "urEventWait",
+                                        "piQueueFinish",
+                                        "piEventsWait",
+                                        "zeCommandQueueSynchronize",
+                                        "zeCommandListHostSynchronize",
+                                        "zeEventHostSynchronize",
+                                        NULL};
+    return g_strv_contains(waits, name);
+}
+
 static void add_call(Translator *translator, const Event *event)
 {
     OrrCall call = {.correlation = correlation_of(event, ORR_FIELD_CORRELATION)};
@@ -201,6 +231,9 @@ static void add_call(Translator *translator, const Event *event)
         return;
     call.name = name_of(translator, event, ORR_FIELD_NAME);
     call.thread = thread_of(translator, event);
+    if (event->category == ORR_KINETO_XPU_CALL &&
+        is_xpu_wait(orr_kineto_text(event, ORR_FIELD_NAME)))
+        call.kind = ORR_CALL_STREAM_SYNC;
     note_external_id(translator->external_calls, event,
                      orr_workload_add(translator->workload, ORR_TABLE_CALL, &call));
 
@@ -262,6 +295,8 @@ static void classify_copy(const char *name, OrrCommand *command)
         {"HtoD", ORR_COMMAND_UPLOAD},         {"DtoH", ORR_COMMAND_DOWNLOAD},
         {"HtoA", ORR_COMMAND_UPLOAD},         {"AtoH", ORR_COMMAND_DOWNLOAD},
         {"HostToDevice", ORR_COMMAND_UPLOAD}, {"DeviceToHost", ORR_COMMAND_DOWNLOAD},
+        {"H2D", ORR_COMMAND_UPLOAD},          {"D2H", ORR_COMMAND_DOWNLOAD},
+        {"M2D", ORR_COMMAND_UPLOAD},          {"D2M", ORR_COMMAND_DOWNLOAD},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(directions); i++)
         if (strstr(name, directions[i].word))
@@ -350,22 +385,6 @@ static void add_command(Translator *translator, const Event *event, OrrCommandKi
 
 /* Events. */
 
-/* The file's own process takes the first rank. Ranks come in order, so only the latest process
- * can have this one. */
-static void assign_rank(Translator *translator, const Event *event)
-{
-    OrrWorkload *workload = translator->workload;
-    OrrProcess process = {.rank = small_amount_of(event, ORR_FIELD_RANK)};
-    OrrId id = orr_workload_count(workload, ORR_TABLE_PROCESS);
-    if (g_hash_table_size(translator->processes) == 0)
-        orr_processes(workload)[id] = process;
-    else if (orr_processes(workload)[id].rank != process.rank)
-        id = orr_workload_add(workload, ORR_TABLE_PROCESS, &process);
-    int64_t *pid = g_new(int64_t, 1);
-    *pid = orr_kineto_number(event, ORR_FIELD_PID, 0);
-    g_hash_table_insert(translator->processes, pid, GUINT_TO_POINTER(id));
-}
-
 static void translate_other(Translator *translator, const Event *event)
 {
     const char *name = orr_kineto_text(event, ORR_FIELD_NAME);
@@ -374,7 +393,11 @@ static void translate_other(Translator *translator, const Event *event)
     else if (event->phase == 'M' && strcmp(name, "thread_name") == 0)
         track_of(translator, event)->label = name_of(translator, event, ORR_FIELD_LABEL);
     else if (event->phase == 'M' && strcmp(name, ORR_KINETO_RANK_EVENT) == 0)
-        assign_rank(translator, event);
+        orr_kineto_assign_rank(translator, orr_kineto_number(event, ORR_FIELD_PID, 0),
+                               small_amount_of(event, ORR_FIELD_RANK));
+    else if (event->phase == 'M' && strcmp(name, "process_name") == 0)
+        translator->is_ascend |=
+            g_str_has_prefix(orr_kineto_text(event, ORR_FIELD_LABEL), "Ascend");
     else if (!event->phase || !strchr("MiIC", event->phase))
         orr_workload_diagnose(translator->workload, ORR_DIAGNOSTIC_UNKNOWN_EVENT, 1,
                               "an event of an unknown category or phase was skipped (the first is "
@@ -402,6 +425,7 @@ void orr_kineto_translate(OrrKinetoTranslator *translator, const OrrKinetoEvent 
         add_overhead(translator, event);
         break;
     case ORR_KINETO_CALL:
+    case ORR_KINETO_XPU_CALL:
         add_call(translator, event);
         break;
     case ORR_KINETO_KERNEL:

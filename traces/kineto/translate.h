@@ -8,6 +8,7 @@
 typedef struct {
     int64_t pid;
     int64_t tid;
+    OrrId labelled; /* the process that its pid has the label of, or 0 */
     OrrId process;
     OrrId thread;
     OrrId stream;
@@ -30,6 +31,10 @@ typedef struct {
     OrrId first_command;
     OrrTime earliest_ns;   /* above 0 */
     GHashTable *processes; /* by pid, in a file of several ranks */
+    OrrNames *labels;      /* of ranks, as bytes */
+    GArray *labelled;      /* OrrId: the process of each */
+    bool several_pids;     /* have threads */
+    bool is_ascend;
     OrrNames *track_ids;
     GArray *tracks; /* OrrKinetoTrack, by its id */
     OrrId last_track;
@@ -40,7 +45,7 @@ typedef struct {
     GArray *memory; /* OrrKinetoMemory */
 } OrrKinetoTranslator;
 
-/* Events belong to `process`, unless an ORR_KINETO_RANK_EVENT says otherwise. */
+/* Events belong to `process`, unless their pid is known to be another rank's. */
 OrrKinetoTranslator *orr_kineto_translator_new(OrrRecording *recording, OrrId process);
 void orr_kineto_translator_free(OrrKinetoTranslator *translator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrKinetoTranslator, orr_kineto_translator_free)

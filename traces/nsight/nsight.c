@@ -46,6 +46,7 @@ static void find_processes(OrrNsightReader *reader)
     if (file->error)
         return;
     if (census.rows == 0) {
+        reader->recording->origin.no_device_work = true;
         orr_fail(&file->error, ORR_ERROR_INPUT,
                  "%s: the export has no GPU activity (no kernel, copy, fill or graph); record with "
                  "`nsys profile --trace cuda,nvtx`, and see that the capture range covers GPU work",
@@ -69,6 +70,7 @@ static void find_processes(OrrNsightReader *reader)
     for (guint i = 0; i < pids->len; i++)
         orr_nsight_remember(reader->processes, 0, g_array_index(pids, OrrSortKey, i).major,
                             orr_workload_add(reader->workload, ORR_TABLE_PROCESS, &process));
+    reader->recording->origin.pid = g_array_index(pids, OrrSortKey, 0).major;
     reader->default_process = reader->first[ORR_TABLE_PROCESS];
 }
 
@@ -112,6 +114,7 @@ bool orr_nsight_read(sqlite3 *database, const char *path, OrrRecording *recordin
                                                         orr_nsight_read_syncs,
                                                         orr_nsight_read_memory,
                                                         orr_nsight_read_ranges,
+                                                        orr_nsight_read_overheads,
                                                         orr_nsight_describe_devices,
                                                         move_past_zero};
     OrrWorkload *workload = recording->workload;

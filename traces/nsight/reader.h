@@ -70,4 +70,5 @@ void orr_nsight_read_calls(OrrNsightReader *reader);
 void orr_nsight_read_syncs(OrrNsightReader *reader);
 void orr_nsight_read_memory(OrrNsightReader *reader);
 void orr_nsight_read_ranges(OrrNsightReader *reader);
+void orr_nsight_read_overheads(OrrNsightReader *reader);
 void orr_nsight_describe_devices(OrrNsightReader *reader);

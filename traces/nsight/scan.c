@@ -26,6 +26,8 @@ typedef struct {
     TAKE("globalPid", global_pid), TAKE("deviceId", device), TAKE("contextId", context),           \
         TAKE("streamId", stream), TAKE("correlationId", correlation)
 #define WORK NEED("start", start), NEED("end", end), ON_STREAM
+#define OVERHEAD                                                                                   \
+    TAKE("start", start), TAKE("end", end), TAKE("globalTid", global_tid), TAKE("nameId", name)
 #define OF_CONTEXT TAKE("processId", pid), TAKE("deviceId", device), TAKE("contextId", context)
 
 static const struct {
@@ -59,6 +61,8 @@ static const struct {
                            {TAKE("start", start), TAKE("end", end), TAKE("eventType", type),
                             TAKE("globalTid", global_tid), TAKE("text", text),
                             TAKE("textId", name)}},
+    [ORR_NSIGHT_DRIVER_OVERHEAD] = {"CUPTI_ACTIVITY_KIND_OVERHEAD", {OVERHEAD}},
+    [ORR_NSIGHT_PROFILER_OVERHEAD] = {"PROFILER_OVERHEAD", {OVERHEAD}},
     [ORR_NSIGHT_MEMORY] = {"CUDA_GPU_MEMORY_USAGE_EVENTS",
                            {TAKE("start", start), ON_STREAM, TAKE("address", address),
                             TAKE("bytes", bytes), TAKE("memKind", memory_kind),

@@ -1,0 +1,51 @@
+/* The files that were given as one run, and which of them make it up. Not every recording in a
+ * folder is a rank: some are copies, other windows of a process, or processes without a device. */
+#pragma once
+
+#include "model/workload/recording.h"
+
+typedef enum {
+    ORR_FILE_KEPT,
+    ORR_FILE_NO_RECORDING,
+    ORR_FILE_COPY,
+    ORR_FILE_OTHER_WINDOW,
+    ORR_FILE_FRONT_END, /* has no device work, and is no rank */
+    ORR_FILE_EMPTY_RANK,
+} OrrFileUse;
+
+typedef struct {
+    char *path;
+    bool in_folder;
+    OrrFileUse use;
+    char *reason; /* why it is not kept, as a sentence that names it */
+
+    /* What reading it showed. */
+    bool was_read;
+    bool is_snapshot;
+    OrrOrigin origin;
+    OrrId first_process;
+    OrrId process_count;
+    int32_t rank;   /* of its first process, or ORR_NULL32 */
+    int32_t device; /* the lowest number of one with work */
+    bool has_calls;
+    bool has_scopes;
+    OrrSpan extent;       /* on the clock that all files share */
+    uint64_t fingerprint; /* of its device work and memory events */
+
+    /* Of one that is kept, if its process has several windows. */
+    guint window;
+    guint window_count;
+} OrrFile;
+
+/* An array of OrrFile, which owns their strings. */
+GArray *orr_files_new(void);
+
+/* Notes what a file added to the workload, whose tables had the lengths `before`. */
+void orr_file_describe(OrrFile *file, const OrrWorkload *workload, const guint *before);
+
+/* Takes `reason`. */
+void orr_file_pass_over(OrrFile *file, OrrFileUse use, char *reason);
+
+/* Settles the use of each file. One without device work comes marked ORR_FILE_EMPTY_RANK. `window`
+ * chooses among a process's windows, from the end if it is negative. */
+bool orr_files_choose(GArray *list, int32_t window, GError **error);

@@ -1,0 +1,43 @@
+/* Lists a folder in an order that depends on neither the locale nor the file system. */
+#include "sim/scenario/folder.h"
+
+#include <string.h>
+
+/* "rank2" before "rank10", in any locale. */
+static int in_natural_order(const void *left, const void *right)
+{
+    static const char digits[] = "0123456789";
+    const char *first = *(const char *const *)left;
+    const char *second = *(const char *const *)right;
+    for (const char *a = first, *b = second; *a || *b;) {
+        size_t a_digits = strspn(a, digits);
+        size_t b_digits = strspn(b, digits);
+        if (a_digits && b_digits && a_digits != b_digits)
+            return a_digits < b_digits ? -1 : 1;
+        size_t length = a_digits && b_digits ? a_digits : 1;
+        int order = strncmp(a, b, length);
+        if (order)
+            return order;
+        a += length;
+        b += length;
+    }
+    return 0;
+}
+
+GPtrArray *orr_folder_list(const char *folder, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, &failure);
+    if (!listing) {
+        orr_fail(error, ORR_ERROR_IO, "%s", failure->message);
+        return NULL;
+    }
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (name[0] != '.' && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    g_ptr_array_sort(paths, in_natural_order);
+    return paths;
+}
