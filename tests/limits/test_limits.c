@@ -113,7 +113,8 @@ TEST(limits, a_run_has_up_to_4096_ranks)
                              4096);
         }
         FILE *file = fopen(test_keep(g_strdup_printf("ranks/%d.json", rank)), "w");
-        fputs(TRACE_UP_TO_NAME "\"ncclKernel_AllReduce\"}]}", file);
+        fprintf(file, "%s\"ncclKernel_AllReduce\"}], \"host_name\": \"node%d\"}", TRACE_UP_TO_NAME,
+                rank);
         ck_assert_int_eq(fclose(file), 0);
     }
     assert_refused("ranks", "4096 ranks");

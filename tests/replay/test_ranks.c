@@ -100,8 +100,9 @@ TEST(ranks, recordings_may_begin_at_different_collectives)
 TEST(ranks, two_files_of_one_rank_are_refused)
 {
     train((Cluster){0}, true);
-    test_write("copy.json", test_read("ranks/1.json"));
-    TestRun run = ORRERY("replay", "ranks/1.json", "copy.json");
+    test_write("earlier.json", test_read("ranks/1.json"));
+    train((Cluster){.collective = 2}, true);
+    TestRun run = ORRERY("replay", "ranks/1.json", "earlier.json");
     ck_assert_int_eq(run.status, 2);
     assert_contains(run.err, "rank 1");
 }

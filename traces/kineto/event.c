@@ -153,7 +153,9 @@ static bool read_extents(OrrJson *json, int32_t extents[3])
 static void read_argument(OrrKinetoEvent *event, OrrJson *json, const OrrJsonValue *value)
 {
     OrrKinetoField field = (OrrKinetoField)orr_vocabulary_find(&event->arguments, value->key);
-    if (field == ORR_FIELD_NONE)
+    /* Device work has its operator from its launch. */
+    if (field == ORR_FIELD_NONE ||
+        (field == ORR_FIELD_EXTERNAL_ID && event->category >= ORR_KINETO_KERNEL))
         return;
     if (field < ORR_FIELD_NAME)
         mark(event, field, orr_json_integer(value, &event->numbers[field]));

@@ -20,10 +20,26 @@ static OrrId process_of(const OrrWorkload *workload, OrrId thread)
     return orr_threads(workload)[thread].process;
 }
 
-/* Ids repeat from rank to rank. */
-static void *key_of(OrrId process, int64_t number)
+/* Scopes by process and External id, with open addressing. Ids count up, and GHashTable's probes
+ * for the absent ones among them took 3% of a whole replay. */
+typedef struct {
+    const OrrWorkload *workload;
+    const OrrKinetoExternal **slots;
+    guint bits;
+} Index;
+
+/* The slot that holds that scope, or the empty one where it belongs. */
+static const OrrKinetoExternal **slot_of(const Index *index, OrrId process, int64_t number)
 {
-    return GSIZE_TO_POINTER((uint64_t)number + process * UINT64_C(0x9e3779b97f4a7c15));
+    const OrrScope *scopes = orr_scopes(index->workload);
+    uint64_t key = (uint64_t)number + ((uint64_t)process << 40);
+    size_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - index->bits);
+    for (;; at = (at + 1) & (((size_t)1 << index->bits) - 1)) {
+        const OrrKinetoExternal *held = index->slots[at];
+        if (!held || (held->number == number &&
+                      process_of(index->workload, scopes[held->id].thread) == process))
+            return &index->slots[at];
+    }
 }
 
 static OrrTime distance_ns(OrrSpan scope, OrrTime at_ns)
@@ -34,24 +50,27 @@ static OrrTime distance_ns(OrrSpan scope, OrrTime at_ns)
 /* By index into `calls`: the scope that each names, if it is near. NULL if most are far. */
 static OrrId *find_named(const OrrWorkload *workload, const GArray *scopes, const GArray *calls)
 {
-    g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
+    guint bits = g_bit_storage(scopes->len) + 1;
+    g_autofree const OrrKinetoExternal **slots =
+        g_new0(const OrrKinetoExternal *, (size_t)1 << bits);
+    Index index = {workload, slots, bits};
     for (guint i = 0; i < scopes->len; i++) {
         const OrrKinetoExternal *scope = &g_array_index(scopes, OrrKinetoExternal, i);
         OrrId process = process_of(workload, orr_scopes(workload)[scope->id].thread);
-        g_hash_table_insert(by_number, key_of(process, scope->number), GUINT_TO_POINTER(scope->id));
+        *slot_of(&index, process, scope->number) = scope;
     }
     g_autofree OrrId *named = g_new0(OrrId, calls->len);
     int64_t near_less_far = 0;
     for (guint i = 0; i < calls->len; i++) {
         const OrrKinetoExternal *external = &g_array_index(calls, OrrKinetoExternal, i);
         const OrrCall *call = &orr_calls(workload)[external->id];
-        OrrId process = process_of(workload, call->thread);
-        OrrId id =
-            GPOINTER_TO_UINT(g_hash_table_lookup(by_number, key_of(process, external->number)));
-        const OrrScope *scope = &orr_scopes(workload)[id];
-        if (!id || process_of(workload, scope->thread) != process)
+        const OrrKinetoExternal *scope =
+            *slot_of(&index, process_of(workload, call->thread), external->number);
+        if (!scope)
             continue;
-        named[i] = distance_ns(scope->recorded, call->recorded.start_ns) <= NEAR_NS ? id : 0;
+        if (distance_ns(orr_scopes(workload)[scope->id].recorded, call->recorded.start_ns) <=
+            NEAR_NS)
+            named[i] = scope->id;
         near_less_far += named[i] ? 1 : -1;
     }
     return near_less_far > 0 ? g_steal_pointer(&named) : NULL;
