@@ -195,6 +195,8 @@ library_sources += \
 	sim/replay/host_scale.h \
 	sim/replay/infer/crowding.c \
 	sim/replay/infer/crowding.h \
+	sim/replay/infer/engines.c \
+	sim/replay/infer/engines.h \
 	sim/replay/infer/events.c \
 	sim/replay/infer/events.h \
 	sim/replay/infer/evidence.c \
@@ -212,6 +214,10 @@ library_sources += \
 	sim/replay/infer/queue.h \
 	sim/replay/infer/ranks.c \
 	sim/replay/infer/ranks.h \
+	sim/replay/infer/spins.c \
+	sim/replay/infer/spins.h \
+	sim/replay/infer/stalls.c \
+	sim/replay/infer/stalls.h \
 	sim/replay/infer/stated.c \
 	sim/replay/infer/stated.h \
 	sim/replay/infer/syncs.c \
@@ -229,6 +235,8 @@ library_sources += \
 	sim/replay/publish.c \
 	sim/replay/regions.c \
 	sim/replay/regions.h \
+	sim/replay/repeats.c \
+	sim/replay/repeats.h \
 	sim/replay/replay.c \
 	sim/replay/replay.h \
 	sim/replay/result.c \
@@ -241,6 +249,8 @@ library_sources += \
 	sim/replay/time_map.h \
 	sim/replay/timeline.c \
 	sim/replay/timeline.h \
+	sim/replay/verdict.c \
+	sim/replay/verdict.h \
 	sim/replay/whatif/apply.c \
 	sim/replay/whatif/capture.c \
 	sim/replay/whatif/capture.h \

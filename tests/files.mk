@@ -70,7 +70,9 @@ test_sources += \
 	tests/replay/test_properties.c \
 	tests/replay/test_ranks.c \
 	tests/replay/test_recordings.c \
+	tests/replay/test_repeats.c \
 	tests/replay/test_steps.c \
+	tests/replay/test_trust.c \
 	tests/replay/test_whatif.c \
 	tests/replay/training.c \
 	tests/replay/training.h \

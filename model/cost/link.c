@@ -63,3 +63,12 @@ void orr_cost_fit_link(const OrrWorkload *workload, OrrCostModel *costs)
         downloads->len ? orr_median(downloads) : costs->upload_bytes_per_s;
     costs->pageable_bytes_per_s = orr_median(pageable);
 }
+
+bool orr_cost_link_is_measured(const OrrWorkload *workload)
+{
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++)
+        if (orr_commands(workload)[id].host_memory == ORR_HOST_MEMORY_PINNED &&
+            rate_of(&orr_commands(workload)[id]) != ORR_NULL)
+            return true;
+    return false;
+}

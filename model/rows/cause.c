@@ -14,6 +14,7 @@ static const OrrColumn dependency_columns[] = {
     {ORR_INT64("lag_ns", lag_ns)},
     {ORR_INT64("unexplained_ns", unexplained_ns)},
     {ORR_FLAG("inferred", inferred)},
+    {ORR_FLAG("coincident", coincident), .since = 2},
     {0},
 };
 const OrrTableInfo orr_stated_dependency_table = {"stated_dependency_row", sizeof(ROW), sizeof(ROW),
@@ -29,6 +30,7 @@ static const OrrColumn critical_path_columns[] = {
     {ORR_ID("command_id", command, ORR_TABLE_COMMAND)},
     {ORR_ID("thread_id", thread, ORR_TABLE_THREAD)},
     {ORR_ID("scope_id", scope, ORR_TABLE_SCOPE)},
+    {ORR_INT64("coincident_ns", coincident_ns), .since = 2},
     {0},
 };
 const OrrTableInfo orr_critical_path_table = {"link_row", 0, sizeof(ROW), critical_path_columns};

@@ -48,7 +48,7 @@ typedef enum {
     /* On the critical path only: */
     ORR_CAUSE_HOST,        /* a thread runs */
     ORR_CAUSE_DEVICE,      /* a command runs */
-    ORR_CAUSE_UNEXPLAINED, /* the part of a lag beyond what is typical of its kind */
+    ORR_CAUSE_UNEXPLAINED, /* a lag or a call, beyond what is typical of its kind */
     /* A dependency again: */
     ORR_CAUSE_DEVICE_FULL, /* a command waits for room beside another stream's */
     ORR_CAUSE_COUNT
@@ -66,6 +66,7 @@ typedef struct {
     OrrPoint to;
     uint8_t cause; /* OrrCause */
     bool inferred;
+    bool coincident; /* inferred from a coincidence of times alone */
 } OrrDependency;
 
 /* A stretch of the critical path. In order of id, the links tile it without a gap. */
@@ -75,6 +76,7 @@ typedef struct {
     OrrId thread;  /* that runs, or that a lag leads to */
     OrrId scope;   /* the operator at work: on that thread, or the one that launched the command */
     uint8_t cause; /* OrrCause */
+    OrrTime coincident_ns; /* its part that is on the path only because of such a dependency */
 } OrrLink;
 
 extern const char *const orr_cause_words[];

@@ -1,7 +1,9 @@
 /* The columns of the tables in run.h. */
 #include "model/rows/run.h"
 
-const char *const orr_bound_words[] = {"", "host", "device", NULL};
+const char *const orr_bound_words[] = {"",      "host", "device", "communication", "unexplained",
+                                       "mixed", NULL};
+const char *const orr_grade_words[] = {"", "good", "fair", "poor", NULL};
 
 #define ROW OrrStep
 static const OrrColumn step_columns[] = {
@@ -47,6 +49,10 @@ static const OrrColumn run_columns[] = {
     {ORR_INT64("unexplained_ns", unexplained_ns)},
     {ORR_INT64("period_ns", period_ns)},
     {ORR_INT64("recorded_period_ns", recorded_period_ns)},
+    {ORR_INT64("coincident_ns", coincident_ns), .since = 2},
+    {ORR_ENUM("bound", bound, orr_bound_words), .since = 2},
+    {ORR_ENUM("trust", trust, orr_grade_words), .since = 2},
+    {ORR_NAME("trust_reason_id", trust_reason), .since = 2},
     {0},
 };
 const OrrTableInfo orr_run_table = {"run_row", sizeof(OrrSource), sizeof(ROW), run_columns};

@@ -4,11 +4,23 @@
 #include "model/rows/diagnostic.h"
 #include "model/rows/table.h"
 
+/* What the critical path mostly is. */
 typedef enum {
     ORR_BOUND_UNKNOWN, /* the step launched nothing */
     ORR_BOUND_HOST,
     ORR_BOUND_DEVICE,
+    ORR_BOUND_COMMUNICATION,
+    ORR_BOUND_UNEXPLAINED,
+    ORR_BOUND_MIXED, /* none of those has over half of it */
 } OrrBound;
+
+/* How far a prediction can be trusted. */
+typedef enum {
+    ORR_GRADE_UNKNOWN, /* there is no device work */
+    ORR_GRADE_GOOD,
+    ORR_GRADE_FAIR,
+    ORR_GRADE_POOR,
+} OrrGrade;
 
 /* Device figures cover the work launched during the step, by any thread of its process. */
 typedef struct {
@@ -19,7 +31,7 @@ typedef struct {
     OrrTime recorded_period_ns;
     OrrName name;
     OrrId process;
-    OrrId scope;      /* 0 where the device span stands in for a step */
+    OrrId scope;      /* 0 where no scope marks it */
     int32_t position; /* among its process's steps, from 0 */
     uint8_t bound;    /* OrrBound */
 } OrrStep;
@@ -52,8 +64,12 @@ typedef struct {
     OrrTime recorded_device_span_ns;
     OrrTime critical_path_ns;
     OrrTime unexplained_ns;
-    OrrTime period_ns; /* the median over steps */
+    OrrTime period_ns; /* the median over steps, each on its slowest rank */
     OrrTime recorded_period_ns;
+    OrrTime coincident_ns;
+    OrrName trust_reason;
+    uint8_t trust; /* OrrGrade */
+    uint8_t bound; /* OrrBound */
 } OrrRunRow;
 
 /* `flag` and `argument` say it all, and are what is read back. The rest is their meaning, for SQL.
@@ -69,4 +85,5 @@ typedef struct {
 } OrrWhatIfRow;
 
 extern const char *const orr_bound_words[];
+extern const char *const orr_grade_words[];
 extern const OrrTableInfo orr_step_table, orr_diagnostic_table, orr_run_table, orr_what_if_table;

@@ -3,10 +3,6 @@
 
 #include "model/base/sort.h"
 #include "model/base/text.h"
-#include "sim/replay/path.h"
-
-/* Above this share of the critical path, unexplained time gets a warning. */
-#define MOST_TRUSTED_SHARE 0.1
 
 static bool counts(const OrrReplay *replay, OrrId command)
 {
@@ -203,72 +199,36 @@ static void sum_ranks(OrrOverview *overview, const OrrReplay *replay)
     g_array_sort(overview->ranks, by_rank);
 }
 
-/* All time, or under --steps from the start of their first period to the end of their last. */
-static OrrSpan window_of(const OrrReplay *replay)
+static void sum_path(OrrOverview *overview, const OrrPathSums *path)
 {
-    const OrrSteps *steps = replay->steps;
-    if (orr_steps_count(steps, 0))
-        return (OrrSpan){-ORR_MAX_TIME, ORR_MAX_TIME};
-    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, replay->dag, replay->timeline);
-    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, replay->dag, replay->timeline);
-    OrrSpan window = {ORR_MAX_TIME, 0};
-    for (OrrId i = 1; i < steps->marks->len; i++)
-        if (orr_steps_count(steps, i) && periods_ns[i] != ORR_NULL)
-            window = (OrrSpan){MIN(window.start_ns, spans[i].end_ns - periods_ns[i]),
-                               MAX(window.end_ns, spans[i].end_ns)};
-    return window;
-}
-
-static void sum_path(OrrOverview *overview, const OrrResult *result)
-{
-    OrrSpan window = window_of(result->replay);
     overview->path = totals_new(ORR_CAUSE_COUNT);
-    for (guint i = 0; i < result->path->len; i++) {
-        const OrrLink *link = &g_array_index(result->path, OrrLink, i);
-        OrrTime ns =
-            MIN(link->span.end_ns, window.end_ns) - MAX(link->span.start_ns, window.start_ns);
-        if (ns <= 0)
-            continue;
-        add_to(overview->path, link->cause, orr_cause_words[link->cause], ns, ORR_NULL);
-        overview->path_ns += ns;
-        overview->unexplained_ns += link->cause == ORR_CAUSE_UNEXPLAINED ? ns : 0;
-    }
+    for (OrrCause cause = 0; cause < ORR_CAUSE_COUNT; cause++)
+        if (path->by_cause_ns[cause])
+            add_to(overview->path, cause, orr_cause_words[cause], path->by_cause_ns[cause],
+                   ORR_NULL);
     rank_totals(overview->path);
-    if (!overview->commands)
-        overview->path_ns = overview->unexplained_ns = ORR_NULL;
 }
 
-static OrrBound usual_bound(const GArray *steps)
+static void list_steps(OrrOverview *overview, const OrrResult *result)
 {
-    int64_t votes[ORR_BOUND_DEVICE + 1] = {0};
-    for (guint i = 0; i < steps->len; i++)
-        votes[g_array_index(steps, OrrStep, i).bound]++;
-    if (votes[ORR_BOUND_HOST] + votes[ORR_BOUND_DEVICE] == 0)
-        return ORR_BOUND_UNKNOWN;
-    return votes[ORR_BOUND_HOST] > votes[ORR_BOUND_DEVICE] ? ORR_BOUND_HOST : ORR_BOUND_DEVICE;
-}
-
-static bool mostly_host(const OrrReplay *replay)
-{
-    g_autoptr(OrrTimeMap) time_map = orr_time_map_new(replay->dag, replay->timeline);
-    g_autoptr(GArray) path =
-        orr_critical_path(replay->dag, replay->timeline, replay->steps, time_map);
-    OrrTime lead_ns = 0;
-    for (guint i = 0; i < path->len; i++) {
-        const OrrLink *link = &g_array_index(path, OrrLink, i);
-        bool hosts = link->cause == ORR_CAUSE_HOST || link->cause == ORR_CAUSE_HANDOFF;
-        lead_ns += hosts ? orr_span_ns(link->span) : -orr_span_ns(link->span);
+    const OrrReplay *replay = result->replay;
+    g_autofree OrrTime *periods_ns =
+        orr_steps_periods_ns(replay->steps, replay->dag, replay->timeline);
+    g_autoptr(GArray) slowest = orr_steps_slowest(replay->steps, periods_ns, NULL);
+    overview->steps = g_ptr_array_new();
+    for (guint i = 0; i < slowest->len; i++) {
+        OrrId row = orr_steps_mark(replay->steps, g_array_index(slowest, OrrId, i))->row;
+        OrrStep *step = &g_array_index(result->steps, OrrStep, row - 1);
+        g_ptr_array_add(overview->steps, step);
+        overview->timed_steps += step->period_ns != ORR_NULL;
     }
-    return lead_ns > 0;
 }
 
 /* A first step's period is only its own device span, which grows if it merely starts sooner. */
 static bool first_steps_mislead(const OrrOverview *overview, const OrrResult *result)
 {
-    int64_t first_steps = 0;
-    for (guint i = 0; i < result->steps->len; i++)
-        first_steps += g_array_index(result->steps, OrrStep, i).position == 0;
-    return 2 * first_steps >= overview->timed_steps &&
+    return overview->steps->len && overview->timed_steps <= 2 &&
+           ((const OrrStep *)overview->steps->pdata[0])->position == 0 &&
            result->run.period_ns > result->run.recorded_period_ns &&
            overview->load.span_ns <= overview->load_before.span_ns;
 }
@@ -277,14 +237,11 @@ static void find_warnings(OrrOverview *overview, const OrrResult *result)
 {
     const OrrRunRow *run = &result->run;
     overview->warnings = g_ptr_array_new_with_free_func(g_free);
-    if (overview->unexplained_ns > 0 &&
-        (double)overview->unexplained_ns > MOST_TRUSTED_SHARE * (double)overview->path_ns)
-        g_ptr_array_add(
-            overview->warnings,
-            g_strdup_printf("%s of the critical path has no known cause. No what-if changes that "
-                            "part, so do not trust a prediction more closely.",
-                            orr_share(overview->unexplained_ns, overview->path_ns).text));
-    if (run->item.python_stacks && mostly_host(result->replay->baseline))
+    if (result->verdict.grade == ORR_GRADE_POOR)
+        g_ptr_array_add(overview->warnings,
+                        g_strdup_printf("Do not rely on a prediction from this run: %s.",
+                                        result->verdict.reason));
+    if (run->item.python_stacks && result->verdict.bound == ORR_BOUND_HOST)
         g_ptr_array_add(overview->warnings,
                         g_strdup("This host-bound run was recorded with Python stacks, which "
                                  "inflate host time. Record it again with with_stack=False."));
@@ -304,12 +261,10 @@ OrrOverview *orr_overview_new(const OrrResult *result)
     overview->load = load_of(replay, &overview->devices);
     overview->load_before =
         replay->baseline == replay ? overview->load : load_of(replay->baseline, &overview->devices);
-    overview->bound = usual_bound(result->steps);
-    for (guint i = 0; i < result->steps->len; i++)
-        overview->timed_steps += g_array_index(result->steps, OrrStep, i).period_ns != ORR_NULL;
+    list_steps(overview, result);
     sum_commands(overview, replay);
     sum_ranks(overview, replay);
-    sum_path(overview, result);
+    sum_path(overview, &result->verdict.path);
     find_warnings(overview, result);
     return overview;
 }
@@ -322,6 +277,7 @@ void orr_overview_free(OrrOverview *overview)
     g_array_unref(overview->kernels);
     g_array_unref(overview->transfers);
     g_array_unref(overview->path);
+    g_ptr_array_unref(overview->steps);
     g_array_unref(overview->ranks);
     g_ptr_array_unref(overview->warnings);
     g_free(overview);

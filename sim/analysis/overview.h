@@ -27,20 +27,19 @@ typedef struct {
 typedef struct {
     int64_t commands;
     int64_t devices;     /* with work */
-    int64_t timed_steps; /* that launch work, and so have a period */
+    int64_t timed_steps; /* of `steps`, those that launch work, and so have a period */
+    GPtrArray *steps;    /* OrrStep: each on its slowest rank, in order */
     OrrLoad load;
-    OrrLoad load_before;    /* without the what-ifs */
-    OrrBound bound;         /* of most steps */
-    OrrTime command_ns;     /* the sum over `kernels` and `transfers` */
-    OrrNames *stems;        /* that `kernels` are named by */
-    GArray *kernels;        /* OrrTotal, by stem, longest first */
-    GArray *transfers;      /* OrrTotal, by kind */
-    GArray *path;           /* OrrTotal, by cause, longest first */
-    OrrTime path_ns;        /* the sum over `path`; ORR_NULL with no work */
-    OrrTime unexplained_ns; /* its part with that cause */
-    GArray *ranks;          /* OrrRankTotal; empty unless collectives were matched */
-    int32_t straggler;      /* the rank that held the others up most, or ORR_NULL32 */
-    GPtrArray *warnings;    /* reasons to distrust a prediction */
+    OrrLoad load_before; /* without the what-ifs */
+    OrrTime command_ns;  /* the sum over `kernels` and `transfers` */
+    OrrNames *stems;     /* that `kernels` are named by */
+    GArray *kernels;     /* OrrTotal, by stem, longest first */
+    GArray *transfers;   /* OrrTotal, by kind */
+    GArray *path;        /* OrrTotal, by cause, longest first */
+    GArray *ranks;       /* OrrRankTotal; empty unless collectives were matched */
+    int32_t straggler;   /* the rank that held the others up most, or ORR_NULL32 */
+    GPtrArray
+        *warnings; /* about reading the figures; the verdict has the reason to distrust them */
 } OrrOverview;
 
 OrrOverview *orr_overview_new(const OrrResult *result);

@@ -154,6 +154,7 @@ orr_status orr_sim_finish_record(orr_sim *sim)
     if (journal->sink)
         orr_journal_add(journal, ORR_TABLE_RUN,
                         &(OrrRunRow){source_of(sim, journal->names), 0, ORR_NULL, ORR_NULL,
-                                     ORR_NULL, ORR_NULL, ORR_NULL, ORR_NULL});
+                                     ORR_NULL, ORR_NULL, ORR_NULL, ORR_NULL,
+                                     .coincident_ns = ORR_NULL});
     return ORR_OK;
 }

@@ -20,9 +20,11 @@ static void print_line(const char *prefix, const char *text)
 static void print_for_people(const OrrExperiment *run, const GArray *list)
 {
     OrrTime period_ns = run->baseline->period_ns;
-    printf("%s takes %s. Each of these %u changes was simulated by itself.\n",
-           run->baseline->steps->marked ? "The median step" : "The run",
-           orr_duration(period_ns).text, list->len);
+    const OrrVerdict *verdict = &run->result->verdict;
+    printf("%s takes %s, %s. Each of these %u changes was simulated by itself.\n",
+           orr_steps_divide(run->baseline->steps) ? "The median step" : "The run",
+           orr_duration(period_ns).text, orr_bound_phrase(verdict->bound), list->len);
+    printf("Trust is %s: %s.\n", orr_grade_words[verdict->grade], verdict->reason);
     guint helpful = 0;
     guint unhelpful = 0;
     for (guint i = 0; i < list->len; i++) {
@@ -35,6 +37,9 @@ static void print_for_people(const OrrExperiment *run, const GArray *list)
             print_line("", advice->title);
             print_line("    ", advice->remedy);
             print_line("    ", advice->flags);
+            if (advice->trust != verdict->grade)
+                printf("    Trust in this one is %s: %s.\n", orr_grade_words[advice->trust],
+                       advice->trust_reason);
             continue;
         }
         if (unhelpful == 1)
@@ -57,10 +62,10 @@ static void print_table(const OrrExperiment *run, const GArray *list, OrrStyle s
 {
     OrrPrintOptions options = orr_cli_print_options();
     options.style = style;
-    g_autoptr(OrrPrinter) table =
-        orr_printer_new(stdout, options,
-                        (const char *[]){"change", "saved_ns", "saved_percent", "period_ns",
-                                         "helps", "flags", "remedy", NULL});
+    g_autoptr(OrrPrinter) table = orr_printer_new(
+        stdout, options,
+        (const char *[]){"change", "saved_ns", "saved_percent", "period_ns", "helps", "flags",
+                         "remedy", "trust", "trust_reason", NULL});
     for (guint i = 0; i < list->len; i++) {
         const OrrAdvice *advice = &g_array_index(list, OrrAdvice, i);
         orr_printer_text(table, advice->title);
@@ -71,6 +76,8 @@ static void print_table(const OrrExperiment *run, const GArray *list, OrrStyle s
         orr_printer_integer(table, advice->helps);
         orr_printer_text(table, advice->flags);
         orr_printer_text(table, advice->remedy);
+        orr_printer_text(table, orr_grade_words[advice->trust]);
+        orr_printer_text(table, advice->trust_reason);
     }
 }
 

@@ -125,13 +125,30 @@ static void check_digests(OrrComparison *comparison, const Side *base, const Sid
     g_array_append_val(comparison->checks, check);
 }
 
+/* Divides both runs into steps in the same way, as far as that is still open. */
+static bool load_both(Side *base, Side *new, const char *const *paths, OrrExperimentOptions options,
+                      GError **error)
+{
+    if (!load_base(base, paths[ORR_BASE], &options, error))
+        return false;
+    options.steps.undivided = !base->stats->found;
+    options.steps.pooled = base->stats->pooled;
+    if (!load_run(new, paths[ORR_NEW], &options, error))
+        return false;
+    if (base->saved || base->stats->found == new->stats->found)
+        return true;
+    side_clear(base);
+    *base = (Side){0};
+    options.steps.undivided = true;
+    return load_base(base, paths[ORR_BASE], &options, error);
+}
+
 static bool gate(const char *const *paths, const OrrExperimentOptions *options,
                  const OrrBudget *budget, bool exact, OrrComparisonWriter *write, GError **error)
 {
     g_auto(Side) base = {0};
     g_auto(Side) new = {0};
-    if (!load_base(&base, paths[ORR_BASE], options, error) ||
-        !load_run(&new, paths[ORR_NEW], options, error) ||
+    if (!load_both(&base, &new, paths, *options, error) ||
         !consult(&base, budget, exact, true, error) || !consult(&new, budget, exact, false, error))
         return false;
     g_autoptr(OrrComparison) comparison = orr_compare(base.stats, new.sampled, error);

@@ -4,19 +4,30 @@
 #include "sim/cli/command.h"
 #include "sim/cli/run_flags.h"
 
-static bool write_report(sqlite3 *database, const OrrReplay *baseline, const char *input,
-                         const char *output, GError **error)
+static bool write_report(const OrrExperiment *shown, const char *input, const char *output,
+                         GError **error)
 {
-    g_autoptr(GArray) advice = orr_advise(baseline);
+    g_autoptr(GArray) advice = orr_advise(shown->baseline);
     g_autofree OrrReportAdvice *lines = g_new(OrrReportAdvice, advice->len);
     for (guint i = 0; i < advice->len; i++) {
         const OrrAdvice *line = &g_array_index(advice, OrrAdvice, i);
-        lines[i] =
-            (OrrReportAdvice){line->title, line->remedy, line->flags, line->saved_ns, line->helps};
+        lines[i] = (OrrReportAdvice){
+            line->title, line->remedy, line->flags, line->saved_ns, orr_grade_words[line->trust],
+            line->helps};
     }
     g_autofree char *title = g_path_get_basename(input);
-    OrrReportAbout about = {title, baseline->period_ns, lines, advice->len};
-    return orr_report_write(database, &about, output, error);
+    const OrrResult *result = shown->result;
+    OrrReportAbout about = {
+        .title = title,
+        .period_ns = result->run.period_ns,
+        .recorded_period_ns = result->run.recorded_period_ns,
+        .bound = orr_bound_phrase(result->verdict.bound),
+        .trust = orr_grade_words[result->verdict.grade],
+        .trust_reason = result->verdict.reason,
+        .advice = lines,
+        .advice_count = advice->len,
+    };
+    return orr_report_write(shown->database, &about, output, error);
 }
 
 static bool run(const OrrCliCommand *command, int argc, char **argv, GError **error)
@@ -38,16 +49,8 @@ static bool run(const OrrCliCommand *command, int argc, char **argv, GError **er
 
     const char *const *paths = (const char *const *)arguments;
     g_autoptr(OrrExperiment) shown = orr_experiment_open(paths, &flags.options, error);
-    if (!shown || !orr_experiment_tabulate(shown, error))
-        return false;
-    if (shown->baseline)
-        return write_report(shown->database, shown->baseline, paths[0], output, error);
-
-    /* A stored run is shown as it is, but advice needs its workload replayed unchanged. */
-    flags.options.own_what_ifs = ORR_OWN_IGNORE;
-    g_autoptr(OrrExperiment) plain = orr_experiment_open(paths, &flags.options, error);
-    return plain && orr_experiment_simulate(plain, error) &&
-           write_report(shown->database, plain->baseline, paths[0], output, error);
+    return shown && orr_experiment_simulate(shown, error) &&
+           orr_experiment_tabulate(shown, error) && write_report(shown, paths[0], output, error);
 }
 
 const OrrCliCommand orr_cli_report = {

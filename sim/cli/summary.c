@@ -61,38 +61,42 @@ static void print_time(const OrrResult *result, const char *label, OrrTime befor
 
 static void print_headline(const OrrResult *result, const OrrOverview *overview, FILE *out)
 {
-    static const char *const verdicts[] = {
-        [ORR_BOUND_UNKNOWN] = "",
-        [ORR_BOUND_HOST] = ", bound by the host",
-        [ORR_BOUND_DEVICE] = ", bound by the device",
-    };
     const OrrRunRow *run = &result->run;
-    bool marked = result->replay->steps->marked;
-    if (marked) {
+    const OrrVerdict *verdict = &result->verdict;
+    const OrrSteps *steps = result->replay->steps;
+    g_autofree char *bound =
+        g_strconcat(verdict->bound ? ", " : "", orr_bound_phrase(verdict->bound), NULL);
+    if (orr_steps_divide(steps)) {
         print_time(result, "Step", run->recorded_period_ns, run->period_ns, out);
         OrrId ranks = orr_workload_count(result->replay->workload, ORR_TABLE_PROCESS);
-        fprintf(out, ", the median of %s", orr_count(overview->timed_steps).text);
+        fprintf(out, ", the median of %s%s", orr_count(overview->timed_steps).text,
+                steps->found ? " unmarked repeats" : "");
         if (ranks > 1)
-            fprintf(out, " on %s ranks", orr_count(ranks).text);
-        fprintf(out, "%s\n", verdicts[overview->bound]);
+            fprintf(out, " on the slowest of %s ranks", orr_count(ranks).text);
+        fprintf(out, "%s\n", bound);
     }
     OrrLoad load = overview->load;
     print_time(result, "Device span", overview->load_before.span_ns, load.span_ns, out);
-    fprintf(out, "%s\n", marked ? "" : verdicts[overview->bound]);
+    fprintf(out, "%s\n", orr_steps_divide(steps) ? "" : bound);
     fprintf(out, "%-13s %s (%s), idle %s%s\n", "Busy", orr_duration(load.busy_ns).text,
             orr_share(load.busy_ns, load.span_ns).text,
             orr_duration(load.span_ns - load.busy_ns).text,
             overview->devices > 1 ? ", the mean of the devices" : "");
 
+    const OrrPathSums *path = &verdict->path;
     fprintf(out, "%-13s", "Critical path");
     for (guint i = 0; i < overview->path->len; i++) {
         const OrrTotal *total = &g_array_index(overview->path, OrrTotal, i);
-        if (total->total_ns >= overview->path_ns / 100 &&
+        if (total->total_ns >= path->total_ns / 100 &&
             total->name != orr_cause_words[ORR_CAUSE_UNEXPLAINED])
-            fprintf(out, " %s %s,", total->name,
-                    orr_share(total->total_ns, overview->path_ns).text);
+            fprintf(out, " %s %s,", total->name, orr_share(total->total_ns, path->total_ns).text);
     }
-    fprintf(out, " unexplained %s\n", orr_share(overview->unexplained_ns, overview->path_ns).text);
+    fprintf(out, " unexplained %s",
+            orr_share(path->by_cause_ns[ORR_CAUSE_UNEXPLAINED], path->total_ns).text);
+    if (path->coincident_ns)
+        fprintf(out, "; %s rests on coincidence",
+                orr_share(path->coincident_ns, path->total_ns).text);
+    fprintf(out, "\n%-13s %s: %s\n", "Trust", orr_grade_words[verdict->grade], verdict->reason);
 }
 
 static void print_omitted(guint count, guint most, const char *query, const char *database,
@@ -109,26 +113,8 @@ static void print_omitted(guint count, guint most, const char *query, const char
         fprintf(out, "save the run with -o, and query it for @%s\n", query);
 }
 
-/* For each position in order, the step of the rank that takes longest. */
-static GPtrArray *slowest_steps(const GArray *steps)
-{
-    GPtrArray *slowest = g_ptr_array_new();
-    for (guint i = 0; i < steps->len; i++) {
-        OrrStep *step = &g_array_index(steps, OrrStep, i);
-        g_ptr_array_set_size(slowest, MAX((int)slowest->len, step->position + 1));
-        const OrrStep *other = slowest->pdata[step->position];
-        if (!other || step->period_ns > other->period_ns)
-            slowest->pdata[step->position] = step;
-    }
-    guint kept = 0;
-    for (guint i = 0; i < slowest->len; i++)
-        if (slowest->pdata[i])
-            slowest->pdata[kept++] = slowest->pdata[i];
-    g_ptr_array_set_size(slowest, (int)kept);
-    return slowest;
-}
-
-static void print_steps(const OrrResult *result, const char *database, FILE *out)
+static void print_steps(const OrrResult *result, const GPtrArray *steps, const char *database,
+                        FILE *out)
 {
     const OrrWorkload *workload = result->replay->workload;
     bool changed = result->replay->baseline != result->replay;
@@ -144,7 +130,6 @@ static void print_steps(const OrrResult *result, const char *database, FILE *out
     headings[count++] = "busy_ns";
     headings[count++] = "bound";
 
-    g_autoptr(GPtrArray) steps = slowest_steps(result->steps);
     OrrPrinter *table = begin_table(out, headings);
     for (guint i = 0; i < MIN(steps->len, MOST_STEPS); i++) {
         const OrrStep *step = steps->pdata[i];
@@ -234,8 +219,8 @@ void orr_summary_print(const OrrResult *result, const char *database, FILE *out)
     print_source(result, overview, out);
     if (overview->commands)
         print_headline(result, overview, out);
-    if (result->replay->steps->marked)
-        print_steps(result, database, out);
+    if (orr_steps_divide(result->replay->steps))
+        print_steps(result, overview->steps, database, out);
     if (overview->kernels->len)
         print_kernels(overview, database, out);
     if (overview->transfers->len)

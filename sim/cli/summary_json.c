@@ -25,14 +25,23 @@ static void write_headline(OrrJsonWriter *json, const OrrResult *result,
     orr_json_put_integer(json, "commands", overview->commands);
     orr_json_put_integer(json, "devices", overview->devices);
     orr_json_put_integer(json, "period_ns", run->period_ns);
-    orr_json_put_string(json, "bound", bound_word(overview->bound));
+    orr_json_put_string(json, "bound", bound_word(result->verdict.bound));
     orr_json_put_integer(json, "device_span_ns", load.span_ns);
     orr_json_put_integer(json, "busy_ns", load.busy_ns);
     orr_json_put_integer(json, "idle_ns",
                          overview->devices ? load.span_ns - load.busy_ns : ORR_NULL);
-    orr_json_put_integer(json, "critical_path_ns", overview->path_ns);
-    orr_json_put_integer(json, "unexplained_ns", overview->unexplained_ns);
+    const OrrPathSums *path = &result->verdict.path;
+    bool works = overview->commands > 0;
+    orr_json_put_integer(json, "critical_path_ns", works ? path->total_ns : ORR_NULL);
+    orr_json_put_integer(json, "unexplained_ns",
+                         works ? path->by_cause_ns[ORR_CAUSE_UNEXPLAINED] : ORR_NULL);
+    orr_json_put_integer(json, "coincident_ns", works ? path->coincident_ns : ORR_NULL);
     orr_json_put_integer(json, "recorded_device_span_ns", run->recorded_device_span_ns);
+
+    orr_json_begin_object(json, "trust");
+    orr_json_put_string(json, "grade", works ? orr_grade_words[result->verdict.grade] : NULL);
+    orr_json_put_string(json, "reason", works ? result->verdict.reason : NULL);
+    orr_json_end(json);
 
     orr_json_begin_object(json, "before");
     orr_json_put_integer(json, "period_ns", run->recorded_period_ns);

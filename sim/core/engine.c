@@ -23,7 +23,7 @@ static void hand_on(void *data)
     OrrQueue *queue = &task->runtime->queue;
     task->waited_for = task->wait.at_ns < queue->now_ns ? engine->last_task : 0;
     engine->last_task = task->id;
-    engine->busy_until_ns = orr_time_add(queue->now_ns, task->duration_ns);
+    engine->busy_until_ns = orr_time_add(queue->now_ns, task->duration_ns + task->engine_rest_ns);
     if (engine->waiting.length)
         orr_queue_schedule_last(queue, engine->busy_until_ns, hand_on, engine);
     orr_task_start(task);

@@ -44,6 +44,7 @@ struct OrrTask {
     void *data;
     OrrId id;                 /* the command's */
     struct OrrEngine *engine; /* that it needs to itself (engine.h) */
+    OrrTime engine_rest_ns;   /* for which it keeps that after its end */
     OrrId waited_for;         /* once started: the task that kept that engine from it, or 0 */
     OrrRuntime *runtime;
     OrrTask *next_spare;

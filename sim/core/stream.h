@@ -28,8 +28,8 @@ struct OrrStreamOrder {
 
 typedef void (*OrrOrderVisitor)(void *earlier, OrrCause cause, void *data);
 
-/* Visits the work that new work on the stream has to follow, which is also what synchronizing it
- * waits for:
+/* Visits the work that new work on the stream has to follow, which is also what synchronizing the
+ * legacy stream waits for:
  * - the stream's own tail, as ORR_CAUSE_STREAM_ORDER;
  * - for the legacy stream the tails of the blocking ones, and for those the legacy stream's, as
  *   ORR_CAUSE_STREAM_WAIT. Work that its own tail has followed already is left out. */

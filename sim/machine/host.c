@@ -79,7 +79,10 @@ static void list_mark(void *mark, OrrCause cause G_GNUC_UNUSED, void *marks)
 orr_status orr_host_wait_for_stream(OrrMachine *machine, OrrLiveStream *stream)
 {
     g_autoptr(GPtrArray) marks = orr_mark_list_new();
-    orr_stream_order_visit(&stream->order, list_mark, marks);
+    if (stream->order.kind == ORR_STREAM_LEGACY)
+        orr_stream_order_visit(&stream->order, list_mark, marks);
+    else if (stream->order.tail)
+        list_mark(stream->order.tail, ORR_CAUSE_STREAM_ORDER, marks);
     for (guint i = 0; stream->awaited && i < stream->awaited->len; i++)
         g_ptr_array_add(marks, orr_mark_ref(stream->awaited->pdata[i]));
     return wait_for_all(machine, (OrrMark **)marks->pdata, marks->len,

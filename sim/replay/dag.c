@@ -113,7 +113,10 @@ bool orr_dag_call_syncs(const OrrDag *dag, OrrId id)
     ORR_EACH_EDGE (edge, dag, orr_dag_call(dag, id)->end_causes)
         if (edge->cause == ORR_CAUSE_SYNC || edge->cause == ORR_CAUSE_POLL)
             return true;
-    return false;
+    const OrrDagCall *call = orr_dag_call(dag, id);
+    return call->unexplained_ns &&
+           (call->kind == ORR_CALL_IDLE ||
+            (call->kind >= ORR_CALL_EVENT_SYNC && call->kind <= ORR_CALL_DEVICE_SYNC));
 }
 
 /* The cost of the call or command that starts at `point`; 0 for any other point. */
@@ -123,7 +126,7 @@ static OrrTime cost_from(const OrrDag *dag, OrrPoint point)
     if (orr_point_kind(point) == ORR_POINT_COMMAND_START)
         return orr_dag_command(dag, id)->duration_ns;
     if (orr_point_kind(point) == ORR_POINT_CALL_START && id < dag->calls->len)
-        return orr_dag_call(dag, id)->own_ns;
+        return orr_dag_call_work_ns(orr_dag_call(dag, id));
     return 0;
 }
 
@@ -136,8 +139,7 @@ void orr_dag_settle(OrrDag *changed, const OrrDag *original)
             edge->lag_ns = orr_dag_command(changed, orr_point_id(edge->to))->duration_ns;
         } else if (before_ns > 0) {
             double factor = (double)cost_from(changed, edge->from) / (double)before_ns;
-            edge->lag_ns = orr_time_add(
-                edge->unexplained_ns, orr_time_scale(edge->lag_ns - edge->unexplained_ns, factor));
+            edge->lag_ns = orr_time_scale_explained(edge->lag_ns, edge->unexplained_ns, factor);
         }
     }
 }

@@ -10,8 +10,9 @@
 typedef struct {
     OrrSpan recorded;
     OrrTime lead_ns; /* host time since the thread's previous call, or since the run's start */
-    OrrTime own_ns;  /* what it takes when nothing holds it up */
-    OrrId previous;  /* on its thread */
+    OrrTime own_ns;  /* what it takes when no known cause holds it up */
+    OrrTime unexplained_ns; /* the part of that which is no work of the host's either */
+    OrrId previous;         /* on its thread */
     OrrId next;
     uint32_t end_causes; /* the first of a list of edges */
     uint8_t kind;        /* OrrCallKind */
@@ -29,8 +30,9 @@ typedef struct {
     OrrId meeting;
     uint32_t start_causes;
     uint32_t end_causes;
-    uint8_t kind;        /* OrrCommandKind */
-    uint8_t host_memory; /* OrrHostMemory */
+    uint16_t engine_rest_ns; /* from its end until its copy engine starts another transfer */
+    uint8_t kind;            /* OrrCommandKind */
+    uint8_t host_memory;     /* OrrHostMemory */
 } OrrDagCommand;
 
 /* A dependency. An edge from the start of a call or command marks a place within it, so its lag
@@ -43,6 +45,7 @@ typedef struct {
     uint32_t next; /* to the same point */
     uint8_t cause; /* OrrCause; ORR_CAUSE_NONE once a what-if has dropped it */
     bool inferred;
+    bool coincident; /* all that speaks for it is that one thing ended just before the other */
 } OrrEdge;
 
 typedef struct {
@@ -133,6 +136,19 @@ static inline OrrTime orr_time_scale(OrrTime ns, double factor)
     return scaled < (double)ORR_MAX_TIME ? (OrrTime)scaled : ORR_MAX_TIME;
 }
 
+/* No what-if scales unexplained time: this scales the rest of `ns`. */
+static inline OrrTime orr_time_scale_explained(OrrTime ns, OrrTime unexplained_ns, double factor)
+{
+    OrrTime kept_ns = MIN(ns, unexplained_ns);
+    return orr_time_add(kept_ns, orr_time_scale(ns - kept_ns, factor));
+}
+
+/* The host's own work in a call. */
+static inline OrrTime orr_dag_call_work_ns(const OrrDagCall *call)
+{
+    return MAX(0, call->own_ns - call->unexplained_ns);
+}
+
 /* A time that the workload gives for a thread, on the run's clock. */
 static inline OrrTime orr_dag_host_time(const OrrDag *dag, OrrId thread, OrrTime ns)
 {
@@ -164,7 +180,8 @@ OrrId orr_dag_add_call(OrrDag *dag, OrrId thread, OrrId after, OrrCallKind kind,
 /* Drops a call's edges of one cause. */
 void orr_dag_drop_edges(OrrDag *dag, OrrId call, OrrCause cause);
 
-/* Whether a call waits for device work, or would if that work ran late. */
+/* Whether a call waits for device work, or would if that work ran late; or is a synchronize that
+ * waits for something unrecorded. */
 bool orr_dag_call_syncs(const OrrDag *dag, OrrId id);
 
 /* After costs have changed: moves the edges that lie within a call or command along with it. */

@@ -41,7 +41,7 @@ static void put_calls(const OrrResult *result, OrrSink *sink)
                           .blocked_ns = call->removed ? ORR_NULL : 0,
                           .added = id > orr_workload_count(dag->workload, ORR_TABLE_CALL)};
         if (!call->removed && !call->passive)
-            row.blocked_ns = MAX(0, orr_span_ns(row.span) - call->own_ns);
+            row.blocked_ns = MAX(0, orr_span_ns(row.span) - orr_dag_call_work_ns(call));
         orr_sink_put(sink, ORR_TABLE_CALL, id, &row);
     }
 }
@@ -100,8 +100,8 @@ static void put_commands(const OrrReplay *replay, OrrSink *sink)
 
 static void put_dependency(OrrSink *sink, OrrId id, const OrrEdge *edge)
 {
-    OrrDependency row = {edge->lag_ns, edge->unexplained_ns, edge->from,
-                         edge->to,     edge->cause,          edge->inferred};
+    OrrDependency row = {edge->lag_ns, edge->unexplained_ns, edge->from,      edge->to,
+                         edge->cause,  edge->inferred,       edge->coincident};
     orr_sink_put(sink, ORR_TABLE_DEPENDENCY, id, &row);
 }
 
@@ -176,6 +176,7 @@ static void put_conclusions(const OrrResult *result, OrrSink *sink)
     }
     OrrRunRow run = result->run;
     run.item.format = name_in(sink, workload, run.item.format);
+    run.trust_reason = name_in(sink, workload, run.trust_reason);
     orr_sink_put(sink, ORR_TABLE_RUN, 1, &run);
 }
 

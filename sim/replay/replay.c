@@ -14,7 +14,7 @@ static bool measure(OrrReplay *replay, GError **error)
                         "and any --scale factor");
     g_autofree OrrTime *periods_ns =
         orr_steps_periods_ns(replay->steps, replay->dag, replay->timeline);
-    replay->period_ns = orr_steps_median_ns(replay->steps, periods_ns);
+    replay->period_ns = orr_steps_median(replay->steps, periods_ns, NULL);
     return true;
 }
 

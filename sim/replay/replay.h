@@ -12,7 +12,7 @@ struct OrrReplay {
     OrrDag *dag;
     OrrTimeline *timeline;
     OrrSteps *steps;   /* the baseline's */
-    OrrTime period_ns; /* the median over the steps in range; ORR_NULL without device work */
+    OrrTime period_ns; /* the step time: see orr_steps_median(); ORR_NULL without device work */
 };
 
 /* Infers the workload's causes and simulates it unchanged. `workload` must outlive the replay. */

@@ -18,18 +18,49 @@ static OrrTime recorded_device_span_ns(const OrrWorkload *workload)
     return whole.end_ns == ORR_NULL ? ORR_NULL : orr_span_ns(whole);
 }
 
+static OrrName step_name(const OrrReplay *replay, const OrrStepMark *mark)
+{
+    const OrrWorkload *workload = replay->workload;
+    return mark->scope
+               ? orr_scopes(workload)[mark->scope].name
+               : orr_names_add(workload->names, replay->steps->found ? "repeat" : "whole run");
+}
+
 static void measure_steps(OrrResult *result)
 {
     const OrrReplay *replay = result->replay;
-    const OrrReplay *baseline = replay->baseline;
-    result->steps = orr_steps_measure(replay->steps, replay->dag, replay->timeline,
-                                      result->time_map, result->path);
+    const OrrSteps *steps = replay->steps;
+    const OrrDag *dag = replay->dag;
+    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, dag, replay->timeline);
+    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, dag, replay->timeline);
     g_autofree OrrTime *before_ns =
-        orr_steps_periods_ns(replay->steps, baseline->dag, baseline->timeline);
-    for (OrrId i = 1; i < replay->steps->marks->len; i++) {
-        OrrId row = orr_steps_mark(replay->steps, i)->row;
-        if (row)
-            g_array_index(result->steps, OrrStep, row - 1).recorded_period_ns = before_ns[i];
+        orr_steps_periods_ns(steps, replay->baseline->dag, replay->baseline->timeline);
+    g_autofree OrrTime *busy_ns =
+        orr_busy_ns(dag, replay->timeline, steps->of_command, steps->marks->len);
+    result->steps = g_array_new(FALSE, FALSE, sizeof(OrrStep));
+    for (OrrId i = 1; i < steps->marks->len; i++) {
+        const OrrStepMark *mark = orr_steps_mark(steps, i);
+        if (!mark->row)
+            continue;
+        bool works = periods_ns[i] != ORR_NULL;
+        OrrStep row = {
+            .span = orr_steps_host_span(mark, result->time_map, works ? spans[i] : ORR_NO_SPAN),
+            .device_span_ns = works ? orr_span_ns(spans[i]) : ORR_NULL,
+            .device_busy_ns = busy_ns[i],
+            .period_ns = periods_ns[i],
+            .recorded_period_ns = before_ns[i],
+            .name = step_name(replay, mark),
+            .process = mark->process,
+            .scope = mark->scope,
+            .position = mark->position,
+        };
+        if (works) {
+            OrrPathSums sums = {0};
+            orr_path_sums_add(&sums, dag, result->path,
+                              (OrrSpan){spans[i].end_ns - periods_ns[i], spans[i].end_ns});
+            row.bound = (uint8_t)orr_path_bound(&sums);
+        }
+        g_array_append_val(result->steps, row);
     }
 }
 
@@ -58,10 +89,9 @@ OrrResult *orr_result_new(const OrrReplay *replay, const OrrScenario *scenario, 
         (OrrResult){.replay = replay, .time_map = orr_time_map_new(replay->dag, replay->timeline)};
     result->path =
         orr_critical_path(replay->dag, replay->timeline, replay->steps, result->time_map);
-    for (guint i = 0; i < result->path->len; i++) {
-        const OrrLink *link = &g_array_index(result->path, OrrLink, i);
-        result->path_ns[link->cause] += orr_span_ns(link->span);
-    }
+    result->verdict = orr_verdict(replay, result->path, NULL);
+    OrrPathSums whole = {0};
+    orr_path_sums_add(&whole, replay->dag, result->path, replay->timeline->device_span);
     measure_steps(result);
     /* Only now, when the scratch arrays of the above are gone: this is the program's peak. */
     result->memory = orr_memory_replay(workload, &memory, error);
@@ -80,9 +110,13 @@ OrrResult *orr_result_new(const OrrReplay *replay, const OrrScenario *scenario, 
         .device_span_ns = span_ns,
         .recorded_device_span_ns = recorded_device_span_ns(workload),
         .critical_path_ns = span_ns,
-        .unexplained_ns = works ? result->path_ns[ORR_CAUSE_UNEXPLAINED] : ORR_NULL,
+        .unexplained_ns = works ? whole.by_cause_ns[ORR_CAUSE_UNEXPLAINED] : ORR_NULL,
         .period_ns = replay->period_ns,
         .recorded_period_ns = replay->baseline->period_ns,
+        .coincident_ns = works ? whole.coincident_ns : ORR_NULL,
+        .trust_reason = orr_names_add(workload->names, works ? result->verdict.reason : NULL),
+        .trust = (uint8_t)result->verdict.grade,
+        .bound = (uint8_t)result->verdict.bound,
     };
     result->run.item.step_glob = replay->steps->glob;
     return g_steal_pointer(&result);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/replay/memory/memory.h"
-#include "sim/replay/replay.h"
+#include "sim/replay/verdict.h"
 
 typedef struct {
     const OrrReplay *replay;
@@ -12,7 +12,7 @@ typedef struct {
     GArray *path;        /* OrrLink */
     GArray *diagnostics; /* OrrDiagnostic: what the replay found, beyond the workload's own */
     GArray *what_ifs;    /* OrrWhatIfRow */
-    OrrTime path_ns[ORR_CAUSE_COUNT];
+    OrrVerdict verdict;
     OrrRunRow run;
 } OrrResult;
 

@@ -2,6 +2,8 @@
 #include "sim/replay/steps.h"
 
 #include "model/base/sort.h"
+#include "model/base/text.h"
+#include "sim/replay/repeats.h"
 #include "sim/replay/select.h"
 #include "sim/replay/whatif/scenario.h"
 
@@ -69,8 +71,10 @@ static void mark_scopes(OrrSteps *steps, const OrrRegions *regions)
     const OrrWorkload *workload = dag->workload;
     for (guint i = 0; i < regions->scopes->len; i++) {
         OrrId scope = g_array_index(regions->scopes, OrrId, i);
-        OrrId process = orr_threads(workload)[orr_scopes(workload)[scope].thread].process;
-        g_array_append_vals(steps->marks, &(OrrStepMark){.scope = scope, .process = process}, 1);
+        OrrId thread = orr_scopes(workload)[scope].thread;
+        OrrStepMark mark = {orr_dag_scope_span(dag, scope), scope, thread,
+                            .process = orr_threads(workload)[thread].process};
+        g_array_append_val(steps->marks, mark);
     }
     for (OrrId id = 1; id < dag->calls->len; id++) {
         const OrrDagCall *call = orr_dag_call(dag, id);
@@ -80,12 +84,65 @@ static void mark_scopes(OrrSteps *steps, const OrrRegions *regions)
         steps->of_command[id] = steps->of_call[orr_dag_command(dag, id)->call];
 }
 
+/* `starts` are the found steps' processes, starts and indices, in that order. */
+static OrrId found_step_at(const OrrSteps *steps, const OrrSortKey *starts, OrrId process,
+                           OrrTime at_ns)
+{
+    size_t after = orr_sort_find(starts, steps->marks->len - 1, process);
+    for (size_t high = orr_sort_find(starts, steps->marks->len - 1, process + 1); after < high;) {
+        size_t middle = after + (high - after) / 2;
+        if (starts[middle].minor <= at_ns)
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    OrrId index = after && starts[after - 1].major == process ? starts[after - 1].id : 0;
+    return index && at_ns < orr_steps_mark(steps, index)->span.end_ns ? index : 0;
+}
+
+static bool mark_repeats(OrrSteps *steps, OrrDag *dag)
+{
+    g_autoptr(GArray) list = orr_find_repeats(dag);
+    const OrrRepeat *repeats = (const void *)list->data;
+    if (!list->len)
+        return false;
+    g_autofree OrrSortKey *by_time = g_new(OrrSortKey, list->len);
+    g_autofree OrrSortKey *starts = g_new(OrrSortKey, list->len);
+    for (guint i = 0; i < list->len; i++)
+        by_time[i] = (OrrSortKey){repeats[i].span.start_ns, 0, i};
+    orr_sort_keys(by_time, list->len);
+    for (guint i = 0; i < list->len; i++) {
+        const OrrRepeat *repeat = &repeats[by_time[i].id];
+        OrrStepMark mark = {repeat->span, .thread = repeat->thread, .process = repeat->process};
+        g_array_append_val(steps->marks, mark);
+        starts[by_time[i].id] = (OrrSortKey){mark.process, mark.span.start_ns, i + 1};
+    }
+
+    for (OrrId id = 1; id < dag->calls->len; id++)
+        steps->of_call[id] = found_step_at(steps, starts, orr_dag_call_process(dag, id),
+                                           orr_dag_call(dag, id)->recorded.start_ns);
+    int64_t commands = 0;
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrDagCommand *command = orr_dag_command(dag, id);
+        OrrId process = orr_stream_process(dag->workload, orr_commands(dag->workload)[id].stream);
+        steps->of_command[id] =
+            repeats->thread ? steps->of_call[command->call]
+                            : found_step_at(steps, starts, process, command->recorded.start_ns);
+        commands += steps->of_command[id] != 0;
+    }
+    orr_dag_diagnose(dag, ORR_DIAGNOSTIC_FOUND_STEPS, list->len,
+                     "nothing marks steps, so they were found from the work, which repeats every "
+                     "%s commands; if those are not steps, name their scopes with --step GLOB",
+                     orr_count((commands + list->len / 2) / list->len).text);
+    return true;
+}
+
 /* One step for each process, with that process's id as its index. */
 static void mark_whole_run(OrrSteps *steps, const OrrDag *dag)
 {
     const OrrWorkload *workload = dag->workload;
     for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_PROCESS); id++)
-        g_array_append_vals(steps->marks, &(OrrStepMark){.process = id}, 1);
+        g_array_append_vals(steps->marks, &(OrrStepMark){{0, ORR_MAX_TIME}, .process = id}, 1);
     for (OrrId id = 1; id < dag->calls->len; id++)
         steps->of_call[id] = orr_dag_call_process(dag, id);
     for (OrrId id = 1; id < dag->commands->len; id++)
@@ -113,10 +170,10 @@ static bool narrow(OrrSteps *steps, const OrrDag *dag, const OrrStepOptions *opt
         return true;
     return orr_fail(error, ORR_ERROR_USAGE,
                     "--steps selects none: the run has %d, counted from 0%s", most,
-                    steps->marked ? "" : "; name its steps' scopes with --step GLOB");
+                    orr_steps_divide(steps) ? "" : "; name its steps' scopes with --step GLOB");
 }
 
-OrrSteps *orr_steps_find(const OrrDag *dag, const OrrStepOptions *options, GError **error)
+OrrSteps *orr_steps_find(OrrDag *dag, const OrrStepOptions *options, GError **error)
 {
     g_autoptr(OrrRegions) regions = NULL;
     const OrrWorkload *workload = dag->workload;
@@ -128,6 +185,7 @@ OrrSteps *orr_steps_find(const OrrDag *dag, const OrrStepOptions *options, GErro
     *steps = (OrrSteps){
         .marks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrStepMark)), 1),
         .glob = glob,
+        .pooled = options->pooled,
         .of_call = g_new0(OrrId, dag->calls->len),
         .of_command = g_new0(OrrId, dag->commands->len),
     };
@@ -140,7 +198,10 @@ OrrSteps *orr_steps_find(const OrrDag *dag, const OrrStepOptions *options, GErro
     steps->marked |= glob != 0;
     if (!steps->marked && dag->commands->len > 1) {
         g_array_set_size(steps->marks, 1);
-        mark_whole_run(steps, dag);
+        steps->found =
+            !options->undivided && !workload->source.simulated && mark_repeats(steps, dag);
+        if (!steps->found)
+            mark_whole_run(steps, dag);
     }
     if (!narrow(steps, dag, options, error))
         g_clear_pointer(&steps, orr_steps_free);
@@ -197,13 +258,44 @@ OrrTime *orr_steps_periods_ns(const OrrSteps *steps, const OrrDag *dag, const Or
     return periods_ns;
 }
 
-OrrTime orr_steps_median_ns(const OrrSteps *steps, const OrrTime *periods_ns)
+GArray *orr_steps_slowest(const OrrSteps *steps, const int64_t *values, const bool *chosen)
 {
-    g_autoptr(GArray) counted = g_array_new(FALSE, FALSE, sizeof(OrrTime));
-    for (OrrId i = 1; i < steps->marks->len; i++)
-        if (orr_steps_mark(steps, i)->row && periods_ns[i] != ORR_NULL)
-            g_array_append_val(counted, periods_ns[i]);
+    g_autoptr(GArray) at = g_array_new(FALSE, TRUE, sizeof(OrrId));
+    for (OrrId i = 1; i < steps->marks->len; i++) {
+        const OrrStepMark *mark = orr_steps_mark(steps, i);
+        if (chosen ? !chosen[i] : !mark->row)
+            continue;
+        guint position = steps->pooled ? i : (guint)mark->position;
+        OrrId *best =
+            &g_array_index(g_array_set_size(at, MAX(at->len, position + 1)), OrrId, position);
+        if (!*best || values[i] > values[*best])
+            *best = i;
+    }
+    GArray *slowest = g_array_new(FALSE, FALSE, sizeof(OrrId));
+    for (guint position = 0; position < at->len; position++)
+        if (g_array_index(at, OrrId, position))
+            g_array_append_val(slowest, g_array_index(at, OrrId, position));
+    return slowest;
+}
+
+int64_t orr_steps_median(const OrrSteps *steps, const int64_t *values, const bool *chosen)
+{
+    g_autoptr(GArray) slowest = orr_steps_slowest(steps, values, chosen);
+    g_autoptr(GArray) counted = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (guint i = 0; i < slowest->len; i++)
+        if (values[g_array_index(slowest, OrrId, i)] != ORR_NULL)
+            g_array_append_val(counted, values[g_array_index(slowest, OrrId, i)]);
     return orr_median(counted);
+}
+
+OrrSpan orr_steps_host_span(const OrrStepMark *mark, OrrTimeMap *time_map, OrrSpan device_span)
+{
+    if (mark->scope)
+        return orr_time_map_scope(time_map, mark->scope);
+    if (!mark->thread)
+        return device_span;
+    return (OrrSpan){orr_time_map_at(time_map, mark->thread, mark->span.start_ns),
+                     orr_time_map_at(time_map, mark->thread, mark->span.end_ns)};
 }
 
 /* The commands by simulated start; NULL if their ids are in that order, as in an unchanged replay.
@@ -238,59 +330,4 @@ OrrTime *orr_busy_ns(const OrrDag *dag, const OrrTimeline *timeline, const OrrId
         until_ns[group] = MAX(until_ns[group], span.end_ns);
     }
     return busy_ns;
-}
-
-/* Whichever side the critical path spends more of the period on. */
-static OrrBound bound_of(const GArray *path, OrrSpan period)
-{
-    const OrrLink *links = (const void *)path->data;
-    guint first = 0;
-    for (guint high = path->len; first < high;) {
-        guint middle = first + (high - first) / 2;
-        if (links[middle].span.end_ns <= period.start_ns)
-            first = middle + 1;
-        else
-            high = middle;
-    }
-    OrrTime host_ns = 0;
-    for (guint i = first; i < path->len && links[i].span.start_ns < period.end_ns; i++)
-        if (!links[i].command || links[i].cause == ORR_CAUSE_LAUNCH)
-            host_ns += MIN(links[i].span.end_ns, period.end_ns) -
-                       MAX(links[i].span.start_ns, period.start_ns);
-    return host_ns > orr_span_ns(period) / 2 ? ORR_BOUND_HOST : ORR_BOUND_DEVICE;
-}
-
-GArray *orr_steps_measure(const OrrSteps *steps, const OrrDag *dag, const OrrTimeline *timeline,
-                          OrrTimeMap *time_map, const GArray *path)
-{
-    const OrrWorkload *workload = dag->workload;
-    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, dag, timeline);
-    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, dag, timeline);
-    g_autofree OrrTime *busy_ns = orr_busy_ns(dag, timeline, steps->of_command, steps->marks->len);
-    GArray *rows = g_array_new(FALSE, FALSE, sizeof(OrrStep));
-    for (OrrId i = 1; i < steps->marks->len; i++) {
-        const OrrStepMark *mark = orr_steps_mark(steps, i);
-        if (!mark->row)
-            continue;
-        bool works = periods_ns[i] != ORR_NULL;
-        OrrStep row = {
-            .span = works ? spans[i] : ORR_NO_SPAN,
-            .device_span_ns = works ? orr_span_ns(spans[i]) : ORR_NULL,
-            .device_busy_ns = busy_ns[i],
-            .period_ns = periods_ns[i],
-            .recorded_period_ns = ORR_NULL,
-            .name = mark->scope ? orr_scopes(workload)[mark->scope].name
-                                : orr_names_add(workload->names, "whole run"),
-            .process = mark->process,
-            .scope = mark->scope,
-            .position = mark->position,
-        };
-        if (mark->scope)
-            row.span = orr_time_map_scope(time_map, mark->scope);
-        if (works)
-            row.bound = (uint8_t)bound_of(
-                path, (OrrSpan){spans[i].end_ns - periods_ns[i], spans[i].end_ns});
-        g_array_append_val(rows, row);
-    }
-    return rows;
 }

@@ -91,7 +91,8 @@ static void open_meeting(Simulation *simulation, OrrId id)
 static void note_engine_wait(Simulation *simulation, OrrTask *task)
 {
     GArray *waits = simulation->timeline->engine_waits;
-    OrrEdge edge = {.from = orr_point(ORR_POINT_COMMAND_END, task->waited_for),
+    OrrEdge edge = {.lag_ns = orr_dag_command(simulation->dag, task->waited_for)->engine_rest_ns,
+                    .from = orr_point(ORR_POINT_COMMAND_END, task->waited_for),
                     .to = orr_point(ORR_POINT_COMMAND_START, task->id),
                     .cause = ORR_CAUSE_DEVICE_FULL,
                     .inferred = !simulation->dag->workload->source.simulated};
@@ -142,6 +143,7 @@ static void submit_command(Simulation *simulation, OrrId id)
         orr_task_submit(task); /* most are, and need no look at their device */
         return;
     }
+    task->engine_rest_ns = command->engine_rest_ns;
     OrrId device = orr_dag_device(simulation->dag, id);
     orr_engine_submit(orr_engine_for(&simulation->engines[device],
                                      orr_dag_costs(simulation->dag, device), command->kind),

@@ -119,7 +119,7 @@ TEST(summary, shows_each_steps_slowest_rank_and_the_straggler_of_the_query)
     for (int rank = 0; rank < 3; rank++)
         test_program_finish(ranks[rank], paths[rank]);
     const char *out = ORRERY_OK("replay", paths[0], paths[1], paths[2], "-o", "run.db");
-    assert_contains(out, "the median of 15 on 3 ranks");
+    assert_contains(out, "the median of 5 on the slowest of 3 ranks");
     assert_contains(out, "slowest_rank");
     assert_contains(out, "ProfilerStep#4");
     assert_contains(out, "The straggler is rank 1.");
@@ -134,9 +134,9 @@ TEST(summary, warns_when_a_lone_step_grows_by_starting_sooner)
     TestProgram *ranks[2];
     for (int rank = 0; rank < 2; rank++) {
         ranks[rank] = test_program_new((TestProgramOptions){.rank = rank});
-        test_begin_step(ranks[rank]);
         if (rank == 0)
             test_launch(ranks[rank], 7, "gemm", 900000);
+        test_begin_step(ranks[rank]);
         test_think(ranks[rank], 10000);
         test_drain(ranks[rank], "cudaDeviceSynchronize");
         test_think(ranks[rank], rank ? 500000 : 0);

@@ -82,6 +82,9 @@ TEST(sharing, the_legacy_stream_takes_turns_with_blocking_ones_only)
     ck_assert_int_eq(orr_now(sim), 30);
     assert_sql(spans, "a|0|10;b|10|20;c|20|30");
     assert_count(ORR_COUNT_RACES, 0);
+    DISPATCH(legacy, .name = "d", .duration_ns = 10);
+    OK(orr_synchronize(sim, blocking));
+    ck_assert_int_eq(orr_now(sim), 30);
     EXPECT(ORR_INVALID, orr_stream_open(sim, &(orr_stream_options){.order = 3}, &legacy));
 }
 

@@ -191,6 +191,38 @@ static void is_watched(TestProgram *p)
     item(p);
 }
 
+/* ROCm records the download of an .item() as a copy within the device. */
+static void reads_an_item_on_rocm(TestProgram *p)
+{
+    test_think(p, 900000);
+    layers(p, MAIN, 30, 90000);
+    test_blocking_copy(p, MAIN, "hipMemcpyWithStream", "Memcpy DtoD (Device -> Device)", 3000);
+}
+
+static void copies_within_the_host(TestProgram *p)
+{
+    test_think(p, 900000);
+    layers(p, MAIN, 30, 90000);
+    test_blocking_copy(p, MAIN, "cudaMemcpyAsync", "Memcpy HtoH (Pinned -> Pinned)", 3000);
+}
+
+static void spins_on_memory(TestProgram *p)
+{
+    layers(p, MAIN, 20, 200000);
+    test_launch(p, MAIN, "notify", 10000);
+    test_spin(p, test_record(p, MAIN));
+    test_launch(p, MAIN, "dispatch", 50000);
+    test_think(p, 700000);
+}
+
+static void shares_a_copy_engine(TestProgram *p)
+{
+    for (int i = 0; i < 12; i++)
+        test_upload(p, COPIES + i % 3, 120000, false);
+    test_drain(p, "cudaDeviceSynchronize");
+    layers(p, MAIN, 2, 20000);
+}
+
 static const struct {
     const char *name;
     void (*step)(TestProgram *program);
@@ -218,6 +250,10 @@ static const struct {
     PROGRAM(uploads_pageable),
     PROGRAM(replays_a_graph),
     PROGRAM(is_watched),
+    PROGRAM(reads_an_item_on_rocm),
+    PROGRAM(copies_within_the_host),
+    PROGRAM(spins_on_memory),
+    PROGRAM(shares_a_copy_engine),
     {"overlaps_buckets, unlogged records", overlaps_buckets, true},
     {"prefetches, unlogged records", prefetches, true},
 };

@@ -250,6 +250,47 @@ TEST_LOOP(oddities, a_what_if_makes_no_cycle_of_work_that_precedes_its_launch, 2
     end();
 }
 
+/* The call just added. */
+static OrrCall *last_call(void)
+{
+    return &orr_calls(workload)[orr_workload_count(workload, ORR_TABLE_CALL)];
+}
+
+/* The work on the blocking stream has slack, so that only the rule can tell of the wait. */
+TEST_LOOP(oddities, a_wait_for_the_legacy_stream_is_one_for_the_blocking_ones, 2)
+{
+    begin();
+    OrrId legacy = stream(7);
+    OrrId blocking = stream(8);
+    orr_streams(workload)[legacy].kind = ORR_STREAM_LEGACY;
+    orr_streams(workload)[blocking].kind = ORR_STREAM_BLOCKING;
+    call(1, "cudaLaunchKernel", 1, 0, 5);
+    kernel(8, 1, 10, 110);
+    call(1, _i ? "cudaEventRecord" : "cudaGetDevice", 2, 500, 505);
+    last_call()->stream = legacy;
+    call(1, _i ? "cudaEventSynchronize" : "cudaStreamSynchronize", 3, 510, 515);
+    last_call()->stream = _i ? 0 : legacy;
+    call(1, "cudaLaunchKernel", 4, 520, 525);
+    kernel(9, 4, 530, 540);
+    ck_assert_str_eq(starts_under("kernel=10"), "0 1019");
+}
+
+TEST(oddities, a_device_synchronize_waits_for_the_device_that_it_names)
+{
+    begin();
+    call(1, "cudaLaunchKernel", 1, 0, 5);
+    kernel(7, 1, 10, 110);
+    call(1, "cudaLaunchKernel", 2, 10, 15);
+    kernel(7, 2, 20, 30);
+    OrrId other = orr_workload_stream(workload, orr_workload_device(workload, 1, 1), 7);
+    orr_commands(workload)[2].stream = other;
+    call(1, "cudaDeviceSynchronize", 3, 510, 515);
+    last_call()->device = orr_workload_device(workload, 1, 0);
+    call(1, "cudaLaunchKernel", 4, 520, 525);
+    kernel(9, 4, 530, 540);
+    ck_assert_str_eq(starts_under("kernel=10"), "0 10 1019");
+}
+
 TEST(oddities, calls_are_known_by_name)
 {
     ck_assert_int_eq(orr_call_kind_of("hipExtModuleLaunchKernel"), ORR_CALL_LAUNCH);

@@ -1,6 +1,6 @@
 /* Each what-if's selection, its effect on the rows, and its refusals. */
 #include "tests/replay/training.h"
-#include "tests/support/test.h"
+#include "tests/support/recording.h"
 
 #define REPLAY(gemm_ns, ...)                                                                       \
     ORRERY_OK("replay", test_training("t.json", gemm_ns, (TestProgramOptions){0}), "-o", "run.db", \
@@ -196,4 +196,19 @@ TEST(whatif, a_graph_of_no_scope_lists_only_scopes)
                           "{\"op\": \"end\"}\n");
     assert_contains(ORRERY("replay", "w.jsonl", "--graph", "nothing").err,
                     "nearest are 'decode'\n");
+}
+
+TEST(graph, leaves_a_queue_that_ran_over_as_it_was)
+{
+    test_write("w.jsonl",
+               test_json("{'op':'device','queue_depth':1,'submit_ns':10}\n"
+                         "{'op':'fence_reserve','fence':'f'}\n"
+                         "{'op':'stream_wait','fence':'f'}\n"
+                         "{'op':'dispatch','kernel':'k','ns':100}\n"
+                         "{'op':'begin','scope':'g'}\n"
+                         "{'op':'dispatch','kernel':'k','ns':100}\n"
+                         "{'op':'end'}\n"
+                         "{'op':'dispatch','kernel':'k','ns':100,'stream':'t','fence':'f'}\n"));
+    ORRERY_OK("replay", "w.jsonl", "--graph", "g", "-o", "run.db");
+    ck_assert_int_eq(test_sql_int("run.db", "select device_span_ns from run"), 300);
 }

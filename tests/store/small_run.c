@@ -63,10 +63,13 @@ static const struct {
 };
 
 static const OrrLink links[] = {
-    {{0, 50}, 0, 1, 3, ORR_CAUSE_HOST},         {{50, 100}, 1, 0, 3, ORR_CAUSE_LAUNCH},
-    {{100, 400}, 1, 0, 3, ORR_CAUSE_DEVICE},    {{400, 1100}, 0, 1, 6, ORR_CAUSE_HOST},
-    {{1100, 1500}, 7, 0, 8, ORR_CAUSE_DEVICE},  {{1500, 1620}, 9, 0, 7, ORR_CAUSE_UNEXPLAINED},
-    {{1620, 1680}, 10, 0, 7, ORR_CAUSE_DEVICE},
+    {{0, 50}, 0, 1, 3, ORR_CAUSE_HOST, 0},
+    {{50, 100}, 1, 0, 3, ORR_CAUSE_LAUNCH, 0},
+    {{100, 400}, 1, 0, 3, ORR_CAUSE_DEVICE, 0},
+    {{400, 1100}, 0, 1, 6, ORR_CAUSE_HOST, 0},
+    {{1100, 1500}, 7, 0, 8, ORR_CAUSE_DEVICE, 0},
+    {{1500, 1620}, 9, 0, 7, ORR_CAUSE_UNEXPLAINED, 0},
+    {{1620, 1680}, 10, 0, 7, ORR_CAUSE_DEVICE, 0},
 };
 
 static const struct {

@@ -31,7 +31,8 @@ TEST(load_run, gives_back_every_item)
     }
 }
 
-#define STATE(from, to) "insert into stated_dependency_row values (1, 2, " from ", " to ", 0, 0, 0)"
+#define STATE(from, to)                                                                            \
+    "insert into stated_dependency_row values (1, 2, " from ", " to ", 0, 0, 0, 0)"
 
 static const char *const damages[][2] = {
     {"pragma user_version = 3", "format version 3"},
@@ -76,8 +77,8 @@ TEST(load_run, closes_the_gaps_of_an_unfinished_run)
     test_alter(test_write_small_run("run.db"),
                "delete from run_row; delete from command_row where id = 2;"
                "delete from call_row where id = 9;"
-               "insert into stated_dependency_row values (1, 3, 8 + 5, 2 * 8 + 4, 0, 0, 0),"
-               " (2, 3, 8 + 5, 3 * 8 + 4, 0, 0, 0)");
+               "insert into stated_dependency_row values (1, 3, 8 + 5, 2 * 8 + 4, 0, 0, 0, 0),"
+               " (2, 3, 8 + 5, 3 * 8 + 4, 0, 0, 0, 0)");
     g_autoptr(OrrWorkload) workload = load("run.db", NULL);
     ck_assert(workload->source.partial && workload->source.simulated);
     ck_assert_uint_eq(orr_workload_count(workload, ORR_TABLE_COMMAND), 9);

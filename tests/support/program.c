@@ -37,6 +37,7 @@ struct TestProgram {
     GArray *scopes;
     Stream streams[STREAMS];
     int64_t now_ns;
+    int64_t uploaded_ns; /* when the last upload ends */
     int64_t first_start_ns;
     int64_t last_end_ns;
     int thread;
@@ -218,6 +219,10 @@ static void transfer(TestProgram *program, int stream, const char *name, int64_t
     int64_t ns = vary(program, 1500 + bytes / (pageable ? 6 : 12), program->options.copy);
     int64_t start_ns = pageable ? ready_ns(&program->streams[stream], program->now_ns + CALL_NS)
                                 : enqueue(program, stream, "cudaMemcpyAsync");
+    if (strstr(name, "HtoD")) {
+        start_ns = MAX(start_ns, program->uploaded_ns + GAP_NS);
+        program->uploaded_ns = start_ns + ns;
+    }
     if (pageable)
         blocking_call(program, "cudaMemcpyAsync", start_ns + ns);
     run(program, stream, "gpu_memcpy", name, start_ns, start_ns + ns, bytes);
@@ -238,6 +243,16 @@ void test_download(TestProgram *program, int stream, int64_t bytes, bool pageabl
     transfer(program, stream,
              pageable ? "Memcpy DtoH (Device -> Pageable)" : "Memcpy DtoH (Device -> Pinned)",
              bytes, pageable);
+}
+
+void test_blocking_copy(TestProgram *program, int stream, const char *call, const char *name,
+                        int64_t ns)
+{
+    int64_t start_ns = ready_ns(&program->streams[stream], program->now_ns + CALL_NS);
+    int64_t end_ns = start_ns + vary(program, ns, program->options.copy);
+    blocking_call(program, call, end_ns);
+    run(program, stream, "gpu_memcpy", name, start_ns, end_ns, 4);
+    take_place_in_queue(program, stream);
 }
 
 void test_all_reduce(TestProgram *const *ranks, int count, int stream, int64_t ns)
@@ -316,4 +331,36 @@ void test_watchdog_query(TestProgram *program)
 {
     emit(program, "cuda_runtime", "cudaEventQuery", WATCHDOG, program->now_ns,
          program->now_ns + 500, "");
+}
+
+void test_spin(TestProgram *program, TestEvent event)
+{
+    if (!program->options.no_syncs)
+        program->now_ns = MAX(program->now_ns, event.done_ns + WAKE_NS);
+}
+
+void test_stall(TestProgram *program, const char *call, int64_t ns)
+{
+    g_autofree char *arguments = g_strdup_printf("\"correlation\": %d", ++program->correlation);
+    emit(program, "cuda_runtime", call, program->thread, program->now_ns, program->now_ns + ns,
+         arguments);
+    program->now_ns += ns;
+}
+
+void test_pause(TestProgram *program, int stream, int64_t ns)
+{
+    program->streams[stream].held_until_ns =
+        MAX(program->now_ns, program->streams[stream].done_ns) + ns;
+}
+
+void test_overhead(TestProgram *program, const char *name, int64_t ns)
+{
+    emit(program, "overhead", name, 0, program->now_ns + 1000, program->now_ns + 1000 + ns, "");
+}
+
+void test_work_of_call(TestProgram *program, int stream, const char *kernel, int64_t ns)
+{
+    int64_t start_ns = ready_ns(&program->streams[stream], program->now_ns);
+    run(program, stream, "kernel", kernel, start_ns, start_ns + ns, 0);
+    take_place_in_queue(program, stream);
 }

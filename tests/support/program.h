@@ -57,9 +57,14 @@ void test_launch_graph(TestProgram *program, int stream, const char *kernel, int
 void test_operator(TestProgram *program, int stream, const char *name, const char *kernel,
                    int64_t ns);
 
-/* cudaMemcpyAsync, at 6 GB/s if pageable and 12 GB/s if not. A pageable one blocks. */
+/* cudaMemcpyAsync, at 6 GB/s if pageable and 12 GB/s if not. A pageable one blocks, and
+ * uploads take turns on one engine. */
 void test_upload(TestProgram *program, int stream, int64_t bytes, bool pageable);
 void test_download(TestProgram *program, int stream, int64_t bytes, bool pageable);
+
+/* A copy that the call waits for, whatever the recording calls it. */
+void test_blocking_copy(TestProgram *program, int stream, const char *call, const char *name,
+                        int64_t ns);
 
 /* One all-reduce on `stream` of each of `count` ranks, ending `ns` after the last arrives. */
 void test_all_reduce(TestProgram *const *ranks, int count, int stream, int64_t ns);
@@ -75,3 +80,15 @@ void test_drain(TestProgram *program, const char *call);
 
 /* A query, now, by a thread that does nothing else. */
 void test_watchdog_query(TestProgram *program);
+
+/* The thread reads pinned memory until the event's work has written it, and makes no call. */
+void test_spin(TestProgram *program, TestEvent event);
+
+/* Time that no option changes: a call that takes `ns`; a wait of the stream's next work, from now
+ * or from when the stream drains; and overhead that the profiler names, from now on. */
+void test_stall(TestProgram *program, const char *call, int64_t ns);
+void test_pause(TestProgram *program, int stream, int64_t ns);
+void test_overhead(TestProgram *program, const char *name, int64_t ns);
+
+/* A kernel that the last call launched. */
+void test_work_of_call(TestProgram *program, int stream, const char *kernel, int64_t ns);

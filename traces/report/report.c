@@ -43,6 +43,10 @@ static void put_about(const Page *page)
     orr_json_begin_object(&writer, NULL);
     orr_json_put_string(&writer, "title", about->title);
     orr_json_put_integer(&writer, "period_ns", about->period_ns);
+    orr_json_put_integer(&writer, "recorded_period_ns", about->recorded_period_ns);
+    orr_json_put_string(&writer, "bound", about->bound);
+    orr_json_put_string(&writer, "trust", about->trust);
+    orr_json_put_string(&writer, "trust_reason", about->trust_reason);
     orr_json_begin_array(&writer, "advice");
     for (size_t i = 0; i < about->advice_count; i++) {
         orr_json_begin_object(&writer, NULL);
@@ -50,6 +54,7 @@ static void put_about(const Page *page)
         orr_json_put_string(&writer, "remedy", about->advice[i].remedy);
         orr_json_put_string(&writer, "flags", about->advice[i].flags);
         orr_json_put_integer(&writer, "saved_ns", about->advice[i].saved_ns);
+        orr_json_put_string(&writer, "trust", about->advice[i].trust);
         orr_json_put_bool(&writer, "helps", about->advice[i].helps);
         orr_json_end(&writer);
     }

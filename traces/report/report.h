@@ -8,14 +8,19 @@ typedef struct {
     const char *title;
     const char *remedy; /* what to change in the program; or, if it does not help, why not */
     const char *flags;  /* that reproduce it */
-    OrrTime saved_ns;   /* of `period_ns` */
+    OrrTime saved_ns;   /* of `recorded_period_ns` */
+    const char *trust;
     bool helps;
 } OrrReportAdvice;
 
 /* What the page says that the database does not hold. */
 typedef struct {
     const char *title;
-    OrrTime period_ns;             /* of a step, before any advice is taken */
+    OrrTime period_ns;          /* the step time of the run that is shown */
+    OrrTime recorded_period_ns; /* before its what-ifs, or any advice */
+    const char *bound;          /* "bound by the host" */
+    const char *trust;          /* a grade */
+    const char *trust_reason;
     const OrrReportAdvice *advice; /* the best first */
     size_t advice_count;
 } OrrReportAbout;

@@ -51,6 +51,7 @@ static const struct {
 typedef struct {
     const OrrReplay *baseline;
     const OrrSuspects *suspects;
+    OrrVerdict verdict;
     GArray *advice;
 } Adviser;
 
@@ -60,9 +61,14 @@ static const char *why_not(const Adviser *adviser, OrrChangeKind change)
                      change == ORR_CHANGE_COPY || change == ORR_CHANGE_COLLECTIVE;
     if (change == ORR_CHANGE_DROP_SYNC)
         return "The device has little idle time that this wait causes.";
-    if (on_device && adviser->suspects->host_bound)
+    OrrBound bound = adviser->verdict.bound;
+    if (bound == ORR_BOUND_UNEXPLAINED)
+        return "Most of the step is unexplained, and no change is known to shorten that.";
+    if (bound == ORR_BOUND_COMMUNICATION && change != ORR_CHANGE_COLLECTIVE)
+        return "The step is bound by communication: the rest would only wait longer for it.";
+    if (on_device && bound == ORR_BOUND_HOST)
         return "The step is bound by the host: the device would only wait longer for launches.";
-    if (!on_device && change != ORR_CHANGE_PINNED && !adviser->suspects->host_bound)
+    if (!on_device && change != ORR_CHANGE_PINNED && bound == ORR_BOUND_DEVICE)
         return "The step is bound by the device: the host would only wait longer for it.";
     return "It is too small a part of the step, or runs beside something longer.";
 }
@@ -94,8 +100,11 @@ static void try_change(Adviser *adviser, Trial trial, const char *glob, bool nam
 
     OrrTime before_ns = adviser->baseline->period_ns;
     g_autofree char *name = named ? orr_text_shorten(glob, LONGEST_NAME) : NULL;
+    OrrVerdict verdict = orr_verdict(changed, NULL, &adviser->verdict);
     OrrAdvice advice = {.title = g_strjoin(" ", trial.title, name, NULL),
                         .flags = orr_scenario_flags(scenario),
+                        .trust = verdict.grade,
+                        .trust_reason = g_strdup(verdict.reason),
                         .sweeping = !named,
                         .period_ns = changed->period_ns,
                         .saved_ns = before_ns - changed->period_ns};
@@ -136,6 +145,7 @@ static void clear_advice(void *data)
     g_free(advice->title);
     g_free(advice->remedy);
     g_free(advice->flags);
+    g_free(advice->trust_reason);
 }
 
 /* Of those that do not help, sweeping changes come first, as they rule out the most. */
@@ -156,7 +166,7 @@ GArray *orr_advise(const OrrReplay *baseline)
         return advice;
 
     g_auto(OrrSuspects) suspects = orr_suspects_find(baseline);
-    Adviser adviser = {baseline, &suspects, advice};
+    Adviser adviser = {baseline, &suspects, orr_verdict(baseline, NULL, NULL), advice};
     for (OrrSuspectKind kind = 0; kind < ORR_SUSPECT_KINDS; kind++)
         for (guint i = 0; i < MIN(suspects.globs[kind]->len, trials_by_suspect[kind].most); i++)
             try_change(&adviser, trials_by_suspect[kind].trial, suspects.globs[kind]->pdata[i],

@@ -1,7 +1,7 @@
 /* Advice: simulates the plausible changes to a run, and ranks them by the time that they save. */
 #pragma once
 
-#include "sim/replay/replay.h"
+#include "sim/replay/verdict.h"
 
 typedef struct {
     char *title;       /* "Stop waiting for the device in aten::item" */
@@ -9,6 +9,8 @@ typedef struct {
     char *flags;       /* that reproduce it with `orrery replay` */
     OrrTime period_ns; /* the median step under the change */
     OrrTime saved_ns;
+    OrrGrade trust;
+    char *trust_reason;
     bool sweeping; /* it is about the whole run, not about one name */
     bool helps;    /* by at least a hundredth of the step */
 } OrrAdvice;

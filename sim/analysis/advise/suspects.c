@@ -84,7 +84,7 @@ static void weigh_syncs(Scales *scales)
         weigh(scales, ORR_SUSPECT_SYNC,
               scope && !scales->is_step[scope] ? orr_scopes(replay->workload)[scope].name
                                                : item->name,
-              orr_span_ns(call->recorded) - call->own_ns);
+              orr_span_ns(call->recorded) - orr_dag_call_work_ns(call));
     }
 }
 
@@ -102,8 +102,7 @@ static OrrSpan span_of_steps(const OrrReplay *replay, OrrTimeMap *time_map)
     OrrSpan whole = {ORR_MAX_TIME, 0};
     for (OrrId i = 1; i < replay->steps->marks->len; i++) {
         const OrrStepMark *mark = orr_steps_mark(replay->steps, i);
-        OrrSpan span =
-            mark->scope ? orr_time_map_scope(time_map, mark->scope) : replay->timeline->device_span;
+        OrrSpan span = orr_steps_host_span(mark, time_map, replay->timeline->device_span);
         if (mark->row)
             whole = (OrrSpan){MIN(whole.start_ns, span.start_ns), MAX(whole.end_ns, span.end_ns)};
     }
@@ -117,18 +116,12 @@ static void weigh_host_time(Scales *scales)
     g_autoptr(GArray) path =
         orr_critical_path(replay->dag, replay->timeline, replay->steps, time_map);
     OrrSpan steps = span_of_steps(replay, time_map);
-    OrrTime all_ns = 0;
-    OrrTime host_ns = 0;
     for (guint i = 0; i < path->len; i++) {
         const OrrLink *link = &g_array_index(path, OrrLink, i);
-        if (link->span.end_ns <= steps.start_ns || link->span.start_ns >= steps.end_ns)
-            continue;
-        OrrTime ns = link->cause == ORR_CAUSE_HOST ? orr_span_ns(link->span) : 0;
-        scales->host_ns[link->scope] += ns;
-        host_ns += ns;
-        all_ns += orr_span_ns(link->span);
+        if (link->cause == ORR_CAUSE_HOST && link->span.end_ns > steps.start_ns &&
+            link->span.start_ns < steps.end_ns)
+            scales->host_ns[link->scope] += orr_span_ns(link->span);
     }
-    scales->suspects->host_bound = host_ns > all_ns / 2;
 
     /* Children have higher ids, so one pass down makes the sums inclusive. */
     for (OrrId id = orr_workload_count(replay->workload, ORR_TABLE_SCOPE); id > 0; id--) {

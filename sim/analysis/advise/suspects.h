@@ -19,7 +19,6 @@ typedef struct {
     bool has_copies;
     bool has_pageable_copies;
     bool has_collectives;
-    bool host_bound; /* most of the critical path is the host's */
 } OrrSuspects;
 
 OrrSuspects orr_suspects_find(const OrrReplay *replay);

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Raise it whenever the hash of a work's identity changes: old files would match nothing. */
-#define VERSION "1"
+#define VERSION G_STRINGIFY(ORR_FORMAT_VERSION)
 
 #define MOST_FIELDS 9
 
@@ -30,6 +30,7 @@ static const struct {
     {"ranks", offsetof(OrrRunStats, ranks), COUNT},
     {"steps", offsetof(OrrRunStats, steps), COUNT},
     {"marked", offsetof(OrrRunStats, marked), FLAG},
+    {"found", offsetof(OrrRunStats, found), FLAG},
     {"lone", offsetof(OrrRunStats, single_step), FLAG},
     {"simulated", offsetof(OrrRunStats, simulated), FLAG},
     {"python_stacks", offsetof(OrrRunStats, python_stacks), FLAG},
@@ -239,7 +240,8 @@ OrrRunStats *orr_baseline_parse(const char *text, size_t length, const char *pat
         line[strcspn(line, "\r")] = '\0'; /* a checkout may have added it */
         text = newline ? newline + 1 : end;
         if (++number == 1) {
-            if (strcmp(line, ORR_BASELINE_MARK "\t" VERSION) != 0)
+            stats->pooled = strcmp(line, ORR_BASELINE_MARK "\t1") == 0;
+            if (!stats->pooled && strcmp(line, ORR_BASELINE_MARK "\t" VERSION) != 0)
                 return refuse(path, number, "is from another release", error);
         } else if (strcmp(line, "end") == 0 && text == end && has_periods(stats)) {
             return g_steal_pointer(&stats);

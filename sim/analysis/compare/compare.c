@@ -27,6 +27,11 @@ static bool check_comparable(const OrrRunStats *base, const OrrRunStats *new, GE
                         "nothing to compare: %s is divided into steps and the other is not; mark "
                         "the steps of both, or name a scope that both have with --step GLOB",
                         base->marked ? "BASE" : "NEW");
+    if (base->steps && base->found != new->found)
+        return orr_fail(error, ORR_ERROR_INPUT,
+                        "nothing to compare: neither run marks steps, and only the work of %s "
+                        "repeats; name the steps' scopes with --step GLOB",
+                        base->found ? "BASE" : "NEW");
     return true;
 }
 
@@ -73,9 +78,12 @@ static void warn_of_method(OrrComparison *comparison)
                  "little of the work matches (%s of the device time), so the recorded "
                  "periods are judged, noise and all",
                  orr_share(llround(1e6 * comparison->diff->matched_share), 1000000).text));
+    if (new->found)
+        warn(comparison, g_strdup("the runs mark no steps, so each repeat of their work is taken "
+                                  "for one; name the steps' scopes with --step GLOB"));
     if (comparison->method != ORR_METHOD_NOISE_FREE)
         return;
-    if (!new->marked)
+    if (!new->marked && !new->found)
         warn(comparison,
              g_strdup("the runs mark no steps, so each is judged as one and must do the "
                       "same amount of work; name the steps' scopes with --step GLOB"));

@@ -38,6 +38,7 @@ static void describe(OrrSampledRun *sampled)
     stats->ranks = orr_workload_count(replay->workload, ORR_TABLE_PROCESS);
     stats->steps = sampled->steady->fewest;
     stats->marked = replay->steps->marked;
+    stats->found = replay->steps->found;
     stats->single_step = sampled->steady->single_step;
     stats->simulated = replay->workload->source.simulated;
     stats->python_stacks = replay->workload->source.python_stacks;

@@ -299,7 +299,7 @@ void orr_samples_collect(OrrSampledRun *sampled)
     const OrrSteps *steps = sampled->steady->replay->steps;
     g_autofree bool *marks_steps = g_new0(bool, dag->threads->len);
     for (OrrId index = 1; index < steps->marks->len; index++)
-        marks_steps[orr_scopes(dag->workload)[orr_steps_mark(steps, index)->scope].thread] = true;
+        marks_steps[orr_steps_mark(steps, index)->thread] = true;
     for (OrrId thread = 1; thread < dag->threads->len; thread++) {
         sampler.aside = steps->marked && !marks_steps[thread];
         g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(Open));

@@ -71,7 +71,9 @@ typedef struct {
     OrrName devices;                  /* their distinct names */
     int64_t ranks;
     int64_t steps; /* steady ones, on the rank with the fewest */
-    bool marked;   /* its steps are scopes, not the whole run */
+    bool marked;   /* its steps are scopes */
+    bool found;    /* or else they are repeats of its work */
+    bool pooled;   /* its step times are medians over all ranks: see OrrStepOptions */
     bool single_step;
     bool simulated;
     bool python_stacks;

@@ -15,8 +15,7 @@ static void sort_starts(OrrSteadySteps *steady)
     const OrrReplay *replay = steady->replay;
     for (OrrId index = 1; index <= step_count(steady); index++) {
         const OrrStepMark *mark = orr_steps_mark(replay->steps, index);
-        OrrTime start_ns = mark->scope ? orr_dag_scope_span(replay->dag, mark->scope).start_ns : 0;
-        steady->starts[index - 1] = (OrrSortKey){mark->process, start_ns, index};
+        steady->starts[index - 1] = (OrrSortKey){mark->process, mark->span.start_ns, index};
     }
     orr_sort_keys(steady->starts, step_count(steady));
 }
@@ -35,9 +34,8 @@ OrrId orr_steady_step_at(const OrrSteadySteps *steady, OrrId process, OrrTime at
     }
     if (after == 0 || starts[after - 1].major != process)
         return 0;
-    OrrId scope = orr_steps_mark(steady->replay->steps, starts[after - 1].id)->scope;
     bool last = after == step_count(steady) || starts[after].major != process;
-    if (last && scope && at_ns > orr_dag_scope_span(steady->replay->dag, scope).end_ns)
+    if (last && at_ns > orr_steps_mark(steady->replay->steps, starts[after - 1].id)->span.end_ns)
         return 0;
     return starts[after - 1].id;
 }
@@ -190,6 +188,12 @@ double orr_steady_median(const OrrSteadySteps *steady, const int64_t *values)
     return kept->len ? (double)orr_median(kept) : NAN;
 }
 
+static double step_time_ns(const OrrSteadySteps *steady, const OrrTime *times_ns)
+{
+    OrrTime median_ns = orr_steps_median(steady->replay->steps, times_ns, steady->is_steady);
+    return median_ns == ORR_NULL ? NAN : (double)median_ns;
+}
+
 OrrStepTimes orr_steady_times(const OrrSteadySteps *steady, const OrrReplay *replay)
 {
     const OrrSteps *steps = replay->steps;
@@ -208,7 +212,7 @@ OrrStepTimes orr_steady_times(const OrrSteadySteps *steady, const OrrReplay *rep
         OrrTime *sum_ns = &overlaps_ns[steps->of_command[id]];
         *sum_ns = orr_time_add(*sum_ns, orr_span_ns(orr_timeline_command(replay->timeline, id)));
     }
-    return (OrrStepTimes){orr_steady_median(steady, periods_ns),
-                          orr_steady_median(steady, spans_ns), orr_steady_median(steady, busy_ns),
+    return (OrrStepTimes){step_time_ns(steady, periods_ns), step_time_ns(steady, spans_ns),
+                          orr_steady_median(steady, busy_ns),
                           orr_steady_median(steady, overlaps_ns)};
 }

@@ -23,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrSteadySteps, orr_steady_free)
  * The time between two steps belongs to the first. */
 OrrId orr_steady_step_at(const OrrSteadySteps *steady, OrrId process, OrrTime at_ns);
 
-/* Medians over the steady steps; NAN if there are none. */
+/* Medians over the steady steps, the first two on the slowest rank; NAN if there are none. */
 typedef struct {
     double period_ns;
     double span_ns;

@@ -1,6 +1,6 @@
 /* Waits that no call announces: a kernel that fills the device leaves no room for another until its
- * last blocks run, and transfers in one direction share an engine. Between kernels only the waits
- * that the recording shows are found; between transfers a change can also make new ones. */
+ * last blocks run, and even transfers that overlap hold each other up. Only the waits that the
+ * recording shows are found; a change does not make new ones. */
 #include "sim/replay/infer/crowding.h"
 
 #include "sim/replay/infer/evidence.h"
@@ -45,30 +45,10 @@ void orr_infer_crowding(OrrInference *inference)
             if (compete(&commands[hogs[i]], &commands[id]) &&
                 held_up(orr_infer_command_span(inference, hogs[i]), wait))
                 late = !orr_infer_after(inference, hogs[i], orr_point(ORR_POINT_COMMAND_START, id),
-                                        ORR_CAUSE_DEVICE_FULL, true);
+                                        ORR_CAUSE_DEVICE_FULL, ORR_COINCIDENT);
         if (orr_span_ns(span) > ORR_PROMPT_NS) {
             memmove(hogs + 1, hogs, (MOST_HOGS - 1) * sizeof *hogs);
             hogs[0] = id;
         }
-    }
-}
-
-/* A device has an engine for each direction, unless its transfers are seen to overlap. */
-void orr_infer_engines(OrrInference *inference)
-{
-    const OrrDag *dag = inference->dag;
-    g_autofree OrrTime *busy_until_ns = g_new0(OrrTime, 2 * (size_t)dag->costs->len);
-    for (OrrId device = 1; device < dag->costs->len; device++)
-        orr_dag_costs(dag, device)->copy_engines = 2;
-    for (OrrId id = 1; id < dag->commands->len; id++) {
-        const OrrDagCommand *command = orr_dag_command(dag, id);
-        if ((command->kind != ORR_COMMAND_UPLOAD && command->kind != ORR_COMMAND_DOWNLOAD) ||
-            !command->duration_ns)
-            continue;
-        OrrId device = orr_dag_device(dag, id);
-        OrrTime *until_ns = &busy_until_ns[2 * device + (command->kind == ORR_COMMAND_DOWNLOAD)];
-        if (command->recorded.start_ns < *until_ns)
-            orr_dag_costs(dag, device)->copy_engines = 0;
-        *until_ns = command->recorded.end_ns;
     }
 }

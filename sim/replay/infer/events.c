@@ -11,7 +11,13 @@
 #define MOST_OPEN_EVENTS 64    /* per process: older ones are forgotten */
 #define MOST_LAUNCHES_AHEAD 64 /* how far past a wait its stream's next launch may be */
 #define MOST_WAITERS 4
-#define SHORTEST_POLLING_LOOP 3
+#define SHORTEST_POLLING_LOOP 3 /* queries; with fewer, one that ends as work does may be chance   \
+                                 */
+
+/* A run of queries that outlasts all recorded work is a loop too, if it is longer than this. An
+ * allocator's runs take about 1 us a query. */
+#define FEWEST_BLIND_QUERIES 8
+#define SHORTEST_BLIND_LOOP_NS 1000000
 
 typedef struct {
     OrrId command; /* the event is complete when this ends */
@@ -30,6 +36,7 @@ typedef struct {
 struct OrrEventBook {
     Process *processes;
     OrrId *snapshots;     /* by record call: its event's command */
+    GArray *further;      /* OrrSortKey: a record call, and another command that its event awaits */
     OrrId *next_launches; /* by call: the next of its team's calls that launches */
 };
 
@@ -38,8 +45,9 @@ struct OrrEventBook *orr_event_book_new(const OrrInference *inference)
     const OrrDag *dag = inference->dag;
     OrrId count = orr_workload_count(inference->workload, ORR_TABLE_CALL);
     struct OrrEventBook *book = g_new(struct OrrEventBook, 1);
-    *book = (struct OrrEventBook){g_new0(Process, dag->host_shifts_ns->len),
-                                  g_new0(OrrId, count + 1), g_new0(OrrId, count + 1)};
+    *book = (struct OrrEventBook){
+        g_new0(Process, dag->host_shifts_ns->len), g_new0(OrrId, count + 1),
+        g_array_new(FALSE, FALSE, sizeof(OrrSortKey)), g_new0(OrrId, count + 1)};
     g_autofree OrrId *next_launch = g_new0(OrrId, dag->threads->len);
     for (OrrId id = count; id > 0; id--) {
         const OrrCall *call = &orr_calls(inference->workload)[id];
@@ -62,6 +70,7 @@ void orr_event_book_free(struct OrrEventBook *book)
         return;
     g_free(book->processes);
     g_free(book->snapshots);
+    g_array_unref(book->further);
     g_free(book->next_launches);
     g_free(book);
 }
@@ -79,6 +88,37 @@ static Event *event_back(Process *process, guint age)
     return &process->events[(process->count - 1 - age) % MOST_OPEN_EVENTS];
 }
 
+typedef struct {
+    OrrInference *inference;
+    OrrId call;
+} Record;
+
+/* An event on the legacy stream is complete only when the blocking streams' work is too. */
+static void await_blocking_stream(void *work, OrrCause cause, void *data)
+{
+    const Record *record = data;
+    struct OrrEventBook *book = record->inference->events;
+    OrrId *last = &book->snapshots[record->call];
+    OrrId other = GPOINTER_TO_UINT(work);
+    if (cause == ORR_CAUSE_STREAM_ORDER)
+        return;
+    bool later = orr_infer_command_span(record->inference, other).end_ns >
+                 orr_infer_command_span(record->inference, *last).end_ns;
+    g_array_append_vals(book->further, &(OrrSortKey){record->call, 0, later ? *last : other}, 1);
+    *last = later ? other : *last;
+}
+
+/* Makes `to` wait for the rest of what the event of a record call does. */
+static void await_further(OrrInference *inference, OrrId record, OrrPoint to, OrrCause cause)
+{
+    const GArray *further = inference->events->further;
+    const OrrSortKey *keys = (const void *)further->data;
+    for (size_t i = orr_sort_find(keys, further->len, record);
+         i < further->len && keys[i].major == record; i++)
+        if (orr_infer_done_by(inference, keys[i].id, orr_infer_time(inference, to)))
+            orr_infer_after(inference, keys[i].id, to, cause, ORR_RECORDED);
+}
+
 void orr_infer_event_record(OrrInference *inference, OrrId call)
 {
     /* Several records with no launch between them are taken to be for different streams. */
@@ -90,8 +130,11 @@ void orr_infer_event_record(OrrInference *inference, OrrId call)
             nth < ORR_RECENT_STREAMS && team->recent[nth] ? team->recent[nth] : team->recent[0];
     if (!stream)
         return;
-    OrrId command = inference->streams[stream].latest;
-    inference->events->snapshots[call] = command;
+    const OrrStreamState *state = &inference->streams[stream];
+    inference->events->snapshots[call] = state->latest;
+    if (state->order.kind == ORR_STREAM_LEGACY)
+        orr_stream_order_visit(&state->order, await_blocking_stream, &(Record){inference, call});
+    OrrId command = inference->events->snapshots[call];
     Process *process = process_of(inference, call);
     process->events[process->count++ % MOST_OPEN_EVENTS] = (Event){command, stream, false};
 }
@@ -183,12 +226,12 @@ static OrrId guess_awaited(OrrInference *inference, OrrId call, OrrId waiter)
     return awaited;
 }
 
-static bool make_wait(OrrInference *inference, OrrId awaited, OrrId waiter, bool inferred)
+static bool make_wait(OrrInference *inference, OrrId awaited, OrrId waiter, OrrEvidence evidence)
 {
     return waiter &&
            orr_infer_stream_of(inference, awaited) != orr_infer_stream_of(inference, waiter) &&
            orr_infer_after(inference, awaited, orr_point(ORR_POINT_COMMAND_START, waiter),
-                           ORR_CAUSE_STREAM_WAIT, inferred);
+                           ORR_CAUSE_STREAM_WAIT, evidence);
 }
 
 static void wait_on_named_stream(OrrInference *inference, OrrId call)
@@ -201,7 +244,10 @@ static void wait_on_named_stream(OrrInference *inference, OrrId call)
     OrrId awaited = inference->events->snapshots[item->event];
     if (!item->event && waiter)
         awaited = guess_awaited(inference, call, waiter);
-    make_wait(inference, awaited, waiter, !item->event);
+    make_wait(inference, awaited, waiter, orr_recorded_if(item->event));
+    if (item->event && waiter)
+        await_further(inference, item->event, orr_point(ORR_POINT_COMMAND_START, waiter),
+                      ORR_CAUSE_STREAM_WAIT);
 
     if (orr_infer_command_span(inference, awaited).end_ns >
         orr_infer_command_span(inference, state->latest).end_ns)
@@ -218,7 +264,7 @@ void orr_infer_stream_wait(OrrInference *inference, OrrId call)
     OrrId waiters[MOST_WAITERS];
     size_t count = process->has_sync_records ? 0 : find_waiters(inference, call, waiters);
     if (count == 0 ||
-        make_wait(inference, guess_awaited(inference, call, waiters[0]), waiters[0], true))
+        make_wait(inference, guess_awaited(inference, call, waiters[0]), waiters[0], ORR_DEDUCED))
         return;
 
     /* A fork: the event just recorded is for streams that are launched on later. */
@@ -229,7 +275,7 @@ void orr_infer_stream_wait(OrrInference *inference, OrrId call)
         guint edges = inference->dag->edges->len;
         if (could_release(inference, newest, 0,
                           orr_infer_command_span(inference, waiters[i]).start_ns))
-            make_wait(inference, newest->command, waiters[i], true);
+            make_wait(inference, newest->command, waiters[i], ORR_DEDUCED);
         if (inference->dag->edges->len > edges) {
             newest->waited_for = true;
             return;
@@ -241,8 +287,10 @@ void orr_infer_event_sync(OrrInference *inference, OrrId call)
 {
     OrrPoint end = orr_point(ORR_POINT_CALL_END, call);
     OrrId event = orr_calls(inference->workload)[call].event;
-    if (event &&
-        orr_infer_after(inference, inference->events->snapshots[event], end, ORR_CAUSE_SYNC, false))
+    if (event)
+        await_further(inference, event, end, ORR_CAUSE_SYNC);
+    if (event && orr_infer_after(inference, inference->events->snapshots[event], end,
+                                 ORR_CAUSE_SYNC, ORR_RECORDED))
         return;
 
     OrrSpan span = orr_infer_call_span(inference, call);
@@ -260,7 +308,8 @@ void orr_infer_event_sync(OrrInference *inference, OrrId call)
     if (!awaited && current && process->records == 0)
         awaited = inference->streams[current].latest;
     if (orr_infer_done_by(inference, awaited, span.end_ns))
-        orr_infer_after(inference, awaited, end, ORR_CAUSE_SYNC, true);
+        orr_infer_after(inference, awaited, end, ORR_CAUSE_SYNC,
+                        last ? ORR_COINCIDENT : ORR_DEDUCED);
 }
 
 /* The work that a run of queries was polling: an event or a stream that completed between its last
@@ -283,6 +332,20 @@ static OrrId find_polled(OrrInference *inference, OrrId first, OrrId last)
                                 .window = window,
                                 .issued_by = first,
                                 .drains = true});
+}
+
+/* The longest time from one query's start to the next one's end, leaving out the last pair where
+ * there are others: that is how late the loop can be expected to notice. */
+static OrrTime usual_interval_ns(const OrrDag *dag, OrrId first, OrrId last)
+{
+    OrrTime longest_ns = 0;
+    for (OrrId id = first; id != last; id = orr_dag_call(dag, id)->next) {
+        OrrId next = orr_dag_call(dag, id)->next;
+        if (next != last || id == first)
+            longest_ns = MAX(longest_ns, orr_dag_call(dag, next)->recorded.end_ns -
+                                             orr_dag_call(dag, id)->recorded.start_ns);
+    }
+    return longest_ns;
 }
 
 /* Makes one wait of the queries from `first` to `last`, however many a changed run would take. */
@@ -326,18 +389,28 @@ void orr_infer_polling(OrrInference *inference, OrrId call)
     bool in_operator =
         item->scope && orr_scopes(inference->workload)[item->scope].kind == ORR_SCOPE_OPERATOR;
     team->polls |= polled && !in_operator;
-    if (!polled && team->polls && !in_operator) {
+    OrrSpan span = {orr_infer_call_span(inference, call).start_ns,
+                    orr_infer_call_span(inference, last).end_ns};
+    bool blind = !polled && length >= FEWEST_BLIND_QUERIES &&
+                 orr_span_ns(span) > SHORTEST_BLIND_LOOP_NS &&
+                 orr_infer_last_sign_of_work_ns(dag, item->thread, span.start_ns, span.end_ns) ==
+                     span.start_ns;
+    if (blind || (!polled && team->polls && !in_operator)) {
         Event *newest = event_back(process_of(inference, call), 0);
-        if (newest && !newest->waited_for &&
-            could_release(inference, newest, 0, orr_infer_call_span(inference, last).end_ns)) {
+        if (newest && !newest->waited_for && could_release(inference, newest, 0, span.end_ns)) {
             newest->waited_for = true;
             polled = newest->command;
         }
     }
-    if (polled)
-        orr_infer_after(inference, polled,
-                        orr_point(ORR_POINT_CALL_END, fold_queries(dag, call, last)),
-                        ORR_CAUSE_POLL, true);
+    if (!polled && !blind)
+        return;
+    OrrTime interval_ns = usual_interval_ns(dag, call, last);
+    OrrId loop = fold_queries(dag, call, last);
+    orr_dag_call(dag, loop)->unexplained_ns =
+        blind ? orr_span_ns(span) : 0; /* until an edge binds */
+    if (orr_infer_after(inference, polled, orr_point(ORR_POINT_CALL_END, loop), ORR_CAUSE_POLL,
+                        ORR_DEDUCED))
+        orr_dag_edge(dag, orr_dag_call(dag, loop)->end_causes)->lag_ns = interval_ns;
 }
 
 /* An earlier rule may have waited for a query that is now part of a loop, and never simulated. */

@@ -39,7 +39,7 @@ static bool is_one_way(const OrrInference *inference, OrrPoint from, OrrPoint to
 }
 
 bool orr_infer_edge(OrrInference *inference, OrrPoint from, OrrPoint to, OrrCause cause,
-                    bool inferred)
+                    OrrEvidence evidence)
 {
     OrrTime slack_ns = orr_infer_time(inference, to) - orr_infer_time(inference, from);
     if (slack_ns < 0 || (slack_ns == 0 && inference->strict && !is_one_way(inference, from, to)))
@@ -51,19 +51,21 @@ bool orr_infer_edge(OrrInference *inference, OrrPoint from, OrrPoint to, OrrCaus
         if (++looked_at == MOST_SUSPECTS)
             break;
     }
-    orr_dag_add_edge(
-        inference->dag,
-        (OrrEdge){.from = from, .to = to, .cause = (uint8_t)cause, .inferred = inferred});
+    orr_dag_add_edge(inference->dag, (OrrEdge){.from = from,
+                                               .to = to,
+                                               .cause = (uint8_t)cause,
+                                               .inferred = evidence != ORR_RECORDED,
+                                               .coincident = evidence == ORR_COINCIDENT});
     return true;
 }
 
 bool orr_infer_after(OrrInference *inference, OrrId command, OrrPoint to, OrrCause cause,
-                     bool inferred)
+                     OrrEvidence evidence)
 {
     return command && (orr_infer_edge(inference, orr_point(ORR_POINT_COMMAND_END, command), to,
-                                      cause, inferred) ||
+                                      cause, evidence) ||
                        orr_infer_edge(inference, orr_point(ORR_POINT_COMMAND_START, command), to,
-                                      cause, inferred));
+                                      cause, evidence));
 }
 
 OrrTime orr_infer_ready_ns(const OrrInference *inference, OrrId command)
@@ -123,4 +125,25 @@ OrrId orr_infer_last_to_end(const OrrInference *inference, OrrSuspect suspect)
             return key->id;
     }
     return 0;
+}
+
+OrrTime orr_infer_last_sign_of_work_ns(const OrrDag *dag, OrrId thread, OrrTime from_ns,
+                                       OrrTime until_ns)
+{
+    OrrId count = orr_workload_count(dag->workload, ORR_TABLE_SCOPE);
+    OrrId first = 1;
+    for (OrrId high = count + 1; first < high;) {
+        OrrId middle = first + (high - first) / 2;
+        if (orr_dag_scope_span(dag, middle).start_ns < from_ns)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    OrrTime last_ns = from_ns;
+    for (OrrId id = first; id <= count && orr_dag_scope_span(dag, id).start_ns < until_ns; id++) {
+        OrrSpan span = orr_dag_scope_span(dag, id);
+        if (orr_scopes(dag->workload)[id].thread == thread)
+            last_ns = MAX(last_ns, span.end_ns < until_ns ? span.end_ns : span.start_ns);
+    }
+    return last_ns;
 }

@@ -1,11 +1,12 @@
 /* Gives each edge its lag and each call its cost, so that the unchanged DAG reproduces the
  * recording. The cause that bound keeps the lag that was measured; the others take their kind's
- * typical lag, or their slack if that is less. What a bound lag has beyond the typical one is
- * unexplained. */
+ * typical lag, or their slack if that is less. Where a lag or a call is much longer than is
+ * typical, all of the excess is unexplained, however often that happens. */
 #include "sim/replay/infer/fit.h"
 
 #include "model/cost/link.h"
 #include "sim/replay/infer/evidence.h"
+#include "sim/replay/infer/stalls.h"
 
 /* A kind's typical lag is the median of those measured, leaving out any too long to be of that
  * kind at all; `assumed_ns` stands in where none was measured. */
@@ -18,6 +19,15 @@ static const struct {
     [ORR_CAUSE_QUEUE_FULL] = {4000, 50000},  [ORR_CAUSE_HANDOFF] = {50000, 500000},
     [ORR_CAUSE_POLL] = {10000, 5000000},     [ORR_CAUSE_DEVICE_FULL] = {2500, 25000},
 };
+
+/* Up to so many times the typical lag or cost is jitter. Launches in real recordings take 7 us at
+ * the median, and 22 us at the 99th percentile. */
+#define JITTER_FACTOR 4
+
+/* On some machines a launch now and then reaches an idle device late: on one RTX 5080, by 50 to 195
+ * us for one launch in twenty. A longer delay has some other reason. */
+#define FEWEST_LATE_LAUNCHES 3
+#define LATEST_LAUNCH_NS 1000000
 
 #define ASSUMED_CALL_NS 5000
 #define GRAPH_LAUNCH_EXTRA_NS 2500 /* over a kernel's launch */
@@ -37,7 +47,10 @@ typedef struct {
     OrrDag *dag;
     OrrTime typical_ns[ORR_CAUSE_COUNT][VARIANTS]; /* ORR_NULL where none was measured */
     OrrTime *call_costs_ns;                        /* by name: when not held up; or ORR_NULL */
-    OrrCostModel costs;                            /* of all devices together */
+    OrrTime *named_ns;  /* by call: overhead that the recording names; or NULL */
+    OrrCostModel costs; /* of all devices together */
+    int64_t late_launches;
+    OrrTime latest_launch_ns; /* the longest lag of those */
 } Fit;
 
 static bool is_transfer(const Fit *fit, OrrPoint point)
@@ -110,11 +123,28 @@ static bool is_unrivalled(const Fit *fit, const OrrEdge *latest)
     return true;
 }
 
+/* Until it is fitted, a polling loop's edge has the loop's own interval for a lag. */
+static OrrTime longest_lag_ns(const OrrEdge *edge)
+{
+    if (edge->cause == ORR_CAUSE_POLL)
+        return MIN(kinds[edge->cause].longest_ns, 2 * edge->lag_ns + ORR_PROMPT_NS);
+    return kinds[edge->cause].longest_ns;
+}
+
 static void sample_lag(const Fit *fit, const OrrEdge *edge, GArray *samples[][VARIANTS])
 {
     if (edge && orr_point_kind(edge->from) != ORR_POINT_COMMAND_START &&
-        slack_ns(fit, edge) <= kinds[edge->cause].longest_ns && is_unrivalled(fit, edge))
+        slack_ns(fit, edge) <= longest_lag_ns(edge) && is_unrivalled(fit, edge))
         add_sample(&samples[edge->cause][variant_of(fit, edge)], slack_ns(fit, edge));
+}
+
+static void count_late_launch(Fit *fit, const OrrEdge *edge)
+{
+    if (!edge || edge->cause != ORR_CAUSE_LAUNCH || variant_of(fit, edge) != 0 ||
+        slack_ns(fit, edge) <= longest_lag_ns(edge) || slack_ns(fit, edge) > LATEST_LAUNCH_NS)
+        return;
+    fit->late_launches++;
+    fit->latest_launch_ns = MAX(fit->latest_launch_ns, slack_ns(fit, edge));
 }
 
 static void measure(Fit *fit)
@@ -125,13 +155,17 @@ static void measure(Fit *fit)
     GArray *launches[2] = {0}; /* of kernels, and of graphs */
     g_autofree GArray **costs = g_new0(GArray *, name_count);
 
-    for (OrrId id = 1; id < dag->commands->len; id++)
-        sample_lag(fit, latest_edge(fit, orr_point(ORR_POINT_COMMAND_START, id)), lags);
+    for (OrrId id = 1; id < dag->commands->len; id++) {
+        const OrrEdge *edge = latest_edge(fit, orr_point(ORR_POINT_COMMAND_START, id));
+        sample_lag(fit, edge, lags);
+        count_late_launch(fit, edge);
+    }
     for (OrrId id = 1; id < dag->calls->len; id++) {
         const OrrDagCall *call = orr_dag_call(dag, id);
         const OrrEdge *edge = latest_edge(fit, orr_point(ORR_POINT_CALL_END, id));
         sample_lag(fit, edge, lags);
-        if (edge || call->passive || call->kind == ORR_CALL_IDLE)
+        if (edge || call->passive || call->kind == ORR_CALL_IDLE ||
+            orr_span_ns(call->recorded) > orr_infer_longest_work_ns(fit->inference, id))
             continue;
         add_sample(&costs[orr_dag_call_item(dag, id)->name], orr_span_ns(call->recorded));
         if (call->kind == ORR_CALL_LAUNCH || call->kind == ORR_CALL_GRAPH_LAUNCH)
@@ -163,22 +197,48 @@ static OrrTime typical_ns(const Fit *fit, OrrCause cause, unsigned variant)
     return fit->dag->workload->source.simulated ? 0 : kinds[cause].assumed_ns;
 }
 
+/* The call that an edge runs from within, if the work was waiting for that call's own time; or
+ * NULL. */
+static const OrrDagCall *launch_around(const Fit *fit, const OrrEdge *edge)
+{
+    OrrId call = orr_point_id(edge->from);
+    bool within = edge->cause == ORR_CAUSE_LAUNCH &&
+                  orr_point_kind(edge->from) == ORR_POINT_CALL_START &&
+                  !orr_dag_call_syncs(fit->dag, call);
+    return within ? orr_dag_call(fit->dag, call) : NULL;
+}
+
 /* The lag that the edge would have if it bound and nothing else were going on. */
 static OrrTime expected_ns(const Fit *fit, const OrrEdge *edge)
 {
     if (fit->dag->workload->source.simulated)
         return edge->lag_ns; /* as stated */
-    if (orr_point_kind(edge->from) == ORR_POINT_COMMAND_START)
+    /* Work that starts late in a slow launch was held up on the host, and not on its stream. */
+    const OrrDagCall *launch = launch_around(fit, edge);
+    if (orr_point_kind(edge->from) == ORR_POINT_COMMAND_START ||
+        (launch && launch->own_ns > JITTER_FACTOR * fit->costs.submit_ns &&
+         slack_ns(fit, edge) <= launch->own_ns))
         return slack_ns(fit, edge);
     return typical_ns(fit, edge->cause, variant_of(fit, edge));
 }
 
-/* Work that starts while its launch is still running was waiting for that call's own work. */
-static bool is_within_launch(const Fit *fit, const OrrEdge *edge)
+/* Of an edge that bound, with a lag `excess_ns` longer than expected. */
+static OrrTime unexplained_ns(const Fit *fit, const OrrEdge *edge, OrrTime longest_ns,
+                              OrrTime excess_ns)
 {
-    OrrId call = orr_point_id(edge->from);
-    return edge->cause == ORR_CAUSE_LAUNCH && orr_point_kind(edge->from) == ORR_POINT_CALL_START &&
-           !orr_dag_call_syncs(fit->dag, call);
+    if (fit->dag->workload->source.simulated || excess_ns <= 0)
+        return MAX(0, excess_ns);
+    OrrTime expected = edge->lag_ns - excess_ns;
+    OrrTime jitter_ns =
+        edge->cause == ORR_CAUSE_POLL
+            ? longest_ns
+            : MIN(longest_ns, JITTER_FACTOR * MAX(expected, kinds[edge->cause].assumed_ns));
+    /* Pageable bytes are staged before an upload starts, and after a download ends. */
+    OrrPoint transfer = edge->cause == ORR_CAUSE_LAUNCH ? edge->to : edge->from;
+    if ((edge->cause == ORR_CAUSE_LAUNCH || edge->cause == ORR_CAUSE_SYNC) &&
+        is_transfer(fit, transfer))
+        jitter_ns += orr_infer_staging_ns(fit->inference, orr_point_id(transfer));
+    return edge->lag_ns > jitter_ns ? excess_ns : 0;
 }
 
 /* Fits the edges to a point. The one with the least slack beyond its expected lag bound, if that
@@ -187,20 +247,47 @@ static bool fit_point(const Fit *fit, OrrPoint point, OrrTime rival_excess_ns)
 {
     OrrEdge *bound = NULL;
     OrrTime least_ns = rival_excess_ns;
+    OrrTime longest_ns = 0;
     ORR_EACH_EDGE (edge, fit->dag, *orr_dag_causes(fit->dag, point)) {
         OrrTime slack = slack_ns(fit, edge);
         OrrTime expected = expected_ns(fit, edge);
-        edge->lag_ns = MIN(expected, slack);
         if (slack - expected < least_ns) {
             bound = edge;
             least_ns = slack - expected;
+            longest_ns = longest_lag_ns(edge);
         }
+        edge->lag_ns = MIN(expected, slack);
+        const OrrDagCall *launch = launch_around(fit, edge);
+        if (launch)
+            edge->unexplained_ns = MIN(edge->lag_ns, launch->unexplained_ns);
     }
     if (!bound)
         return false;
     bound->lag_ns = slack_ns(fit, bound);
-    bound->unexplained_ns = is_within_launch(fit, bound) ? 0 : MAX(0, least_ns);
+    if (!launch_around(fit, bound))
+        bound->unexplained_ns = unexplained_ns(fit, bound, longest_ns, least_ns);
     return true;
+}
+
+/* Where launches are seen to arrive late, a pause before work that was launched a moment ago is one
+ * more of those, and no gap on its stream. */
+static void blame_late_launch(const Fit *fit, OrrId command)
+{
+    OrrEdge *launch = NULL;
+    OrrEdge *pause = NULL;
+    ORR_EACH_EDGE (edge, fit->dag, orr_dag_command(fit->dag, command)->start_causes) {
+        if (edge->cause == ORR_CAUSE_LAUNCH && variant_of(fit, edge) == 0)
+            launch = edge;
+        else if (edge->cause == ORR_CAUSE_STREAM_ORDER && edge->unexplained_ns)
+            pause = edge;
+    }
+    if (!launch || !pause || fit->late_launches < FEWEST_LATE_LAUNCHES ||
+        slack_ns(fit, launch) > MIN(JITTER_FACTOR * fit->latest_launch_ns, LATEST_LAUNCH_NS))
+        return;
+    pause->lag_ns -= pause->unexplained_ns;
+    pause->unexplained_ns = 0;
+    launch->unexplained_ns = slack_ns(fit, launch) - launch->lag_ns;
+    launch->lag_ns = slack_ns(fit, launch);
 }
 
 /* What a simulator's call takes if nothing holds it up. */
@@ -237,6 +324,12 @@ static void fit_call(const Fit *fit, OrrId id)
     OrrTime excess_ns = dag->workload->source.simulated ? 1 : recorded_ns - usual_ns;
     bool held_up = fit_point(fit, orr_point(ORR_POINT_CALL_END, id), excess_ns);
     call->own_ns = held_up ? MIN(usual_ns, recorded_ns) : recorded_ns;
+    call->unexplained_ns = MIN(call->unexplained_ns, call->own_ns);
+    if (held_up || dag->workload->source.simulated || call->kind == ORR_CALL_IDLE)
+        return;
+    OrrTime unnamed_ns = recorded_ns - (fit->named_ns ? fit->named_ns[id] : 0);
+    if (unnamed_ns > MAX(orr_infer_longest_work_ns(fit->inference, id), JITTER_FACTOR * usual_ns))
+        call->unexplained_ns = unnamed_ns - usual_ns;
 }
 
 /* One model is fitted to all of a recording's devices, which gives it more to go by. Their limits
@@ -268,7 +361,8 @@ static void fit_cost_models(Fit *fit)
 void orr_infer_fit(OrrInference *inference)
 {
     OrrDag *dag = inference->dag;
-    Fit fit = {.inference = inference, .dag = dag};
+    g_autofree OrrTime *named_ns = orr_infer_named_overheads_ns(inference);
+    Fit fit = {.inference = inference, .dag = dag, .named_ns = named_ns};
     measure(&fit);
     fit_cost_models(&fit);
 
@@ -280,8 +374,9 @@ void orr_infer_fit(OrrInference *inference)
         OrrPoint start = orr_point(ORR_POINT_COMMAND_START, id);
         if (!command->start_causes)
             orr_infer_edge(inference, orr_point(ORR_POINT_ORIGIN, 0), start, ORR_CAUSE_ANCHOR,
-                           true);
+                           ORR_DEDUCED);
         fit_point(&fit, start, INT64_MAX);
+        blame_late_launch(&fit, id);
         if (command->end_causes)
             orr_dag_edge(dag, command->end_causes)->lag_ns = command->duration_ns;
     }

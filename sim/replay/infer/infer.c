@@ -2,12 +2,14 @@
 #include "sim/replay/infer/infer.h"
 
 #include "sim/replay/infer/crowding.h"
+#include "sim/replay/infer/engines.h"
 #include "sim/replay/infer/events.h"
 #include "sim/replay/infer/fit.h"
 #include "sim/replay/infer/layout.h"
 #include "sim/replay/infer/order.h"
 #include "sim/replay/infer/queue.h"
 #include "sim/replay/infer/ranks.h"
+#include "sim/replay/infer/spins.h"
 #include "sim/replay/infer/stated.h"
 #include "sim/replay/infer/syncs.h"
 #include "sim/replay/infer/threads.h"
@@ -52,6 +54,10 @@ static void sweep_calls(OrrInference *inference)
         issued[inference->issues[id]] = id;
     }
 
+    for (OrrId id = 1; id < dag->first_commands->len; id++)
+        inference->streams[id].order =
+            (OrrStreamOrder){.device = &orr_infer_device_of(inference, id)->order,
+                             .kind = orr_streams(inference->workload)[id].kind};
     for (OrrId id = 0; id <= orr_workload_count(inference->workload, ORR_TABLE_CALL); id++) {
         OrrId first = inference->launched[id];
         if (first)
@@ -80,10 +86,12 @@ static void apply_rules(OrrInference *inference)
     orr_infer_rehome_edges(inference);
     orr_infer_blocking_launches(inference);
     orr_infer_late_starts(inference);
-    orr_infer_crowding(inference);
     orr_infer_engines(inference);
+    orr_infer_crowding(inference);
+    orr_infer_spins(inference);
     orr_infer_launch_queue(inference);
     orr_infer_fit(inference);
+    orr_infer_free_engines(inference);
 }
 
 static void take_stated(OrrInference *inference)
@@ -94,7 +102,7 @@ static void take_stated(OrrInference *inference)
     orr_infer_meetings(inference);
     orr_infer_stated_dependencies(inference);
     orr_infer_fit(inference);
-    orr_infer_free_engines(inference->dag);
+    orr_infer_drop_stated_turns(inference->dag);
 }
 
 static OrrDag *build(const OrrWorkload *workload, bool strict)

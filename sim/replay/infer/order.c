@@ -19,10 +19,11 @@ static bool after_launch(OrrInference *inference, OrrId id)
     /* A call that outlasts its command may be waiting for it. */
     bool outlasts = orr_infer_call_span(inference, call).end_ns >= command->recorded.end_ns;
     for (int i = 0; call && i < MOST_EARLIER_CALLS; i++) {
-        if (((i > 0 || !outlasts) && orr_infer_edge(inference, orr_point(ORR_POINT_CALL_END, call),
-                                                    start_of(id), ORR_CAUSE_LAUNCH, i > 0)) ||
+        if (((i > 0 || !outlasts) &&
+             orr_infer_edge(inference, orr_point(ORR_POINT_CALL_END, call), start_of(id),
+                            ORR_CAUSE_LAUNCH, orr_recorded_if(i == 0))) ||
             orr_infer_edge(inference, orr_point(ORR_POINT_CALL_START, call), start_of(id),
-                           ORR_CAUSE_LAUNCH, i > 0))
+                           ORR_CAUSE_LAUNCH, orr_recorded_if(i == 0)))
             return true;
         /* The clocks drift apart, so the nearest earlier call stands in for the launch. */
         call = orr_dag_call(inference->dag, call)->previous;
@@ -54,7 +55,8 @@ static void follow(void *work, OrrCause cause, void *data)
     OrrId earlier = GPOINTER_TO_UINT(work);
     bool own = cause == ORR_CAUSE_STREAM_ORDER;
     if (own || (command->call && orr_infer_done_by(inference, earlier, command->recorded.start_ns)))
-        orr_infer_after(inference, earlier, start_of(follower->command), cause, !own);
+        orr_infer_after(inference, earlier, start_of(follower->command), cause,
+                        orr_recorded_if(own));
 }
 
 void orr_infer_enqueue(OrrInference *inference, OrrId id)
@@ -62,15 +64,13 @@ void orr_infer_enqueue(OrrInference *inference, OrrId id)
     const OrrDagCommand *command = orr_dag_command(inference->dag, id);
     OrrId stream = orr_infer_stream_of(inference, id);
     OrrStreamState *state = &inference->streams[stream];
-    if (!command->previous)
-        state->order = (OrrStreamOrder){.device = &orr_infer_device_of(inference, stream)->order,
-                                        .kind = orr_streams(inference->workload)[stream].kind};
     orr_stream_order_visit(&state->order, follow, &(Follower){inference, id});
     orr_stream_order_append(&state->order, GUINT_TO_POINTER(id));
 
     /* Where a stream's commands overlap, an earlier one can outlast the one before. */
     if (state->longest != command->previous)
-        orr_infer_after(inference, state->longest, start_of(id), ORR_CAUSE_STREAM_ORDER, false);
+        orr_infer_after(inference, state->longest, start_of(id), ORR_CAUSE_STREAM_ORDER,
+                        ORR_RECORDED);
     if (command->recorded.end_ns >= orr_infer_command_span(inference, state->longest).end_ns)
         state->longest = id;
     orr_infer_hold_stream(inference, stream, id);
@@ -90,7 +90,7 @@ static void join_graph(OrrInference *inference, OrrId first)
         if (orr_dag_command(dag, next)->call != call &&
             orr_infer_stream_of(inference, id) != orr_infer_stream_of(inference, first))
             orr_infer_edge(inference, orr_point(ORR_POINT_COMMAND_END, id), start_of(follower),
-                           ORR_CAUSE_STREAM_WAIT, true);
+                           ORR_CAUSE_STREAM_WAIT, ORR_DEDUCED);
     }
 }
 
@@ -136,6 +136,7 @@ void orr_infer_late_starts(OrrInference *inference)
             .not_stream = stream};
         if (suspect.window.start_ns <= start_ns)
             orr_infer_after(inference, orr_infer_last_to_end(inference, suspect), start_of(id),
-                            ORR_CAUSE_STREAM_WAIT, true);
+                            ORR_CAUSE_STREAM_WAIT,
+                            command->segment || command->call ? ORR_DEDUCED : ORR_COINCIDENT);
     }
 }

@@ -95,7 +95,7 @@ static void wait_for_room(OrrInference *inference, const GArray *list, guint dep
         if (oldest && launches[i].call)
             orr_infer_edge(inference, orr_point(ORR_POINT_COMMAND_END, oldest->last_command),
                            orr_point(ORR_POINT_CALL_END, launches[i].call), ORR_CAUSE_QUEUE_FULL,
-                           true);
+                           ORR_DEDUCED);
     }
     orr_launch_queue_clear(&queue, NULL);
 }

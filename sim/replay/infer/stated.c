@@ -60,7 +60,7 @@ void orr_infer_stated_dependencies(OrrInference *inference)
         if ((target != ORR_POINT_CALL_END && target != ORR_POINT_COMMAND_START) ||
             stated->cause == ORR_CAUSE_NONE || !is_simulated_point(dag, stated->from) ||
             !is_simulated_point(dag, stated->to) ||
-            !orr_infer_edge(inference, stated->from, stated->to, stated->cause, false))
+            !orr_infer_edge(inference, stated->from, stated->to, stated->cause, ORR_RECORDED))
             refused++;
         else if (index < dag->edges->len)
             orr_dag_edge(dag, index)->lag_ns = CLAMP(stated->lag_ns, 0, ORR_MAX_TIME);
@@ -69,7 +69,7 @@ void orr_infer_stated_dependencies(OrrInference *inference)
                      "a stated dependency does not hold in the run, and is left out");
 }
 
-void orr_infer_free_engines(OrrDag *dag)
+void orr_infer_drop_stated_turns(OrrDag *dag)
 {
     for (uint32_t i = 1; i < dag->edges->len; i++) {
         OrrEdge *edge = orr_dag_edge(dag, i);

@@ -12,4 +12,4 @@ void orr_infer_stated_meetings(OrrInference *inference);
 void orr_infer_stated_dependencies(OrrInference *inference);
 
 /* After the fit: drops the waits for a copy engine. Who gets one is decided anew in each run. */
-void orr_infer_free_engines(OrrDag *dag);
+void orr_infer_drop_stated_turns(OrrDag *dag);

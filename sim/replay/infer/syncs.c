@@ -4,6 +4,8 @@
 
 #include "sim/replay/infer/evidence.h"
 
+#include <string.h>
+
 /* CUDA stages a pageable upload up to this size and returns at once. */
 #define STAGED_UPLOAD_BYTES 65536
 
@@ -17,10 +19,11 @@ static OrrPoint end_of(OrrId call)
 
 /* For a wait that is certain: where the clocks have it over before `command` starts, it takes the
  * last command that they allow. */
-static void certainly_after(OrrInference *inference, OrrId command, OrrId call, bool inferred)
+static void certainly_after(OrrInference *inference, OrrId command, OrrId call,
+                            OrrEvidence evidence)
 {
     for (int i = 0; command && i < 16; i++) {
-        if (orr_infer_after(inference, command, end_of(call), ORR_CAUSE_SYNC, inferred))
+        if (orr_infer_after(inference, command, end_of(call), ORR_CAUSE_SYNC, evidence))
             return;
         command = orr_dag_command(inference->dag, command)->previous;
     }
@@ -68,7 +71,22 @@ static void after_branches(OrrInference *inference, OrrId tail, OrrId call)
         return;
     OrrId last = last_to_drain(inference, call, command->recorded.end_ns);
     if (last && orr_dag_command(inference->dag, last)->call == command->call)
-        orr_infer_after(inference, last, end_of(call), ORR_CAUSE_SYNC, true);
+        orr_infer_after(inference, last, end_of(call), ORR_CAUSE_SYNC, ORR_DEDUCED);
+}
+
+typedef struct {
+    OrrInference *inference;
+    OrrId call;
+} Synchronize;
+
+static void after_blocking_stream(void *work, OrrCause cause, void *data)
+{
+    const Synchronize *sync = data;
+    OrrId command = GPOINTER_TO_UINT(work);
+    if (cause == ORR_CAUSE_STREAM_WAIT &&
+        orr_infer_done_by(sync->inference, command,
+                          orr_infer_call_span(sync->inference, sync->call).end_ns))
+        orr_infer_after(sync->inference, command, end_of(sync->call), ORR_CAUSE_SYNC, ORR_DEDUCED);
 }
 
 void orr_infer_stream_sync(OrrInference *inference, OrrId call)
@@ -78,16 +96,22 @@ void orr_infer_stream_sync(OrrInference *inference, OrrId call)
     if (!stream)
         return;
     OrrId latest = inference->streams[stream].latest;
-    certainly_after(inference, latest, call, !named);
+    certainly_after(inference, latest, call, orr_recorded_if(named));
     after_branches(inference, latest, call);
+    if (inference->streams[stream].order.kind == ORR_STREAM_LEGACY)
+        orr_stream_order_visit(&inference->streams[stream].order, after_blocking_stream,
+                               &(Synchronize){inference, call});
 }
 
 /* Also for frees, which drain the device only if the recording agrees. */
 void orr_infer_device_sync(OrrInference *inference, OrrId call)
 {
-    OrrId stream = guess_stream(inference, call);
-    OrrDeviceState *device = orr_infer_device_of(
-        inference, stream ? stream : orr_infer_team(inference, call)->recent[0]);
+    OrrId named = orr_calls(inference->workload)[call].device;
+    OrrId stream = named ? 0 : guess_stream(inference, call);
+    OrrDeviceState *device =
+        named ? &inference->devices[named]
+              : orr_infer_device_of(inference,
+                                    stream ? stream : orr_infer_team(inference, call)->recent[0]);
     bool is_free = orr_dag_call(inference->dag, call)->kind == ORR_CALL_FREE;
     if (is_free &&
         !orr_infer_done_by(inference, device->latest, orr_infer_call_span(inference, call).end_ns))
@@ -95,7 +119,7 @@ void orr_infer_device_sync(OrrInference *inference, OrrId call)
 
     for (OrrId *link = &device->unsynced; *link;) {
         OrrStreamState *state = &inference->streams[*link];
-        certainly_after(inference, state->latest, call, is_free);
+        certainly_after(inference, state->latest, call, orr_recorded_if(!is_free));
         if (--state->syncs_left == 0)
             *link = state->next_unsynced;
         else
@@ -103,14 +127,30 @@ void orr_infer_device_sync(OrrInference *inference, OrrId call)
     }
 }
 
-static bool copy_blocks(const OrrCommand *copy, OrrCallKind call)
+static bool name_has(const OrrInference *inference, OrrName name, const char *part)
 {
+    return strstr(orr_workload_text(inference->workload, name), part);
+}
+
+/* Whether a call returns only once its copy is done. */
+static bool copy_blocks(const OrrInference *inference, OrrId id, OrrId call)
+{
+    const OrrCommand *copy = &orr_commands(inference->workload)[id];
     bool pageable = copy->host_memory == ORR_HOST_MEMORY_PAGEABLE;
-    if (copy->kind == ORR_COMMAND_DOWNLOAD)
-        return pageable || call == ORR_CALL_COPY;
-    if (copy->kind != ORR_COMMAND_UPLOAD)
-        return false;
-    return pageable ? copy->bytes > STAGED_UPLOAD_BYTES : call == ORR_CALL_COPY;
+    bool synchronous = orr_dag_call(inference->dag, call)->kind == ORR_CALL_COPY;
+    /* hipMemcpyWithStream is a copy and then a synchronize, even where the copy runs as a kernel.
+     */
+    if (synchronous && name_has(inference, orr_calls(inference->workload)[call].name, "WithStream"))
+        return true;
+    if (copy->kind == ORR_COMMAND_UPLOAD)
+        return pageable ? copy->bytes > STAGED_UPLOAD_BYTES : synchronous;
+    if (copy->kind != ORR_COMMAND_DOWNLOAD)
+        return name_has(inference, copy->name, "HtoH");
+    /* ROCm does not say what is pinned, but a download to pinned memory outlasts its call. */
+    return pageable || synchronous ||
+           (copy->host_memory == ORR_HOST_MEMORY_UNKNOWN &&
+            orr_infer_command_span(inference, id).end_ns <=
+                orr_infer_call_span(inference, call).end_ns);
 }
 
 /* A pageable upload returns once its last bytes are staged, which is within the transfer. */
@@ -121,14 +161,14 @@ void orr_infer_blocking_copy(OrrInference *inference, OrrId call)
         const OrrCommand *copy = &orr_commands(inference->workload)[id];
         bool staged =
             copy->kind == ORR_COMMAND_UPLOAD && copy->host_memory == ORR_HOST_MEMORY_PAGEABLE;
-        if (copy_blocks(copy, kind) &&
-            orr_infer_after(inference, id, end_of(call), ORR_CAUSE_SYNC, true))
+        if (copy_blocks(inference, id, call) &&
+            orr_infer_after(inference, id, end_of(call), ORR_CAUSE_SYNC, ORR_DEDUCED))
             continue;
         /* Even a small one drains the stream first, unless it was asked to be asynchronous. */
         OrrId ahead = orr_dag_command(inference->dag, id)->previous;
-        if (staged && (kind == ORR_CALL_COPY || copy_blocks(copy, kind)) &&
+        if (staged && (kind == ORR_CALL_COPY || copy_blocks(inference, id, call)) &&
             orr_infer_done_by(inference, ahead, orr_infer_call_span(inference, call).end_ns))
-            orr_infer_after(inference, ahead, end_of(call), ORR_CAUSE_SYNC, true);
+            orr_infer_after(inference, ahead, end_of(call), ORR_CAUSE_SYNC, ORR_DEDUCED);
     }
     orr_infer_unannounced_sync(inference, call);
 }
@@ -146,7 +186,7 @@ void orr_infer_unannounced_sync(OrrInference *inference, OrrId call)
     OrrTime queued_ns =
         MAX(0, orr_infer_command_span(inference, command->previous).end_ns - span.start_ns);
     if (command->call != call || queued_ns + command->duration_ns > orr_span_ns(span) / 2)
-        orr_infer_after(inference, drained, end_of(call), ORR_CAUSE_SYNC, true);
+        orr_infer_after(inference, drained, end_of(call), ORR_CAUSE_SYNC, ORR_COINCIDENT);
 }
 
 /* With CUDA_LAUNCH_BLOCKING every launch outlasts its kernel, however long the kernel is. */
@@ -166,6 +206,6 @@ void orr_infer_blocking_launches(OrrInference *inference)
     for (OrrId id = 1; long_kernels > 1 && id < dag->commands->len; id++) {
         OrrId call = orr_dag_command(dag, id)->call;
         if (orr_dag_call(dag, call)->kind == ORR_CALL_LAUNCH)
-            orr_infer_after(inference, id, end_of(call), ORR_CAUSE_SYNC, true);
+            orr_infer_after(inference, id, end_of(call), ORR_CAUSE_SYNC, ORR_DEDUCED);
     }
 }

@@ -118,7 +118,7 @@ static void hand_off(OrrInference *inference, const Thread *waker, Silence *begi
     OrrId from = idle_call(inference->dag, waker, begins);
     OrrId to = idle_call(inference->dag, sleeper, ends);
     orr_infer_edge(inference, orr_point(ORR_POINT_CALL_START, from),
-                   orr_point(ORR_POINT_CALL_END, to), ORR_CAUSE_HANDOFF, true);
+                   orr_point(ORR_POINT_CALL_END, to), ORR_CAUSE_HANDOFF, ORR_DEDUCED);
 }
 
 static void join_teams(OrrDag *dag, const Thread *threads, size_t count, OrrId a, OrrId b)
@@ -144,7 +144,7 @@ static void follow(OrrInference *inference, OrrId *next, const Thread *sleeper, 
     if (reached && orr_infer_call_span(inference, reached).end_ns > silence->span.start_ns)
         orr_infer_edge(inference, orr_point(ORR_POINT_CALL_END, reached),
                        orr_point(ORR_POINT_CALL_END, idle_call(dag, sleeper, silence)),
-                       ORR_CAUSE_HANDOFF, true);
+                       ORR_CAUSE_HANDOFF, ORR_COINCIDENT);
 }
 
 /* A thread that is asleep when a host falls silent, launches during that silence, and is asleep

@@ -64,7 +64,8 @@ static void scale_host(OrrDag *dag, const OrrChange *change, OrrSelector *select
         OrrDagCall *call = orr_dag_call(dag, id);
         if (orr_selector_picks(selector, orr_dag_call_item(dag, id)->name,
                                orr_dag_call_process(dag, id)))
-            call->own_ns = orr_time_scale(call->own_ns, change->factor);
+            call->own_ns =
+                orr_time_scale_explained(call->own_ns, call->unexplained_ns, change->factor);
     }
     g_autoptr(GArray) always = g_array_new(FALSE, FALSE, sizeof(OrrSpan));
     g_array_append_vals(always, &(OrrSpan){0, ORR_MAX_TIME}, 1);
@@ -103,6 +104,9 @@ static void drop_syncs(OrrDag *dag, const OrrChange *change, OrrSelector *select
                                                       orr_dag_call_process(dag, id))) {
             orr_dag_drop_edges(dag, id, ORR_CAUSE_SYNC);
             orr_dag_drop_edges(dag, id, ORR_CAUSE_POLL);
+            OrrDagCall *call = orr_dag_call(dag, id);
+            call->own_ns = orr_dag_call_work_ns(call);
+            call->unexplained_ns = 0;
         }
     }
 }
@@ -142,8 +146,9 @@ static void apply_host_scale(OrrDag *dag)
             call->lead_ns =
                 orr_time_scale(call->lead_ns, orr_host_scale_over(dag->host_scale, thread, lead));
             if (id <= orr_workload_count(dag->workload, ORR_TABLE_CALL))
-                call->own_ns = orr_time_scale(
-                    call->own_ns, orr_host_scale_over(dag->host_scale, thread, call->recorded));
+                call->own_ns = orr_time_scale_explained(
+                    call->own_ns, call->unexplained_ns,
+                    orr_host_scale_over(dag->host_scale, thread, call->recorded));
             /* Waking another thread is host time too. */
             ORR_EACH_EDGE (edge, dag, call->kind == ORR_CALL_IDLE ? call->end_causes : 0) {
                 if (edge->cause != ORR_CAUSE_HANDOFF)
@@ -151,8 +156,7 @@ static void apply_host_scale(OrrDag *dag)
                 OrrSpan waking = {MAX(0, call->recorded.end_ns - edge->lag_ns),
                                   call->recorded.end_ns};
                 double factor = orr_host_scale_over(dag->host_scale, thread, waking);
-                edge->lag_ns = orr_time_scale(edge->lag_ns, factor);
-                edge->unexplained_ns = orr_time_scale(edge->unexplained_ns, factor);
+                edge->lag_ns = orr_time_scale_explained(edge->lag_ns, edge->unexplained_ns, factor);
             }
             since_ns = call->recorded.end_ns;
             id = call->next;

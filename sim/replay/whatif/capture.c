@@ -79,13 +79,14 @@ static void retime_edges(OrrDag *dag, OrrId id, OrrId launch)
         if (edge->cause == ORR_CAUSE_LAUNCH) {
             if (!can_follow(dag, edge, orr_dag_call(dag, launch)->next))
                 continue;
+            /* Time within the call that is replaced goes with that call. */
+            if (orr_point_kind(edge->from) == ORR_POINT_CALL_START)
+                edge->unexplained_ns = 0;
             edge->from = orr_point(ORR_POINT_CALL_END, launch);
-            edge->lag_ns = costs->latency_ns;
-            edge->unexplained_ns = 0;
+            edge->lag_ns = orr_time_add(costs->latency_ns, edge->unexplained_ns);
         } else if (orr_point_kind(edge->from) == ORR_POINT_COMMAND_END &&
                    orr_dag_command(dag, orr_point_id(edge->from))->segment == command->segment) {
-            edge->lag_ns = costs->graph_gap_ns;
-            edge->unexplained_ns = 0;
+            edge->lag_ns = orr_time_add(costs->graph_gap_ns, edge->unexplained_ns);
         }
     }
 }
@@ -169,6 +170,15 @@ static bool is_new_graph(const OrrDag *dag, OrrId command, OrrId first_launch)
     return orr_dag_command(dag, command)->call >= first_launch;
 }
 
+/* Whether the launch of `command` did not wait for `oldest` to make room, because that could not
+ * have ended first. */
+static bool ran_over(const OrrDag *dag, OrrId oldest, OrrId command)
+{
+    OrrId call = orr_commands(dag->workload)[command].call;
+    return dag->workload->source.simulated &&
+           orr_dag_command(dag, oldest)->recorded.end_ns > orr_dag_call(dag, call)->recorded.end_ns;
+}
+
 /* A graph takes one place in a launch queue where its commands took many, so on each stream with a
  * new one, whose calls are `first_launch` and on, the waits for room are worked out again. */
 static void refill_launch_queues(OrrDag *dag, OrrId first_launch)
@@ -196,7 +206,8 @@ static void refill_launch_queues(OrrDag *dag, OrrId first_launch)
             OrrId oldest =
                 GPOINTER_TO_UINT(orr_launch_queue_add(&queue, depth, GUINT_TO_POINTER(id)));
             OrrId call = orr_dag_command(dag, id)->call;
-            if (oldest && call && orr_dag_command(dag, oldest)->call != call)
+            if (oldest && call && orr_dag_command(dag, oldest)->call != call &&
+                !ran_over(dag, oldest, id))
                 orr_dag_add_edge(dag, (OrrEdge){.from = orr_point(ORR_POINT_COMMAND_END, oldest),
                                                 .to = orr_point(ORR_POINT_CALL_END, call),
                                                 .cause = ORR_CAUSE_QUEUE_FULL,
@@ -248,9 +259,12 @@ void orr_capture_scopes(OrrDag *dag, const OrrRegions *regions)
     for (guint i = 0; i < calls->len; i++) {
         const OrrSortKey *key = &g_array_index(calls, OrrSortKey, i);
         OrrDagCall *call = orr_dag_call(dag, key->id);
-        if (stretches[key->id] && captured[key->major] && call->kind != ORR_CALL_IDLE) {
-            call->removed = true;
-            call->own_ns = 0;
+        if (stretches[key->id] && captured[key->major]) {
+            call->removed = call->kind != ORR_CALL_IDLE;
+            call->own_ns = call->unexplained_ns = 0;
+            /* With one launch for all threads, none has another to wait for. */
+            ORR_EACH_EDGE (edge, dag, call->removed ? 0 : call->end_causes)
+                edge->unexplained_ns = 0;
         }
     }
     stop_host_time(&capture, regions);

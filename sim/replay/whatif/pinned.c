@@ -1,12 +1,15 @@
 /* --pinned: pageable transfers run at the link's rate, and an asynchronous call returns at once. */
 #include "sim/replay/whatif/pinned.h"
 
+#include "model/base/text.h"
+#include "model/cost/link.h"
+
 /* `freed` marks the calls that have been seen to, since one may make any number of copies. */
 static void stop_blocking(OrrDag *dag, const OrrDagCommand *copy, const OrrCostModel *costs,
                           bool *freed)
 {
     OrrDagCall *call = orr_dag_call(dag, copy->call);
-    call->own_ns = MIN(call->own_ns, costs->submit_ns);
+    call->own_ns = MIN(call->own_ns, costs->submit_ns + call->unexplained_ns);
     if (call->kind != ORR_CALL_COPY_ASYNC)
         return;
     /* The call no longer waits for the device, so the copy can wait for the call. */
@@ -20,8 +23,7 @@ static void stop_blocking(OrrDag *dag, const OrrDagCommand *copy, const OrrCostM
             continue;
         if (edge->from == orr_point(ORR_POINT_CALL_START, copy->call))
             edge->from = orr_point(ORR_POINT_CALL_END, copy->call);
-        edge->lag_ns = MIN(edge->lag_ns, costs->latency_ns);
-        edge->unexplained_ns = 0;
+        edge->lag_ns = MIN(edge->lag_ns, costs->latency_ns + edge->unexplained_ns);
     }
 }
 
@@ -42,6 +44,8 @@ void orr_pin_copies(OrrDag *dag)
 {
     g_autofree bool *freed = g_new0(bool, dag->calls->len);
     bool found = false;
+    int64_t assumed_bytes_per_s = 0; /* where that rate decides a duration */
+    bool measured = orr_cost_link_is_measured(dag->workload);
     for (OrrId id = 1; id < dag->commands->len; id++) {
         OrrDagCommand *copy = orr_dag_command(dag, id);
         if (copy->host_memory != ORR_HOST_MEMORY_PAGEABLE)
@@ -50,9 +54,15 @@ void orr_pin_copies(OrrDag *dag)
         copy->host_memory = ORR_HOST_MEMORY_PINNED;
         const OrrCostModel *costs = orr_dag_costs(dag, orr_dag_device(dag, id));
         copy->duration_ns = pinned_ns(costs, &orr_commands(dag->workload)[id], copy->duration_ns);
-        if (copy->call)
+        if (!measured && costs->source != ORR_COSTS_DESCRIBED &&
+            copy->duration_ns > 2 * costs->transfer_ns)
+            assumed_bytes_per_s = costs->upload_bytes_per_s;
+        if (copy->call && copy->kind != ORR_COMMAND_COPY) /* one within the host still blocks */
             stop_blocking(dag, copy, costs, freed);
     }
     orr_dag_diagnose(dag, ORR_DIAGNOSTIC_NOTHING_PAGEABLE, !found,
                      "no copy is known to be pageable, so --pinned changes nothing");
+    orr_dag_diagnose(dag, ORR_DIAGNOSTIC_ASSUMED_COST, assumed_bytes_per_s > 0,
+                     "no large pinned copy was recorded, so --pinned assumes %s a second",
+                     orr_size(assumed_bytes_per_s).text);
 }

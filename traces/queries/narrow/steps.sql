@@ -76,5 +76,6 @@ SELECT p.id, p.cause,
        max(p.start_ns, w.start_ns) AS start_ns,
        min(p.end_ns, w.end_ns) AS end_ns,
        min(p.end_ns, w.end_ns) - max(p.start_ns, w.start_ns) AS duration_ns,
-       p.rank, p.thread, p.operator, p.kernel, p.command_id, p.scope_id, p.thread_id
+       p.rank, p.thread, p.operator, p.kernel, p.command_id, p.scope_id, p.thread_id,
+       max(0, min(p.end_ns, w.end_ns) - max(p.end_ns - p.coincident_ns, w.start_ns)) AS coincident_ns
 FROM path_window w JOIN main.critical_path p ON p.start_ns < w.end_ns AND p.end_ns > w.start_ns;

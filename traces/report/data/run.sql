@@ -1,5 +1,5 @@
--- The one row behind the headline and the figures. They are worked out here, and not taken from
--- `run`, because the relations may be narrowed to some steps.
+-- The one row behind the figures. They are worked out here, and not taken from `run`, because the
+-- relations may be narrowed to some steps. The step time and the verdict come with the page.
 WITH work AS (
     SELECT count(*) AS commands,
            count(DISTINCT device_id) AS devices,
@@ -8,20 +8,12 @@ WITH work AS (
            united(start_ns, end_ns, device_id) AS busy_ns
     FROM command
 ), steps AS (
-    SELECT count(DISTINCT step) AS steps,
-           count(*) AS all_steps,
-           -- Halfway between the middle two, like `run`.
-           (median(period_ns) - median(-period_ns)) / 2 AS period_ns,
-           (median(recorded_period_ns) - median(-recorded_period_ns)) / 2 AS recorded_period_ns
-    FROM step
-), pace AS (
-    SELECT bound, count(*) AS bound_steps FROM step WHERE bound NOT NULL
-    GROUP BY bound ORDER BY bound_steps DESC, bound LIMIT 1
+    SELECT count(DISTINCT step) AS steps, count(*) AS all_steps FROM step
 ), typical AS (
     SELECT start_ns AS typical_start_ns,
            max(end_ns, (SELECT max(end_ns) FROM command WHERE step_id = s.id)) AS typical_end_ns
     FROM (SELECT * FROM step WHERE period_ns NOT NULL AND start_ns < :until_ns
-          ORDER BY abs(period_ns - (SELECT period_ns FROM steps)), id LIMIT 1) s
+          ORDER BY abs(period_ns - (SELECT median(period_ns) FROM step)), id LIMIT 1) s
 ), path AS (
     SELECT sum(duration_ns) AS critical_path_ns,
            total(duration_ns) FILTER (WHERE cause = 'unexplained') AS unexplained_ns
@@ -29,11 +21,11 @@ WITH work AS (
 ), peak AS (
     SELECT max(allocated_bytes) AS peak_bytes, max(reserved_bytes) AS peak_reserved_bytes FROM memory
 )
-SELECT digest, format, scenario, partial, python_stacks,
-       work.*, steps.*, pace.*, typical.*, path.*, peak.*,
+SELECT digest, format, scenario, partial,
+       work.*, steps.*, typical.*, path.*, peak.*,
        CASE WHEN all_steps = (SELECT count(*) FROM main.step) THEN recorded_device_span_ns END
            AS recorded_device_span_ns,
        1.0 * work.device_span_ns * devices AS available_ns,
        (SELECT name FROM device WHERE name NOT NULL ORDER BY id) AS device_name,
        nullif(:until_ns, 1 << 62) AS shown_until_ns
-FROM run, work, steps, path, peak LEFT JOIN pace LEFT JOIN typical;
+FROM run, work, steps, path, peak LEFT JOIN typical;

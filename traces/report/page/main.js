@@ -5,7 +5,7 @@ const setTheme = (dark) => (document.documentElement.dataset.theme = dark ? "dar
 setTheme(prefersDark.matches);
 
 const [run] = loadRows("run");
-showSummary(run, JSON.parse($("about").textContent));
+showSummary({ ...run, ...JSON.parse($("about").textContent) });
 const timeline = new Timeline(run);
 showTables((name) => {
   timeline.highlight(name.split("*")[0]); // a grouped name has a star for each counter

@@ -1,6 +1,5 @@
 // The top of the page: the headline, the figures, the advice and the critical path's make-up.
 
-const DOUBTFUL_SHARE = 0.1; // of the critical path, unexplained
 const ALARMS = ["race", "deadlock", "out_of_memory"]; // diagnostics that belong at the top
 const FIRST_ADVICE = 3; // the rest is folded away
 
@@ -18,7 +17,7 @@ function headline(run) {
         : `${now < before ? "down" : "up"} from ${duration(before)} (${change(before, now)})`;
     return `${subject} would take ${duration(now)}, ${outcome}.`;
   }
-  return `${subject} takes ${duration(now)}${run.bound ? `, bound by the ${run.bound}` : ""}.`;
+  return `${subject} takes ${duration(now)}${run.bound ? `, ${run.bound}` : ""}.`;
 }
 
 function reason(run) {
@@ -28,9 +27,7 @@ function reason(run) {
     run.commands
       ? `${run.devices > 1 ? `The ${run.devices} devices are` : "The device is"} idle for ${idle} of the run. `
       : "",
-    run.steps > 1 && run.bound
-      ? `The ${run.bound} sets the pace in ${count(run.bound_steps)} of ${plural(run.all_steps, "step")}.`
-      : "",
+    run.trust === "good" ? `Trust is good: ${run.trust_reason}.` : "",
   ];
 }
 
@@ -40,11 +37,7 @@ function warnings(run) {
       .filter(({ kind }) => ALARMS.includes(kind))
       .map(({ kind, message }) => `${kind.replaceAll("_", " ")}: ${message}`),
     run.partial && "The input was cut short: this is the part that could be read.",
-    run.unexplained_ns > DOUBTFUL_SHARE * run.critical_path_ns &&
-      `No cause explains ${share(run.unexplained_ns, run.critical_path_ns)} of the critical path, so take predictions with care.`,
-    run.python_stacks &&
-      run.bound === "host" &&
-      "This run was recorded with Python stacks, which inflate host time.",
+    run.trust && run.trust !== "good" && `Trust is ${run.trust}: ${run.trust_reason}.`,
     run.shown_until_ns !== null &&
       `The run is too large for one page: the timeline ends at ${duration(run.shown_until_ns)}. The figures and tables cover it all.`,
   ].filter(Boolean);
@@ -83,11 +76,12 @@ function figures(run) {
   ].filter(Boolean);
 }
 
-function adviceItem({ title, remedy, flags, helps, saved_ns: savedNs }, periodNs) {
+function adviceItem({ title, remedy, flags, helps, trust, saved_ns: savedNs }, periodNs) {
   const gain = helps
     ? [
         element("b", {}, change(periodNs, periodNs - savedNs)),
         element("small", {}, `saves ${duration(savedNs)}`),
+        element("small", {}, `trust: ${trust}`),
       ]
     : [element("small", {}, "no help")];
   return element(
@@ -103,7 +97,8 @@ function adviceItem({ title, remedy, flags, helps, saved_ns: savedNs }, periodNs
   );
 }
 
-function showAdvice(run, { advice, period_ns: periodNs }) {
+function showAdvice(run) {
+  const { advice, recorded_period_ns: periodNs } = run;
   const items = advice.map((line) => adviceItem(line, periodNs));
   const helpful = advice.filter((line) => line.helps).length;
   const futile = advice.length - helpful;
@@ -145,9 +140,9 @@ function showPath() {
   );
 }
 
-function showSummary(run, about) {
-  document.title = `${about.title} · orrery`;
-  $("title").append(about.title);
+function showSummary(run) {
+  document.title = `${run.title} · orrery`;
+  $("title").append(run.title);
   $("source").append([run.format, run.device_name, run.digest].filter(Boolean).join(" · "));
   $("headline").append(headline(run));
   $("reason").append(...reason(run));
@@ -164,6 +159,6 @@ function showSummary(run, about) {
       ),
     ),
   );
-  showAdvice(run, about);
+  showAdvice(run);
   showPath();
 }

@@ -17,7 +17,8 @@ SELECT id,
             WHEN 4 THEN 'command_start' WHEN 5 THEN 'command_end' END AS to_point,
        CASE WHEN to_point & 7 IN (2, 3) THEN to_point >> 3 END AS to_call_id,
        CASE WHEN to_point & 7 IN (4, 5) THEN to_point >> 3 END AS to_command_id,
-       CASE WHEN to_point & 7 = 1 THEN to_point >> 3 END AS to_meeting
+       CASE WHEN to_point & 7 = 1 THEN to_point >> 3 END AS to_meeting,
+       coincident
 FROM (SELECT * FROM dependency_row
       UNION ALL
       SELECT * FROM stated_dependency_row WHERE NOT EXISTS (SELECT 1 FROM dependency_row));
@@ -35,5 +36,6 @@ SELECT l.id,
        (SELECT name FROM command WHERE id = l.command_id) AS kernel,
        l.command_id,
        l.scope_id,
-       l.thread_id
+       l.thread_id,
+       l.coincident_ns
 FROM link_row l;

@@ -15,7 +15,11 @@ SELECT s.digest,
        r.unexplained_ns,
        coalesce(r.partial, 1) OR s.digest IS NULL AS partial,
        coalesce(r.simulated, 1) AS simulated,
-       coalesce(r.python_stacks, 0) AS python_stacks
+       coalesce(r.python_stacks, 0) AS python_stacks,
+       r.coincident_ns,
+       WORD('run_row.bound', r.bound) AS bound,
+       WORD('run_row.trust', r.trust) AS trust,
+       (SELECT text FROM name WHERE id = r.trust_reason_id) AS trust_reason
 FROM seal s LEFT JOIN run_row r;
 
 CREATE VIEW what_if AS

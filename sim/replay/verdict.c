@@ -1,0 +1,234 @@
+/* Sums up the critical path, and grades a replay by the gravest doubt about it. */
+#include "sim/replay/verdict.h"
+
+#include "model/base/text.h"
+#include "sim/replay/path.h"
+
+#include <string.h>
+
+/* A step this many times longer than the median is warm-up or a stall. It has no say in the step
+ * time, and so none in what bounds that. */
+#define OUTLIER_FACTOR 2
+
+/* The shares of the path from which a grade is fair, and poor. A prediction can be off by as much
+ * as is unexplained; the real pairs of doc/figures.md, with under 1% unexplained, are off by up to
+ * 7%. A coincidence is mostly a true cause, so it takes more of them. */
+static const double unexplained_shares[] = {0.05, 0.25};
+static const double coincident_shares[] = {0.25, 2};
+
+/* The same for the share of commands that a diagnostic counts. Nearly every real recording has a
+ * few, from the moments at which it starts and stops. */
+static const double affected_shares[] = {0.02, 0.25};
+
+/* Diagnostics that cast doubt on times. `grade` is ORR_GRADE_UNKNOWN where it goes by the count. */
+static const struct {
+    OrrDiagnosticKind kind;
+    OrrGrade grade;
+    const char *reason;
+} doubts[] = {
+    {ORR_DIAGNOSTIC_CUT_SHORT, ORR_GRADE_FAIR, "the recording was cut short"},
+    {ORR_DIAGNOSTIC_UNFINISHED_RUN, ORR_GRADE_FAIR, "the program did not finish"},
+    {ORR_DIAGNOSTIC_APPROXIMATE_HOST_TIMES, ORR_GRADE_FAIR, "host times are approximate"},
+    {ORR_DIAGNOSTIC_ASSUMED_COST, ORR_GRADE_FAIR, "it rests on a cost that was not measured"},
+    {ORR_DIAGNOSTIC_UNMATCHED_COLLECTIVE, ORR_GRADE_UNKNOWN, "collectives lack their peers"},
+    {ORR_DIAGNOSTIC_UNTIMED_COMMAND, ORR_GRADE_UNKNOWN, "work has no recorded time"},
+    {ORR_DIAGNOSTIC_BAD_EVENT, ORR_GRADE_UNKNOWN, "events could not be read"},
+    {ORR_DIAGNOSTIC_BAD_DURATION, ORR_GRADE_UNKNOWN, "durations are impossible"},
+    {ORR_DIAGNOSTIC_CLOCK_SKEW, ORR_GRADE_UNKNOWN, "the host's and the device's clocks disagree"},
+    {ORR_DIAGNOSTIC_LOST_GRAPH, ORR_GRADE_UNKNOWN, "graphs' work was not recorded"},
+    {ORR_DIAGNOSTIC_BROKEN_DEPENDENCY, ORR_GRADE_UNKNOWN, "the times contradict recorded waits"},
+};
+
+const char *orr_bound_phrase(OrrBound bound)
+{
+    static const char *const phrases[] = {
+        [ORR_BOUND_UNKNOWN] = "",
+        [ORR_BOUND_HOST] = "bound by the host",
+        [ORR_BOUND_DEVICE] = "bound by the device",
+        [ORR_BOUND_COMMUNICATION] = "bound by communication",
+        [ORR_BOUND_UNEXPLAINED] = "mostly unexplained",
+        [ORR_BOUND_MIXED] = "bound by no one thing",
+    };
+    return phrases[bound];
+}
+
+static OrrBound side_of(const OrrDag *dag, const OrrLink *link)
+{
+    if (link->cause == ORR_CAUSE_UNEXPLAINED)
+        return ORR_BOUND_UNEXPLAINED;
+    if (!link->command || link->cause == ORR_CAUSE_LAUNCH)
+        return ORR_BOUND_HOST;
+    return orr_dag_command(dag, link->command)->kind == ORR_COMMAND_COLLECTIVE
+               ? ORR_BOUND_COMMUNICATION
+               : ORR_BOUND_DEVICE;
+}
+
+void orr_path_sums_add(OrrPathSums *sums, const OrrDag *dag, const GArray *path, OrrSpan window)
+{
+    const OrrLink *links = (const void *)path->data;
+    guint first = 0;
+    for (guint high = path->len; first < high;) {
+        guint middle = first + (high - first) / 2;
+        if (links[middle].span.end_ns <= window.start_ns)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    for (guint i = first; i < path->len && links[i].span.start_ns < window.end_ns; i++) {
+        OrrTime end_ns = MIN(links[i].span.end_ns, window.end_ns);
+        OrrTime ns = end_ns - MAX(links[i].span.start_ns, window.start_ns);
+        sums->total_ns += ns;
+        sums->by_cause_ns[links[i].cause] += ns;
+        sums->by_bound_ns[side_of(dag, &links[i])] += ns;
+        sums->coincident_ns +=
+            CLAMP(end_ns - (links[i].span.end_ns - links[i].coincident_ns), 0, ns);
+    }
+}
+
+OrrBound orr_path_bound(const OrrPathSums *sums)
+{
+    for (OrrBound bound = ORR_BOUND_HOST; bound < ORR_BOUND_MIXED; bound++)
+        if (sums->by_bound_ns[bound] > sums->total_ns / 2)
+            return bound;
+    return sums->total_ns ? ORR_BOUND_MIXED : ORR_BOUND_DEVICE;
+}
+
+/* Sums the path over all steps in range, and over the usual ones among them. */
+static void sum_steps(const OrrReplay *replay, const GArray *path, OrrPathSums *out_all,
+                      OrrPathSums *out_usual)
+{
+    const OrrSteps *steps = replay->steps;
+    g_autofree OrrSpan *spans = orr_steps_device_spans(steps, replay->dag, replay->timeline);
+    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, replay->dag, replay->timeline);
+    OrrSpan all =
+        orr_steps_count(steps, 0) ? replay->timeline->device_span : (OrrSpan){ORR_MAX_TIME, 0};
+    for (OrrId i = 1; i < steps->marks->len; i++)
+        if (orr_steps_count(steps, i) && periods_ns[i] != ORR_NULL)
+            all = (OrrSpan){MIN(all.start_ns, spans[i].end_ns - periods_ns[i]),
+                            MAX(all.end_ns, spans[i].end_ns)};
+    orr_path_sums_add(out_all, replay->dag, path, all);
+
+    g_autoptr(GArray) slowest = orr_steps_slowest(steps, periods_ns, NULL);
+    for (guint i = 0; i < slowest->len; i++) {
+        OrrId step = g_array_index(slowest, OrrId, i);
+        if (periods_ns[step] != ORR_NULL && periods_ns[step] / OUTLIER_FACTOR <= replay->period_ns)
+            orr_path_sums_add(out_usual, replay->dag, path,
+                              (OrrSpan){spans[step].end_ns - periods_ns[step], spans[step].end_ns});
+    }
+}
+
+static OrrGrade grade_of(int64_t part, int64_t whole, const double shares[2])
+{
+    double share = (double)part / (double)MAX(whole, 1);
+    return share >= shares[1]   ? ORR_GRADE_POOR
+           : share >= shares[0] ? ORR_GRADE_FAIR
+                                : ORR_GRADE_GOOD;
+}
+
+/* Of equally grave doubts, the first stands. */
+G_GNUC_PRINTF(3, 4)
+static void doubt(OrrVerdict *verdict, OrrGrade grade, const char *format, ...)
+{
+    if (grade <= verdict->grade)
+        return;
+    verdict->grade = grade;
+    va_list arguments;
+    va_start(arguments, format);
+    g_vsnprintf(verdict->reason, sizeof verdict->reason, format, arguments);
+    va_end(arguments);
+}
+
+static void doubt_path(OrrVerdict *verdict, const OrrPathSums *usual)
+{
+    const OrrPathSums *all = &verdict->path;
+    OrrTime all_ns = all->by_bound_ns[ORR_BOUND_UNEXPLAINED];
+    OrrTime usual_ns = usual->by_bound_ns[ORR_BOUND_UNEXPLAINED];
+    OrrGrade of_all = grade_of(all_ns, all->total_ns, unexplained_shares);
+    OrrGrade of_usual = grade_of(usual_ns, usual->total_ns, unexplained_shares);
+    if (of_all > ORR_GRADE_GOOD)
+        doubt(verdict, of_all, "%s of the critical path has no known cause%s",
+              orr_share(all_ns, all->total_ns).text,
+              of_usual < of_all ? ", much of it outside the usual steps, which --steps can choose"
+                                : ", and no what-if scales that part");
+    if (of_usual > ORR_GRADE_GOOD)
+        doubt(verdict, of_usual, "%s of a usual step has no known cause",
+              orr_share(usual_ns, usual->total_ns).text);
+    OrrGrade by_chance = grade_of(all->coincident_ns, all->total_ns, coincident_shares);
+    if (by_chance > ORR_GRADE_GOOD)
+        doubt(verdict, by_chance,
+              "%s of the critical path rests on waits that only a coincidence of times shows",
+              orr_share(all->coincident_ns, all->total_ns).text);
+}
+
+static void doubt_diagnostics(OrrVerdict *verdict, const OrrDag *dag, const OrrDiagnostic *list,
+                              size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *word = orr_workload_text(dag->workload, list[i].kind);
+        for (size_t row = 0; row < G_N_ELEMENTS(doubts); row++) {
+            if (strcmp(word, orr_diagnostic_word(doubts[row].kind)) != 0)
+                continue;
+            OrrGrade grade = doubts[row].grade
+                                 ? doubts[row].grade
+                                 : grade_of(list[i].count, dag->commands->len - 1, affected_shares);
+            if (grade > ORR_GRADE_GOOD)
+                doubt(verdict, grade, "%s (see the diagnostic %s)", doubts[row].reason, word);
+        }
+    }
+}
+
+/* Work that was queued before the recording began only delays the rest, so it does not count. */
+static void doubt_launches(OrrVerdict *verdict, const OrrDag *dag)
+{
+    const OrrCommand *commands = orr_commands(dag->workload);
+    g_autofree bool *begun = g_new0(bool, dag->first_commands->len);
+    int64_t count = dag->commands->len - 1, launched = 0, lost = 0;
+    for (OrrId id = 1; id <= count; id++) {
+        launched += commands[id].call != 0;
+        lost += !commands[id].call && begun[commands[id].stream];
+        begun[commands[id].stream] |= commands[id].call != 0;
+    }
+    lost = launched ? lost : count;
+    OrrGrade grade = grade_of(lost, count, affected_shares);
+    if (grade > ORR_GRADE_GOOD)
+        doubt(verdict, grade,
+              "%s of the work has no recorded launch, so it cannot wait for the host",
+              orr_share(lost, count).text);
+}
+
+static OrrVerdict judge(const OrrReplay *replay, const GArray *path)
+{
+    const OrrWorkload *workload = replay->workload;
+    const OrrDag *dag = replay->dag;
+    OrrVerdict verdict = {0};
+    if (!replay->timeline->last_command)
+        return verdict;
+    g_autoptr(GArray) own = path ? NULL : orr_critical_path(dag, replay->timeline, NULL, NULL);
+    OrrPathSums usual = {0};
+    sum_steps(replay, path ? path : own, &verdict.path, &usual);
+    if (replay->period_ns != ORR_NULL)
+        verdict.bound = orr_path_bound(&usual);
+
+    doubt_path(&verdict, &usual);
+    doubt_launches(&verdict, dag);
+    doubt_diagnostics(&verdict, dag, orr_diagnostics(workload) + 1,
+                      orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC));
+    doubt_diagnostics(&verdict, dag, (const void *)dag->diagnostics->data, dag->diagnostics->len);
+    if (workload->source.python_stacks && usual.by_bound_ns[ORR_BOUND_HOST] > usual.total_ns / 4)
+        doubt(&verdict, ORR_GRADE_FAIR,
+              "Python stacks inflate host time; record again with with_stack=False");
+    doubt(&verdict, ORR_GRADE_GOOD, "%s",
+          workload->source.simulated ? "the program stated every dependency"
+                                     : "known causes explain the critical path");
+    return verdict;
+}
+
+OrrVerdict orr_verdict(const OrrReplay *replay, const GArray *path, const OrrVerdict *before)
+{
+    OrrVerdict verdict = judge(replay, path);
+    if (replay->baseline != replay) {
+        OrrVerdict unchanged = before ? *before : judge(replay->baseline, NULL);
+        doubt(&verdict, unchanged.grade, "before the change, %s", unchanged.reason);
+    }
+    return verdict;
+}

@@ -1,0 +1,33 @@
+/* What a replay's critical path says: what bounds a step, and how far a prediction can be trusted.
+ * Every command takes both from here. */
+#pragma once
+
+#include "sim/replay/replay.h"
+
+/* A stretch of the critical path, summed up. */
+typedef struct {
+    OrrTime total_ns;
+    OrrTime by_cause_ns[ORR_CAUSE_COUNT];
+    OrrTime by_bound_ns[ORR_BOUND_MIXED];
+    OrrTime coincident_ns;
+} OrrPathSums;
+
+/* `path` is the DAG's critical one. */
+void orr_path_sums_add(OrrPathSums *sums, const OrrDag *dag, const GArray *path, OrrSpan window);
+
+/* Whatever has over half of the sums; or mixed. */
+OrrBound orr_path_bound(const OrrPathSums *sums);
+
+typedef struct {
+    OrrPathSums path; /* over the steps in range */
+    OrrBound bound;   /* of those steps, less any that take far longer than their median */
+    OrrGrade grade;
+    char reason[200]; /* for the grade: a clause, which holds no text of the user's */
+} OrrVerdict;
+
+/* `path` is the replay's critical one, or NULL to have it worked out. A changed replay is graded no
+ * better than its baseline, whose verdict is `before`; NULL has that worked out too. */
+OrrVerdict orr_verdict(const OrrReplay *replay, const GArray *path, const OrrVerdict *before);
+
+/* To follow a step time: "bound by the host". Empty for ORR_BOUND_UNKNOWN. */
+const char *orr_bound_phrase(OrrBound bound);
