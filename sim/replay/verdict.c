@@ -26,14 +26,19 @@ static const struct {
     OrrGrade grade;
     const char *reason;
 } doubts[] = {
+    {ORR_DIAGNOSTIC_MISSING_RANK, ORR_GRADE_POOR, "a rank is missing"},
+    {ORR_DIAGNOSTIC_EMPTY_RANK, ORR_GRADE_POOR, "a rank has no device work"},
     {ORR_DIAGNOSTIC_CUT_SHORT, ORR_GRADE_FAIR, "the recording was cut short"},
     {ORR_DIAGNOSTIC_UNFINISHED_RUN, ORR_GRADE_FAIR, "the program did not finish"},
     {ORR_DIAGNOSTIC_APPROXIMATE_HOST_TIMES, ORR_GRADE_FAIR, "host times are approximate"},
     {ORR_DIAGNOSTIC_ASSUMED_COST, ORR_GRADE_FAIR, "it rests on a cost that was not measured"},
     {ORR_DIAGNOSTIC_UNMATCHED_COLLECTIVE, ORR_GRADE_UNKNOWN, "collectives lack their peers"},
     {ORR_DIAGNOSTIC_UNTIMED_COMMAND, ORR_GRADE_UNKNOWN, "work has no recorded time"},
+    {ORR_DIAGNOSTIC_LOST_KERNEL, ORR_GRADE_UNKNOWN, "the profiler lost kernels"},
+    {ORR_DIAGNOSTIC_WILD_TIME, ORR_GRADE_UNKNOWN, "times are from another clock"},
+    {ORR_DIAGNOSTIC_IMPOSSIBLE_DURATION, ORR_GRADE_UNKNOWN, "durations are impossible"},
     {ORR_DIAGNOSTIC_BAD_EVENT, ORR_GRADE_UNKNOWN, "events could not be read"},
-    {ORR_DIAGNOSTIC_BAD_DURATION, ORR_GRADE_UNKNOWN, "durations are impossible"},
+    {ORR_DIAGNOSTIC_BAD_DURATION, ORR_GRADE_UNKNOWN, "durations could not be read"},
     {ORR_DIAGNOSTIC_CLOCK_SKEW, ORR_GRADE_UNKNOWN, "the host's and the device's clocks disagree"},
     {ORR_DIAGNOSTIC_LOST_GRAPH, ORR_GRADE_UNKNOWN, "graphs' work was not recorded"},
     {ORR_DIAGNOSTIC_BROKEN_DEPENDENCY, ORR_GRADE_UNKNOWN, "the times contradict recorded waits"},
@@ -196,6 +201,11 @@ static void doubt_launches(OrrVerdict *verdict, const OrrDag *dag)
               orr_share(lost, count).text);
 }
 
+static bool weighs(const OrrPathSums *sums, OrrBound side)
+{
+    return sums->by_bound_ns[side] > sums->total_ns / 4;
+}
+
 static OrrVerdict judge(const OrrReplay *replay, const GArray *path)
 {
     const OrrWorkload *workload = replay->workload;
@@ -214,7 +224,11 @@ static OrrVerdict judge(const OrrReplay *replay, const GArray *path)
     doubt_diagnostics(&verdict, dag, orr_diagnostics(workload) + 1,
                       orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC));
     doubt_diagnostics(&verdict, dag, (const void *)dag->diagnostics->data, dag->diagnostics->len);
-    if (workload->source.python_stacks && usual.by_bound_ns[ORR_BOUND_HOST] > usual.total_ns / 4)
+    if (dag->meetings->len == 1 && !workload->source.simulated &&
+        weighs(&usual, ORR_BOUND_COMMUNICATION))
+        doubt(&verdict, ORR_GRADE_FAIR,
+              "its collectives include waits for ranks that were not replayed with it");
+    if (workload->source.python_stacks && weighs(&usual, ORR_BOUND_HOST))
         doubt(&verdict, ORR_GRADE_FAIR,
               "Python stacks inflate host time; record again with with_stack=False");
     doubt(&verdict, ORR_GRADE_GOOD, "%s",
