@@ -55,11 +55,16 @@ TEST_LOOP(recordings, a_what_if_predicts_the_changed_program, G_N_ELEMENTS(pairs
     for (const char *const *name = pairs[_i].after; *name; name++)
         ck_assert(measure(real, *name, "--json", pairs[_i].figure));
 
+    g_autoptr(GArray) before = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    ck_assert(measure(before, pairs[_i].before, "--json", pairs[_i].figure));
+
+    double before_ns = (double)orr_median(before);
     double predicted_ns = (double)orr_median(predicted);
     double real_ns = (double)orr_median(real);
     if (g_getenv("ORRERY_SHOW_ERRORS"))
-        g_printerr("%+.2f%%\t%s\t%.0f ns for %.0f\n", 100 * (predicted_ns / real_ns - 1),
-                   pairs[_i].before, predicted_ns, real_ns);
+        g_printerr("%+.2f%%\t%s\t%.0f ns for %.0f; %.0f before, which is %+.2f%%\n",
+                   100 * (predicted_ns / real_ns - 1), pairs[_i].before, predicted_ns, real_ns,
+                   before_ns, 100 * (before_ns / real_ns - 1));
     ck_assert_double_eq_tol(predicted_ns, real_ns, real_ns * pairs[_i].tolerance);
 }
 

@@ -7,9 +7,11 @@
 
 #include <string.h>
 
+/* How many of a device's latest long commands are suspected. It only bounds the time. */
 #define MOST_HOGS 4
 
-/* A kernel's last blocks are taken to run for at most this share of its time. */
+/* A kernel's last blocks are taken to run for at most this share of its time. That is an
+ * assumption: recordings do not show blocks. */
 #define TAIL_SHARE 10
 
 static bool compete(const OrrCommand *a, const OrrCommand *b)

@@ -8,11 +8,14 @@
 
 #include "sim/replay/infer/evidence.h"
 
+/* These three only bound the time that a guess takes. */
 #define MOST_OPEN_EVENTS 64    /* per process: older ones are forgotten */
 #define MOST_LAUNCHES_AHEAD 64 /* how far past a wait its stream's next launch may be */
-#define MOST_WAITERS 4
-#define SHORTEST_POLLING_LOOP 3 /* queries; with fewer, one that ends as work does may be chance   \
-                                 */
+#define MOST_WAITERS 4         /* streams that one wait may have been for */
+
+#define SHORTEST_POLLING_LOOP                                                                      \
+    3 /* queries; with fewer, one that ends as work does may be chance                             \
+       */
 
 /* A run of queries that outlasts all recorded work is a loop too, if it is longer than this. An
  * allocator's runs take about 1 us a query. */

@@ -1,4 +1,4 @@
-/* The limits come from the 180,000 calls that nothing held up in 44 real recordings. */
+/* The limits come from the calls that nothing held up in 44 real recordings. */
 #include "sim/replay/infer/stalls.h"
 
 #include <string.h>

@@ -9,8 +9,12 @@
 /* CUDA stages a pageable upload up to this size and returns at once. */
 #define STAGED_UPLOAD_BYTES 65536
 
-/* A call with no business waiting must last this long before it is suspected of it. */
+/* A call with no business waiting must last this long before it is suspected of it. Of real
+ * launches that nothing holds up, 99% take under 22 us. */
 #define SUSPICIOUS_CALL_NS 50000
+
+/* How far back a wait looks for a command that the clocks allow. It only bounds the time. */
+#define MOST_COMMANDS_BACK 16
 
 static OrrPoint end_of(OrrId call)
 {
@@ -22,7 +26,7 @@ static OrrPoint end_of(OrrId call)
 static void certainly_after(OrrInference *inference, OrrId command, OrrId call,
                             OrrEvidence evidence)
 {
-    for (int i = 0; command && i < 16; i++) {
+    for (int i = 0; command && i < MOST_COMMANDS_BACK; i++) {
         if (orr_infer_after(inference, command, end_of(call), ORR_CAUSE_SYNC, evidence))
             return;
         command = orr_dag_command(inference->dag, command)->previous;
