@@ -135,12 +135,14 @@ static bool load_both(Side *base, Side *new, const char *const *paths, OrrExperi
     options.steps.pooled = base->stats->pooled;
     if (!load_run(new, paths[ORR_NEW], &options, error))
         return false;
-    if (base->saved || base->stats->found == new->stats->found)
+    if (base->saved || orr_stats_repeat_alike(base->stats, new->stats))
         return true;
     side_clear(base);
-    *base = (Side){0};
+    side_clear(new);
+    *base = *new = (Side){0};
     options.steps.undivided = true;
-    return load_base(base, paths[ORR_BASE], &options, error);
+    return load_base(base, paths[ORR_BASE], &options, error) &&
+           load_run(new, paths[ORR_NEW], &options, error);
 }
 
 static bool gate(const char *const *paths, const OrrExperimentOptions *options,

@@ -69,14 +69,14 @@ TEST(repeats, let_runs_of_different_lengths_be_compared)
     ck_assert_int_eq(ORRERY("compare", "base.json", record("slow.json", &longer, 70000)).status, 1);
 }
 
-TEST(repeats, of_only_one_run_leave_both_to_be_compared_whole)
+TEST_LOOP(repeats, that_are_unlike_leave_both_runs_to_be_compared_whole, 2)
 {
-    Shape broken = shapes[0];
-    broken.tail = "xyzxyzxyz";
+    static const Shape unlike[] = {{"", "eabababh.", 5, "xyzxyzxyz", NULL},
+                                   {"", "eabababh.eabababhx.", 3, "", NULL}};
     record("a.json", &shapes[0], 50000);
-    record("b.json", &broken, 50000);
+    record("b.json", &unlike[_i], 50000);
     assert_contains(ORRERY("compare", "a.json", "b.json").err, "each is judged as one");
     assert_contains(ORRERY("compare", "b.json", "a.json").err, "each is judged as one");
     ORRERY_OK("compare", "a.json", "--save-baseline", "a.txt");
-    assert_contains(ORRERY("compare", "a.txt", "b.json").err, "only the work of BASE repeats");
+    assert_contains(ORRERY("compare", "a.txt", "b.json").err, "does not repeat alike");
 }

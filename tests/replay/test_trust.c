@@ -235,14 +235,28 @@ TEST(verdict, every_command_gives_the_slowest_ranks_step_time)
     assert_contains(ORRERY_OK("report", "run.db", "-o", "-"), "\"period_ns\":3000000,");
 }
 
+TEST(verdict, the_gate_shows_the_same_step_time_though_it_leaves_out_warm_up)
+{
+    TestProgram *p = test_program_new((TestProgramOptions){0});
+    for (int i = 0; i < STEPS; i++) {
+        test_begin_step(p);
+        test_launch(p, MAIN, "gemm", 1000000 * (STEPS - i) - 1100);
+        test_end(p);
+    }
+    test_program_finish(p, "t.json");
+    assert_contains(ORRERY_OK("replay", "t.json"), "Step          3.00 ms");
+    assert_contains(ORRERY_OK("compare", "t.json", "t.json"), "recorded step period  3.00 ms");
+}
+
 TEST(verdict, a_version_1_baseline_is_met_on_its_own_terms)
 {
     record_uneven_ranks();
     ORRERY_OK("compare", "ranks", "--save-baseline", "now.txt");
-    test_spawn((const char *[]){"sh", "-c",
-                                "sed -e '1s/2$/1/' -e /^found/d -e '/period_ns/s/3000000/1000000/' "
-                                "now.txt > old.txt",
-                                NULL});
+    test_spawn((const char *[]){
+        "sh", "-c",
+        "sed -e '1s/2$/1/' -e /^found/d -e /^steady/d -e '/period_ns/s/3000000/1000000/' "
+        "now.txt > old.txt",
+        NULL});
     assert_contains(ORRERY_OK("compare", "old.txt", "ranks"), "1.00 ms -> 1.00 ms");
 }
 

@@ -34,6 +34,7 @@ static const struct {
     {"lone", offsetof(OrrRunStats, single_step), FLAG},
     {"simulated", offsetof(OrrRunStats, simulated), FLAG},
     {"python_stacks", offsetof(OrrRunStats, python_stacks), FLAG},
+    {"steady_period_ns", offsetof(OrrRunStats, steady_period_ns), NUMBER},
     {"typical_period_ns", offsetof(OrrRunStats, typical.period_ns), NUMBER},
     {"typical_span_ns", offsetof(OrrRunStats, typical.span_ns), NUMBER},
     {"typical_overlap_ns", offsetof(OrrRunStats, typical.overlap_ns), NUMBER},
@@ -219,6 +220,7 @@ static bool read_line(OrrRunStats *stats, const char *line)
 static bool has_periods(const OrrRunStats *stats)
 {
     return stats->steps == 0 || !isnan(stats->typical.period_ns + stats->typical.span_ns +
+                                       (stats->pooled ? 0 : stats->steady_period_ns) +
                                        stats->metrics[ORR_METRIC_RECORDED_PERIOD] +
                                        stats->metrics[ORR_METRIC_RECORDED_SPAN]);
 }
@@ -244,6 +246,8 @@ OrrRunStats *orr_baseline_parse(const char *text, size_t length, const char *pat
             if (!stats->pooled && strcmp(line, ORR_BASELINE_MARK "\t" VERSION) != 0)
                 return refuse(path, number, "is from another release", error);
         } else if (strcmp(line, "end") == 0 && text == end && has_periods(stats)) {
+            if (stats->pooled)
+                stats->steady_period_ns = stats->metrics[ORR_METRIC_RECORDED_PERIOD];
             return g_steal_pointer(&stats);
         } else if (!read_line(stats, line)) {
             return refuse(path, number, "is damaged", error);

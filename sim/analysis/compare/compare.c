@@ -27,11 +27,10 @@ static bool check_comparable(const OrrRunStats *base, const OrrRunStats *new, GE
                         "nothing to compare: %s is divided into steps and the other is not; mark "
                         "the steps of both, or name a scope that both have with --step GLOB",
                         base->marked ? "BASE" : "NEW");
-    if (base->steps && base->found != new->found)
+    if (base->steps && !orr_stats_repeat_alike(base, new))
         return orr_fail(error, ORR_ERROR_INPUT,
-                        "nothing to compare: neither run marks steps, and only the work of %s "
-                        "repeats; name the steps' scopes with --step GLOB",
-                        base->found ? "BASE" : "NEW");
+                        "nothing to compare: neither run marks steps, and their work does not "
+                        "repeat alike; name the steps' scopes with --step GLOB");
     return true;
 }
 
@@ -111,7 +110,7 @@ static void fill_metrics(OrrComparison *comparison, OrrStepTimes retimed)
         const double *own = comparison->stats[run]->metrics;
         for (OrrMetric metric = 0; metric < ORR_METRIC_COUNT; metric++)
             comparison->metrics[metric][run] = own[metric];
-        OrrStepTimes recorded = {own[ORR_METRIC_RECORDED_PERIOD],
+        OrrStepTimes recorded = {comparison->stats[run]->steady_period_ns,
                                  .span_ns = own[ORR_METRIC_RECORDED_SPAN]};
         comparison->metrics[ORR_METRIC_PERIOD][run] = orr_comparison_period_ns(
             comparison, comparison->method == ORR_METHOD_NOISE_FREE ? noise_free[run] : recorded);

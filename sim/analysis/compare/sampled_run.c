@@ -44,7 +44,9 @@ static void describe(OrrSampledRun *sampled)
     stats->python_stacks = replay->workload->source.python_stacks;
 
     OrrStepTimes recorded = orr_steady_times(sampled->steady, replay);
-    stats->metrics[ORR_METRIC_RECORDED_PERIOD] = recorded.period_ns;
+    stats->steady_period_ns = recorded.period_ns;
+    stats->metrics[ORR_METRIC_RECORDED_PERIOD] =
+        replay->steps->pooled || !stats->steps ? recorded.period_ns : (double)replay->period_ns;
     stats->metrics[ORR_METRIC_RECORDED_SPAN] = recorded.span_ns;
     stats->metrics[ORR_METRIC_DEVICE_BUSY] = recorded.busy_ns;
 }

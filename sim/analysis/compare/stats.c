@@ -22,6 +22,7 @@ OrrRunStats *orr_stats_new(void)
         .names = orr_names_new(),
         .subjects = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrSubject)), 1),
         .works = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OrrWork)), 1),
+        .steady_period_ns = NAN,
         .typical = {NAN, NAN, NAN, NAN},
         .answers = g_array_new(FALSE, FALSE, sizeof(OrrAnswer)),
     };
@@ -39,4 +40,10 @@ void orr_stats_free(OrrRunStats *stats)
     g_array_unref(stats->works);
     g_array_unref(stats->answers);
     g_free(stats);
+}
+
+bool orr_stats_repeat_alike(const OrrRunStats *a, const OrrRunStats *b)
+{
+    double of_a = a->metrics[ORR_METRIC_DISPATCHES], of_b = b->metrics[ORR_METRIC_DISPATCHES];
+    return a->found == b->found && (!a->found || MAX(of_a, of_b) <= 1.75 * MIN(of_a, of_b));
 }

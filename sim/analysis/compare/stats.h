@@ -67,6 +67,7 @@ typedef struct {
     GArray *works;    /* OrrWork, from 1 */
 
     double metrics[ORR_METRIC_COUNT]; /* NAN where not measured */
+    double steady_period_ns;          /* as recorded; unlike the step time, without warm-up */
     OrrStepTimes typical;             /* with every cost at its typical value */
     OrrName devices;                  /* their distinct names */
     int64_t ranks;
@@ -92,6 +93,10 @@ typedef struct {
 OrrRunStats *orr_stats_new(void);
 void orr_stats_free(OrrRunStats *stats);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrrRunStats, orr_stats_free)
+
+/* Whether steps mean the same in two runs that mark none. Repeats of very different sizes may be
+ * one step in one run, and two in the other. */
+bool orr_stats_repeat_alike(const OrrRunStats *a, const OrrRunStats *b);
 
 static inline OrrSubject *orr_stats_subject(const OrrRunStats *stats, OrrId id)
 {
