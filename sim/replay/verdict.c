@@ -31,6 +31,7 @@ static const struct {
     {ORR_DIAGNOSTIC_CUT_SHORT, ORR_GRADE_FAIR, "the recording was cut short"},
     {ORR_DIAGNOSTIC_UNFINISHED_RUN, ORR_GRADE_FAIR, "the program did not finish"},
     {ORR_DIAGNOSTIC_APPROXIMATE_HOST_TIMES, ORR_GRADE_FAIR, "host times are approximate"},
+    {ORR_DIAGNOSTIC_POSSIBLE_SPIN, ORR_GRADE_FAIR, "some host time may be a wait for a kernel"},
     {ORR_DIAGNOSTIC_ASSUMED_COST, ORR_GRADE_FAIR, "it rests on a cost that was not measured"},
     {ORR_DIAGNOSTIC_UNMATCHED_COLLECTIVE, ORR_GRADE_UNKNOWN, "collectives lack their peers"},
     {ORR_DIAGNOSTIC_UNTIMED_COMMAND, ORR_GRADE_UNKNOWN, "work has no recorded time"},

@@ -215,6 +215,16 @@ static void spins_on_memory(TestProgram *p)
     test_think(p, 700000);
 }
 
+static void spins_past_another_stream(TestProgram *p)
+{
+    layers(p, MAIN, 20, 200000);
+    TestEvent event = test_record(p, MAIN);
+    test_launch(p, COPIES, "beside", 10000);
+    test_spin(p, event);
+    test_launch(p, MAIN, "dispatch", 50000);
+    test_think(p, 700000);
+}
+
 static void shares_a_copy_engine(TestProgram *p)
 {
     for (int i = 0; i < 12; i++)
@@ -253,6 +263,7 @@ static const struct {
     PROGRAM(reads_an_item_on_rocm),
     PROGRAM(copies_within_the_host),
     PROGRAM(spins_on_memory),
+    PROGRAM(spins_past_another_stream),
     PROGRAM(shares_a_copy_engine),
     {"overlaps_buckets, unlogged records", overlaps_buckets, true},
     {"prefetches, unlogged records", prefetches, true},

@@ -176,6 +176,35 @@ TEST(trust, is_fair_where_the_path_rests_on_coincidence)
                      "1|1");
 }
 
+static void polls_briefly_and_late(TestProgram *p)
+{
+    test_launch(p, MAIN, "gemm", 300000);
+    TestEvent event = test_record(p, MAIN);
+    event.done_ns += 300000;
+    test_poll(p, event);
+}
+
+TEST(trust, a_short_poll_that_ends_late_is_no_host_work)
+{
+    ORRERY_OK("replay", record(polls_briefly_and_late), "-o", "run.db");
+    ck_assert_int_gt(test_sql_int("run.db", "select unexplained_ns from run"),
+                     (STEPS - 1) * 250000);
+}
+
+static void spins_steadily(TestProgram *p)
+{
+    test_launch(p, MAIN, "gemm", 500000);
+    test_spin(p, test_record(p, MAIN));
+    test_think(p, 40000);
+    test_launch(p, MAIN, "dispatch", 10000);
+}
+
+TEST(trust, is_fair_where_host_work_may_be_a_spin)
+{
+    assert_contains(ORRERY_OK("replay", record(spins_steadily)),
+                    "fair: some host time may be a wait for a kernel");
+}
+
 TEST(trust, is_fair_where_a_what_if_assumes_a_cost)
 {
     test_training("t.json", 300000, (TestProgramOptions){0});

@@ -370,6 +370,15 @@ static OrrId fold_queries(OrrDag *dag, OrrId first, OrrId last)
     return loop;
 }
 
+/* An allocator's run seldom spans the moment at which the newest event completes, so one that does
+ * may be much shorter. `newest` is NULL if there is none to go by. */
+static bool is_long_for_a_run(const OrrInference *inference, OrrSpan run, const Event *newest)
+{
+    OrrTime done_ns = newest ? orr_infer_command_span(inference, newest->command).end_ns : 0;
+    bool spans_it = done_ns > run.start_ns && done_ns < run.end_ns;
+    return orr_span_ns(run) > (spans_it ? ORR_PROMPT_NS : SHORTEST_BLIND_LOOP_NS);
+}
+
 /* Allocators also query events, a few at a time and without waiting. So it takes a run that ends
  * when the work does to show that a thread polls; from then on, its short runs outside operators
  * are loops that found the work done. */
@@ -394,12 +403,12 @@ void orr_infer_polling(OrrInference *inference, OrrId call)
     team->polls |= polled && !in_operator;
     OrrSpan span = {orr_infer_call_span(inference, call).start_ns,
                     orr_infer_call_span(inference, last).end_ns};
+    Event *newest = event_back(process_of(inference, call), 0);
     bool blind = !polled && length >= FEWEST_BLIND_QUERIES &&
-                 orr_span_ns(span) > SHORTEST_BLIND_LOOP_NS &&
+                 is_long_for_a_run(inference, span, in_operator ? NULL : newest) &&
                  orr_infer_last_sign_of_work_ns(dag, item->thread, span.start_ns, span.end_ns) ==
                      span.start_ns;
     if (blind || (!polled && team->polls && !in_operator)) {
-        Event *newest = event_back(process_of(inference, call), 0);
         if (newest && !newest->waited_for && could_release(inference, newest, 0, span.end_ns)) {
             newest->waited_for = true;
             polled = newest->command;
