@@ -13,9 +13,8 @@
 #define MOST_LAUNCHES_AHEAD 64 /* how far past a wait its stream's next launch may be */
 #define MOST_WAITERS 4         /* streams that one wait may have been for */
 
-#define SHORTEST_POLLING_LOOP                                                                      \
-    3 /* queries; with fewer, one that ends as work does may be chance                             \
-       */
+/* With fewer queries, it may be chance that the last ends as some work does. */
+#define SHORTEST_POLLING_LOOP 3
 
 /* A run of queries that outlasts all recorded work is a loop too, if it is longer than this. An
  * allocator's runs take about 1 us a query. */
