@@ -214,6 +214,26 @@ library_sources += \
 	sim/replay/infer/queue.h \
 	sim/replay/infer/ranks.c \
 	sim/replay/infer/ranks.h \
+	sim/replay/infer/ranks/align.c \
+	sim/replay/infer/ranks/align.h \
+	sim/replay/infer/ranks/bare.c \
+	sim/replay/infer/ranks/bare.h \
+	sim/replay/infer/ranks/batched.c \
+	sim/replay/infer/ranks/batched.h \
+	sim/replay/infer/ranks/clocks.c \
+	sim/replay/infer/ranks/clocks.h \
+	sim/replay/infer/ranks/crews.c \
+	sim/replay/infer/ranks/crews.h \
+	sim/replay/infer/ranks/match.c \
+	sim/replay/infer/ranks/match.h \
+	sim/replay/infer/ranks/named.c \
+	sim/replay/infer/ranks/named.h \
+	sim/replay/infer/ranks/offsets.c \
+	sim/replay/infer/ranks/offsets.h \
+	sim/replay/infer/ranks/pool.c \
+	sim/replay/infer/ranks/pool.h \
+	sim/replay/infer/ranks/together.c \
+	sim/replay/infer/ranks/together.h \
 	sim/replay/infer/spins.c \
 	sim/replay/infer/spins.h \
 	sim/replay/infer/stalls.c \

@@ -95,6 +95,8 @@ test_sources += \
 	tests/store/test_load.c \
 	tests/store/test_packer.c \
 	tests/store/test_store.c \
+	tests/support/cluster.c \
+	tests/support/cluster.h \
 	tests/support/folder.c \
 	tests/support/folder.h \
 	tests/support/main.c \

@@ -1,4 +1,4 @@
-/* What the calls of CUDA and HIP mean for ordering. */
+/* What the names of calls and kernels mean for ordering. */
 #include "model/workload/recording.h"
 
 #include <string.h>
@@ -45,13 +45,47 @@ OrrCallKind orr_call_kind_of(const char *name)
     return ORR_CALL_OTHER;
 }
 
+/* Kernels in which ranks wait for each other, by a part of their name. These hold whether or not it
+ * is mangled. A compiler's fused kernels are named after operators, such as
+ * "triton_poi_fused_add_all_reduce_4", so an operation's name alone is not enough. */
+static const struct {
+    const char *mark;
+    const char *with;   /* if set, a second part */
+    const char *unless; /* if set, a part that rules it out */
+} collectives[] = {
+    /* NCCL, RCCL and MSCCL */
+    {.mark = "ncclKernel"},
+    {.mark = "ncclDevKernel"},
+    {.mark = "ncclAllReduce"},
+    {.mark = "ncclAllGather"},
+    {.mark = "ncclBroadcast"},
+    {.mark = "ncclReduce"},
+    {.mark = "ncclSymDevKernel"},
+    {.mark = "ncclSymkDevKernel"},
+    {.mark = "rcclGenericKernel"},
+    {.mark = "mscclKernel"},
+    /* vLLM, SGLang and AITER: their own all-reduce, and QuickReduce */
+    {.mark = "cross_device_reduce_"},
+    {.mark = "allreduce_prototype_"},
+    /* PyTorch's symmetric memory */
+    {.mark = "_all_reduce_kernel", .unless = "triton_"},
+    {.mark = "multimem_all_gather_kernel"},
+    /* FlashInfer and TensorRT-LLM */
+    {.mark = "allreduce_fusion_kernel"},
+    {.mark = "shotAllreduce", .with = "Kernel"},
+    {.mark = "ShotAllReduceKernel"},
+    /* DeepEP, with its notify kernels */
+    {.mark = "deep_ep", .with = "dispatch", .unless = "dispatch_layout"},
+    {.mark = "deep_ep", .with = "combine"},
+    {.mark = "deep_ep", .with = "notify"},
+};
+
 bool orr_kernel_is_collective(const char *name)
 {
-    static const char *const marks[] = {
-        "ncclKernel", "ncclDevKernel",    "ncclAllReduce",     "ncclAllGather",     "ncclBroadcast",
-        "ncclReduce", "ncclSymDevKernel", "ncclSymkDevKernel", "rcclGenericKernel", "mscclKernel"};
-    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
-        if (strstr(name, marks[i]))
+    for (size_t i = 0; i < G_N_ELEMENTS(collectives); i++)
+        if (strstr(name, collectives[i].mark) &&
+            (!collectives[i].with || strstr(name, collectives[i].with)) &&
+            !(collectives[i].unless && strstr(name, collectives[i].unless)))
             return true;
     return false;
 }

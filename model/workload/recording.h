@@ -53,7 +53,7 @@ bool orr_recording_link(OrrRecording *recording, GError **error);
 /* The kind of a CUDA or HIP call, runtime or driver, by its name without version suffix. */
 OrrCallKind orr_call_kind_of(const char *name);
 
-/* Whether a kernel is one of NCCL's or RCCL's. */
+/* Whether a kernel is known by its name to be a collective. */
 bool orr_kernel_is_collective(const char *name);
 
 /* The fingerprint of a segment made of these commands: 64 hex digits over their kinds, names,

@@ -22,6 +22,8 @@ void orr_cli_flags_init(OrrCliFlags *flags)
                  "Only steps A up to B, counting from 0", "A:B"},
                 {"window", 0, 0, G_OPTION_ARG_FILENAME, &flags->window,
                  "Of a process's traces, take this one and not the last", "N"},
+                {"collective", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->collectives,
+                 "Take the kernels with this name as collectives", "GLOB"},
                 {"python-frames", 0, 0, G_OPTION_ARG_NONE, &flags->python_frames,
                  "Keep a trace's Python frames as scopes", NULL},
                 {"strict", 0, 0, G_OPTION_ARG_NONE, &flags->strict,
@@ -49,6 +51,7 @@ void orr_cli_flags_clear(OrrCliFlags *flags)
     g_free(flags->step);
     g_free(flags->steps);
     g_free(flags->window);
+    g_strfreev(flags->collectives);
     for (size_t i = 0; flags->what_ifs && orr_what_ifs[i].flag; i++)
         g_strfreev(flags->what_ifs[i].arguments);
     g_free(flags->what_ifs);
@@ -75,6 +78,7 @@ bool orr_cli_flags_read(OrrCliFlags *flags, OrrOwnWhatIfs own_what_ifs, GError *
                                             .own_what_ifs = own_what_ifs,
                                             .steps.glob = flags->step,
                                             .narrowed = flags->steps != NULL,
+                                            .collectives = (const char *const *)flags->collectives,
                                             .python_frames = flags->python_frames,
                                             .strict = flags->strict,
                                             .listener = orr_cli_listener()};

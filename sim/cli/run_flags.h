@@ -5,7 +5,7 @@
 
 typedef struct {
     /* Tables for orr_cli_parse(). */
-    GOptionEntry input_entries[6]; /* --step, --steps, --window, --python-frames, --strict */
+    GOptionEntry input_entries[7]; /* --step, --steps and the others that are no what-ifs */
     GOptionEntry *whatif_entries;
 
     OrrExperimentOptions options; /* what they mean, after orr_cli_flags_read() */
@@ -15,6 +15,7 @@ typedef struct {
     char *steps;
     char *window;
     int32_t window_position;
+    char **collectives;
     gboolean python_frames;
     gboolean strict;
     struct OrrCliWhatIf *what_ifs; /* one for each of orr_what_ifs */

@@ -2,6 +2,7 @@
 #include "sim/scenario/experiment.h"
 
 #include "model/base/text.h"
+#include "sim/replay/select.h"
 #include "traces/queries/query.h"
 
 /* Takes `message`. */
@@ -56,6 +57,21 @@ OrrExperiment *orr_experiment_open(const char *const *paths, const OrrExperiment
     return g_steal_pointer(&experiment);
 }
 
+/* A kernel that is a collective already counts as a match, so that the flag can be given again. */
+static bool mark_collectives(OrrWorkload *workload, const char *glob, GError **error)
+{
+    g_auto(OrrSelector) selector = orr_selector(workload, glob, ORR_NULL32);
+    for (OrrId id = 1; id <= orr_workload_count(workload, ORR_TABLE_COMMAND); id++) {
+        OrrCommand *command = &orr_commands(workload)[id];
+        if (command->kind <= ORR_COMMAND_COLLECTIVE &&
+            orr_selector_picks(&selector, command->name, 0))
+            command->kind = ORR_COMMAND_COLLECTIVE;
+    }
+    g_autofree char *printable = orr_text_printable(glob);
+    g_autofree char *flag = g_strdup_printf("--collective %s", printable);
+    return orr_selector_check(&selector, flag, "kernel", error);
+}
+
 static bool load(OrrExperiment *experiment, GError **error)
 {
     const OrrListener *listener = &experiment->options.listener;
@@ -70,6 +86,10 @@ static bool load(OrrExperiment *experiment, GError **error)
         listener->loaded(listener->progress.data);
     for (OrrId id = 1; workload && id <= orr_workload_count(workload, ORR_TABLE_DIAGNOSTIC); id++)
         warn_of(experiment, &orr_diagnostics(workload)[id], places);
+    for (const char *const *glob = experiment->options.collectives; workload && glob && *glob;
+         glob++)
+        if (!mark_collectives(workload, *glob, error))
+            return false;
     return workload;
 }
 
@@ -131,7 +151,7 @@ static OrrStore *store_rows(OrrExperiment *experiment, const char *path, GError 
 static bool stored_rows_serve(const OrrExperiment *experiment)
 {
     sqlite3 *stored = experiment->stored.database;
-    return stored && !experiment->options.steps.glob &&
+    return stored && !experiment->options.steps.glob && !experiment->options.collectives &&
            (!experiment->options.narrowed ||
             (!experiment->result &&
              orr_database_integer(stored, "SELECT count(step_id) FROM command")));

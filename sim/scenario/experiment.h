@@ -25,8 +25,9 @@ typedef struct {
     const OrrScenario *scenario;
     OrrOwnWhatIfs own_what_ifs;
     OrrStepOptions steps;
-    bool narrowed;         /* `steps` has a range, and the database shows only that */
-    const int32_t *window; /* as in OrrLoadOptions */
+    bool narrowed;                  /* `steps` has a range, and the database shows only that */
+    const int32_t *window;          /* as in OrrLoadOptions */
+    const char *const *collectives; /* globs of kernels to take as collectives; NULL-terminated */
     bool python_frames;
     bool strict;
     OrrListener listener;

@@ -270,6 +270,30 @@ void test_all_reduce(TestProgram *const *ranks, int count, int stream, int64_t n
     }
 }
 
+int64_t test_arrive(TestProgram *program, int stream)
+{
+    return enqueue(program, stream, "cudaLaunchKernelExC");
+}
+
+void test_leave(TestProgram *program, int stream, const char *kernel, int64_t end_ns,
+                const char *arguments)
+{
+    run(program, stream, "kernel", kernel, ready_ns(&program->streams[stream], program->now_ns),
+        end_ns, 0);
+    g_string_insert(program->events, (gssize)program->events->len - 2, arguments);
+    take_place_in_queue(program, stream);
+}
+
+void test_forget(TestProgram *program)
+{
+    g_string_truncate(program->events, 0);
+}
+
+const char *test_events(const TestProgram *program)
+{
+    return program->events->str;
+}
+
 /* For the call just made. */
 static void sync_record(TestProgram *program, const char *kind, int stream, TestEvent event)
 {

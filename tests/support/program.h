@@ -69,6 +69,18 @@ void test_blocking_copy(TestProgram *program, int stream, const char *call, cons
 /* One all-reduce on `stream` of each of `count` ranks, ending `ns` after the last arrives. */
 void test_all_reduce(TestProgram *const *ranks, int count, int stream, int64_t ns);
 
+/* The two halves of any other collective. The first launches it and says when it starts; the second
+ * says when it ends, and adds `arguments` to the kernel's: JSON members, each after a comma. */
+int64_t test_arrive(TestProgram *program, int stream);
+void test_leave(TestProgram *program, int stream, const char *kernel, int64_t end_ns,
+                const char *arguments);
+
+/* The recording begins only now. */
+void test_forget(TestProgram *program);
+
+/* The trace's events so far, each after a comma. */
+const char *test_events(const TestProgram *program);
+
 TestEvent test_record(TestProgram *program, int stream);
 void test_stream_wait(TestProgram *program, int stream, TestEvent event);
 void test_event_sync(TestProgram *program, TestEvent event);

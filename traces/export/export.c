@@ -256,6 +256,8 @@ static void put_collective(OrrExporter *exporter, const OrrCommand *command)
     orr_trace_put_int32(exporter, "Group size", collective->group_size);
     orr_trace_put_name(exporter, "Process Group Name", collective->group);
     orr_trace_put_name(exporter, "Process Group Ranks", collective->ranks);
+    orr_trace_put_int32(exporter, "Src Rank", collective->source_rank);
+    orr_trace_put_int32(exporter, "Dst Rank", collective->target_rank);
 }
 
 static void write_command(OrrExporter *exporter, const OrrCommand *command, OrrTrack track)

@@ -73,7 +73,9 @@ SELECT c.*,
        (SELECT text FROM name WHERE id = k.ranks_id) AS group_ranks,
        k.group_size,
        k.sequence,
-       k.elements
+       k.elements,
+       k.source_rank,
+       k.target_rank
 FROM command c
 LEFT JOIN collective_row k ON k.id = (SELECT collective_id FROM command_row WHERE id = c.id)
 WHERE c.kind = 'collective';
