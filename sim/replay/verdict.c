@@ -28,6 +28,7 @@ static const struct {
 } doubts[] = {
     {ORR_DIAGNOSTIC_MISSING_RANK, ORR_GRADE_POOR, "a rank is missing"},
     {ORR_DIAGNOSTIC_EMPTY_RANK, ORR_GRADE_POOR, "a rank has no device work"},
+    {ORR_DIAGNOSTIC_RANKS_APART, ORR_GRADE_FAIR, "some ranks are never seen to meet the others"},
     {ORR_DIAGNOSTIC_CUT_SHORT, ORR_GRADE_FAIR, "the recording was cut short"},
     {ORR_DIAGNOSTIC_UNFINISHED_RUN, ORR_GRADE_FAIR, "the program did not finish"},
     {ORR_DIAGNOSTIC_APPROXIMATE_HOST_TIMES, ORR_GRADE_FAIR, "host times are approximate"},
@@ -166,6 +167,17 @@ static void doubt_path(OrrVerdict *verdict, const OrrPathSums *usual)
               orr_share(all->coincident_ns, all->total_ns).text);
 }
 
+/* How many commands a diagnostic could have counted. */
+static int64_t at_stake(const OrrDag *dag, OrrDiagnosticKind kind)
+{
+    if (kind != ORR_DIAGNOSTIC_UNMATCHED_COLLECTIVE)
+        return dag->commands->len - 1;
+    int64_t count = 0;
+    for (OrrId id = 1; id < dag->commands->len; id++)
+        count += orr_dag_command(dag, id)->kind == ORR_COMMAND_COLLECTIVE;
+    return count;
+}
+
 static void doubt_diagnostics(OrrVerdict *verdict, const OrrDag *dag, const OrrDiagnostic *list,
                               size_t count)
 {
@@ -174,9 +186,10 @@ static void doubt_diagnostics(OrrVerdict *verdict, const OrrDag *dag, const OrrD
         for (size_t row = 0; row < G_N_ELEMENTS(doubts); row++) {
             if (strcmp(word, orr_diagnostic_word(doubts[row].kind)) != 0)
                 continue;
-            OrrGrade grade = doubts[row].grade
-                                 ? doubts[row].grade
-                                 : grade_of(list[i].count, dag->commands->len - 1, affected_shares);
+            OrrGrade grade =
+                doubts[row].grade
+                    ? doubts[row].grade
+                    : grade_of(list[i].count, at_stake(dag, doubts[row].kind), affected_shares);
             if (grade > ORR_GRADE_GOOD)
                 doubt(verdict, grade, "%s (see the diagnostic %s)", doubts[row].reason, word);
         }

@@ -213,6 +213,19 @@ TEST(trust, is_fair_where_a_what_if_assumes_a_cost)
     assert_contains(ORRERY_OK("advise", "t.json"), "Trust in this one is fair");
 }
 
+TEST(trust, is_poor_where_few_collectives_find_their_peers_however_much_else_runs)
+{
+    for (int rank = 0; rank < 2; rank++) {
+        TestProgram *p = test_program_new((TestProgramOptions){.rank = rank});
+        for (int i = 0; i < 10; i++)
+            work(p);
+        if (rank == 0)
+            test_all_reduce(&p, 1, MAIN, 50000);
+        test_program_finish(p, rank ? "1.json" : "0.json");
+    }
+    assert_contains(ORRERY_OK("replay", "0.json", "1.json"), "poor: collectives lack their peers");
+}
+
 TEST_LOOP(verdict, follows_the_critical_path, 4)
 {
     static const struct {
