@@ -11,8 +11,8 @@ static void describe(const char *text,
     orr_description_init(&description);
     if (read(&description, text, &problem) == ORR_OK) {
         g_free(orr_description_fingerprint(&description));
-        g_assert_true(
-            orr_transfer_ns(description.memory_bytes, description.costs.copy_bytes_per_s) >= 0);
+        g_assert_true(orr_cost_transfer_ns(&description.costs, ORR_OP_COPY, false,
+                                           description.memory_bytes) >= 0);
     } else {
         g_assert_true(*problem.error.message);
     }
