@@ -100,15 +100,18 @@ static void try_change(Adviser *adviser, Trial trial, const char *glob, bool nam
 
     OrrTime before_ns = adviser->baseline->period_ns;
     g_autofree char *name = named ? orr_text_shorten(glob, LONGEST_NAME) : NULL;
-    OrrVerdict verdict = orr_verdict(changed, NULL, &adviser->verdict);
     OrrAdvice advice = {.title = g_strjoin(" ", trial.title, name, NULL),
                         .flags = orr_scenario_flags(scenario),
-                        .trust = verdict.grade,
-                        .trust_reason = g_strdup(verdict.reason),
                         .sweeping = !named,
                         .period_ns = changed->period_ns,
                         .saved_ns = before_ns - changed->period_ns};
     advice.helps = advice.saved_ns > 0 && advice.saved_ns >= before_ns / 100;
+    /* A change that leaves the step as it was is not worth another walk along the path. */
+    bool differs =
+        advice.helps || changed->dag->diagnostics->len > adviser->baseline->dag->diagnostics->len;
+    OrrVerdict verdict = differs ? orr_verdict(changed, NULL, &adviser->verdict) : adviser->verdict;
+    advice.trust = verdict.grade;
+    advice.trust_reason = g_strdup(verdict.reason);
     advice.remedy =
         advice.helps ? remedy_for(adviser, trial.change) : g_strdup(why_not(adviser, trial.change));
     g_array_append_val(adviser->advice, advice);
