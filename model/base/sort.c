@@ -50,6 +50,20 @@ static int search_step(const void *item, const void *data)
 }
 
 /* GTree has no bounds before GLib 2.68, but a search that never matches passes the nearest key. */
+const OrrSortKey *orr_sort_floor(const OrrSortKey *keys, size_t count, int64_t major, int64_t minor)
+{
+    size_t after = 0;
+    for (size_t high = count; after < high;) {
+        size_t middle = after + (high - after) / 2;
+        if (keys[middle].major < major ||
+            (keys[middle].major == major && keys[middle].minor <= minor))
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    return after && keys[after - 1].major == major ? &keys[after - 1] : NULL;
+}
+
 void *orr_tree_nearest(GTree *tree, GCompareFunc compare, const void *key, OrrTreeSide side)
 {
     Search search = {key, compare, side, NULL};

@@ -15,6 +15,10 @@ void orr_sort_keys(OrrSortKey *keys, size_t count);
 /* The first index whose `major` is not below `major`. */
 size_t orr_sort_find(const OrrSortKey *keys, size_t count, int64_t major);
 
+/* The last key with this `major` whose `minor` is not above `minor`; or NULL. */
+const OrrSortKey *orr_sort_floor(const OrrSortKey *keys, size_t count, int64_t major,
+                                 int64_t minor);
+
 typedef enum {
     ORR_AT_OR_BEFORE = -1,
     ORR_AT_OR_AFTER = 1

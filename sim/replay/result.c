@@ -32,7 +32,7 @@ static void measure_steps(OrrResult *result)
     const OrrSteps *steps = replay->steps;
     const OrrDag *dag = replay->dag;
     g_autofree OrrSpan *spans = orr_steps_device_spans(steps, dag, replay->timeline);
-    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, dag, replay->timeline);
+    g_autofree OrrTime *periods_ns = orr_steps_periods_between(steps, dag, spans);
     g_autofree OrrTime *before_ns =
         orr_steps_periods_ns(steps, replay->baseline->dag, replay->baseline->timeline);
     g_autofree OrrTime *busy_ns =

@@ -88,16 +88,8 @@ static void mark_scopes(OrrSteps *steps, const OrrRegions *regions)
 static OrrId found_step_at(const OrrSteps *steps, const OrrSortKey *starts, OrrId process,
                            OrrTime at_ns)
 {
-    size_t after = orr_sort_find(starts, steps->marks->len - 1, process);
-    for (size_t high = orr_sort_find(starts, steps->marks->len - 1, process + 1); after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (starts[middle].minor <= at_ns)
-            after = middle + 1;
-        else
-            high = middle;
-    }
-    OrrId index = after && starts[after - 1].major == process ? starts[after - 1].id : 0;
-    return index && at_ns < orr_steps_mark(steps, index)->span.end_ns ? index : 0;
+    const OrrSortKey *start = orr_sort_floor(starts, steps->marks->len - 1, process, at_ns);
+    return start && at_ns < orr_steps_mark(steps, start->id)->span.end_ns ? start->id : 0;
 }
 
 static bool mark_repeats(OrrSteps *steps, OrrDag *dag)
@@ -243,6 +235,11 @@ OrrSpan *orr_steps_device_spans(const OrrSteps *steps, const OrrDag *dag,
 OrrTime *orr_steps_periods_ns(const OrrSteps *steps, const OrrDag *dag, const OrrTimeline *timeline)
 {
     g_autofree OrrSpan *spans = orr_steps_device_spans(steps, dag, timeline);
+    return orr_steps_periods_between(steps, dag, spans);
+}
+
+OrrTime *orr_steps_periods_between(const OrrSteps *steps, const OrrDag *dag, const OrrSpan *spans)
+{
     g_autofree OrrId *before = g_new0(OrrId, dag->host_shifts_ns->len);
     OrrTime *periods_ns = g_new(OrrTime, steps->marks->len);
     for (OrrId i = 0; i < steps->marks->len; i++) {

@@ -69,6 +69,9 @@ OrrSpan *orr_steps_device_spans(const OrrSteps *steps, const OrrDag *dag,
 OrrTime *orr_steps_periods_ns(const OrrSteps *steps, const OrrDag *dag,
                               const OrrTimeline *timeline);
 
+/* The same from the result of orr_steps_device_spans(). */
+OrrTime *orr_steps_periods_between(const OrrSteps *steps, const OrrDag *dag, const OrrSpan *spans);
+
 /* Ranks advance together, so a step takes as long as it does on its slowest rank. For each position
  * in order, this gives the index (OrrId) of the step with the greatest of `values`, among those
  * that are `chosen`, or with NULL those in range. Both arrays are by index. */

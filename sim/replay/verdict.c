@@ -106,7 +106,7 @@ static void sum_steps(const OrrReplay *replay, const GArray *path, OrrPathSums *
 {
     const OrrSteps *steps = replay->steps;
     g_autofree OrrSpan *spans = orr_steps_device_spans(steps, replay->dag, replay->timeline);
-    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, replay->dag, replay->timeline);
+    g_autofree OrrTime *periods_ns = orr_steps_periods_between(steps, replay->dag, spans);
     OrrSpan all =
         orr_steps_count(steps, 0) ? replay->timeline->device_span : (OrrSpan){ORR_MAX_TIME, 0};
     for (OrrId i = 1; i < steps->marks->len; i++)

@@ -22,22 +22,13 @@ static void sort_starts(OrrSteadySteps *steady)
 
 OrrId orr_steady_step_at(const OrrSteadySteps *steady, OrrId process, OrrTime at_ns)
 {
-    const OrrSortKey *starts = steady->starts;
-    size_t after = 0;
-    for (size_t high = step_count(steady); after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (starts[middle].major < process ||
-            (starts[middle].major == process && starts[middle].minor <= at_ns))
-            after = middle + 1;
-        else
-            high = middle;
-    }
-    if (after == 0 || starts[after - 1].major != process)
+    const OrrSortKey *start = orr_sort_floor(steady->starts, step_count(steady), process, at_ns);
+    if (!start)
         return 0;
-    bool last = after == step_count(steady) || starts[after].major != process;
-    if (last && at_ns > orr_steps_mark(steady->replay->steps, starts[after - 1].id)->span.end_ns)
+    bool last = start + 1 == steady->starts + step_count(steady) || start[1].major != process;
+    if (last && at_ns > orr_steps_mark(steady->replay->steps, start->id)->span.end_ns)
         return 0;
-    return starts[after - 1].id;
+    return start->id;
 }
 
 static void sort_launches(OrrSteadySteps *steady)
@@ -198,10 +189,10 @@ OrrStepTimes orr_steady_times(const OrrSteadySteps *steady, const OrrReplay *rep
 {
     const OrrSteps *steps = replay->steps;
     guint size = steps->marks->len;
-    g_autofree OrrTime *periods_ns = orr_steps_periods_ns(steps, replay->dag, replay->timeline);
     g_autofree OrrTime *busy_ns =
         orr_busy_ns(replay->dag, replay->timeline, steps->of_command, size);
     g_autofree OrrSpan *spans = orr_steps_device_spans(steps, replay->dag, replay->timeline);
+    g_autofree OrrTime *periods_ns = orr_steps_periods_between(steps, replay->dag, spans);
     g_autofree OrrTime *spans_ns = g_new0(OrrTime, size);
     g_autofree OrrTime *overlaps_ns = g_new(OrrTime, size);
     for (OrrId index = 0; index < size; index++) {
